@@ -1,0 +1,1 @@
+"""Turns two Gmail labels into a contact list in PostgreSQL."""

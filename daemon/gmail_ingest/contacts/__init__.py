@@ -1,0 +1,1 @@
+"""Claims to a contact, and the export formats. No I/O."""

@@ -1,0 +1,1 @@
+"""A message to claims. No I/O."""

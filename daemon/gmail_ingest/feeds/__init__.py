@@ -1,0 +1,1 @@
+"""The poll cycle: discovery, pacing, fetching, pause and retry."""
