@@ -1,0 +1,7 @@
+"""The stated limits, all above what Gmail delivers. Below them, time and memory are linear."""
+
+MAX_MESSAGE_BYTES = 160 * 1024 * 1024  # Gmail holds up to 150 MiB.
+MAX_HEADER_BYTES = 2 * 1024 * 1024  # Gmail accepts 500 KB.
+MAX_PARTS = 5000
+MAX_NESTING = 100  # MIME containers within each other
+MAX_CONTACTS = 1000
