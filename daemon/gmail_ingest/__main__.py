@@ -1,0 +1,3 @@
+from gmail_ingest.cli.main import main
+
+main()

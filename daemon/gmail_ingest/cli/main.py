@@ -1,0 +1,70 @@
+"""The program's entry point."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from gmail_ingest.cli.common import settings_options
+from gmail_ingest.errors import Failure
+from gmail_labels.errors import GmailError, NeedsOperator
+
+# In the order of `--help`. A command's module is imported only when it runs.
+COMMANDS = {
+    "demo": ("demo:command", "Try it on invented mail, with a throwaway database."),
+    "auth": ("auth:command", "Give read-only access to a mailbox."),
+    "label-utils": ("labels:command", "List the mailbox's labels."),
+    "doctor": ("doctor:command", "Check settings, token, labels and database."),
+    "run": ("run:command", "Run the daemon."),
+    "status": ("remote:status", "Show what the running daemon is doing."),
+    "pause": ("remote:pause", "Stop all calls to Gmail until resume or restart."),
+    "resume": ("remote:resume", "Carry on after a pause."),
+    "contacts": ("contacts:command", "Export, merge or erase contacts."),
+    "messages": ("messages:command", "Forget misfiled mail."),
+    "dlq": ("dlq:command", "List, retry or discard quarantined mail."),
+    "extract": ("extract:command", "Print the contacts in mail files, storing nothing."),
+    "import": ("importing:command", "Ingest mail files or a Google Takeout export."),
+    "reprocess": ("reprocess:command", "Extract again from stored mail."),
+}
+_MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing")
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, name = COMMANDS[cmd_name][0].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"gmail_ingest.cli.{module}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="gmail-ingest")
+@settings_options
+def program() -> None:
+    """Turn two Gmail labels into a clean, deduplicated contact list in PostgreSQL."""
+
+
+def main() -> None:
+    os.umask(0o077)
+    try:
+        program(prog_name="gmail-ingest")
+    except Failure as error:
+        _exit(str(error), error.exit_status)
+    except GmailError as error:
+        _exit(str(error), 2 if isinstance(error, NeedsOperator) and error.code in _MISSING_SET_UP else 1)
+    except OSError as error:
+        _exit(f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); mend that and try again.", 1)
+
+
+def _exit(sentence: str, status: int) -> None:
+    click.echo(sentence, err=True)
+    sys.exit(status)

@@ -1,0 +1,21 @@
+"""Failures that are expected. Each is one sentence that names the cause and the remedy."""
+
+
+class Failure(Exception):
+    exit_status = 1
+
+
+class Misconfigured(Failure):
+    exit_status = 2
+
+
+class DatabaseAway(Failure):
+    """Passes by itself: nothing was written, so the same work can be tried again."""
+
+
+class Unknown(Failure):
+    """No such contact, message, feed or dead letter."""
+
+
+class Conflict(Failure):
+    """The request is sound, but cannot be met as things stand."""

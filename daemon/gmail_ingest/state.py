@@ -1,0 +1,60 @@
+"""The state folder: private files that the daemon and the commands share."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from gmail_ingest.errors import Misconfigured
+from gmail_ingest.settings.model import Settings
+
+
+class StateFolder:
+    def __init__(self, settings: Settings) -> None:
+        self.path = settings.state_path
+        self.cluster = self.path / "postgres"
+        self.admin_token_file = self.path / "admin-token"
+        self._configured_token = settings.admin_token
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = self.path.stat()
+            if os.geteuid() == 0 and status.st_uid != 0 and self.cluster.exists():
+                raise Misconfigured(
+                    f"The state folder {self.path} belongs to another account, which could not use what root "
+                    "wrote there; run this as its owner, or with --instance."
+                )
+            # A folder that holds other folders, such as a home, is not ours to close.
+            ours_alone = not any(entry.is_dir() and entry != self.cluster for entry in self.path.iterdir())
+            if status.st_mode & 0o077 and status.st_uid == os.geteuid() and ours_alone:
+                self.path.chmod(0o700)
+            tempfile.TemporaryFile(dir=self.path).close()
+        except OSError as error:
+            raise Misconfigured(
+                f"Cannot write to the state folder {self.path} ({error.strerror}); "
+                "set STATE_DIRECTORY to a folder that this user may write to."
+            ) from None
+
+    def admin_token(self) -> str | None:
+        return self._configured_token or self.recall(self.admin_token_file.name)
+
+    def ensure_admin_token(self) -> str:
+        if not (token := self.admin_token()):
+            self.remember(self.admin_token_file.name, token := secrets.token_urlsafe(32))
+        return token
+
+    def recall(self, name: str) -> str | None:
+        try:
+            return (self.path / name).read_text(encoding="utf-8").strip() or None
+        except FileNotFoundError:
+            return None
+
+    def remember(self, name: str, text: str) -> None:
+        """Atomic, and readable by the owner alone."""
+        if self.recall(name) == text:
+            return
+        draft = self.path / f".{name}.{os.getpid()}"
+        draft.touch(mode=0o600)
+        draft.write_text(text + "\n", encoding="utf-8")
+        draft.replace(self.path / name)

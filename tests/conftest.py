@@ -1,0 +1,88 @@
+"""Real PostgreSQL, the Gmail stand-in and the installed program, for any test that asks."""
+
+import itertools
+import os
+from dataclasses import fields
+
+import asyncpg
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.settings.model import Settings
+from gmail_ingest.store.database import open_database
+from tests.support.postgres import ExternalServer
+from tests.support.program import Program
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+_database_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_outside_settings():
+    """The developer's own settings must never point a test at a real mailbox or database."""
+    for field in fields(Settings):
+        os.environ.pop(field.name.upper(), None)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with ExternalServer(tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres):
+    """An empty database on the session's server."""
+    return postgres.create_database(f"test_{next(_database_numbers)}")
+
+
+@pytest.fixture
+def environment(tmp_path, database_url):
+    """The settings of this test, as variables. Change it before asking for what depends on it."""
+    return {"STATE_DIRECTORY": str(tmp_path / "state"), "DATABASE_URL": database_url, "ADMIN_LISTEN": "127.0.0.1:0"}
+
+
+@pytest.fixture
+def gmail(environment, tmp_path):
+    """The stand-in, signed in, with the labels `gmail.rep` and `gmail.newsletter`, at the fastest pace."""
+    from gmail_labels.standin import StandIn
+
+    with StandIn() as standin:
+        standin.rep = standin.mailbox.create_label("Representatives")
+        standin.newsletter = standin.mailbox.create_label("Newsletters")
+        standin.write_token(tmp_path / "token.json")
+        environment.update(
+            GMAIL_API_URL=standin.api_url,
+            GMAIL_TOKEN_URL=standin.token_url,
+            GMAIL_TOKEN_FILE=str(tmp_path / "token.json"),
+            GMAIL_QUOTA_UNITS_PER_MINUTE="100000000",
+            REP_LABEL_ID=standin.rep,
+            NEWSLETTER_LABEL_ID=standin.newsletter,
+            NEWSLETTER_RATE_LIMIT_MS="100",
+            POLL_INTERVAL_SECONDS="1",
+        )
+        yield standin
+
+
+@pytest.fixture
+async def database(environment):
+    async with open_database(load_settings(environment), create=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def program(environment, tmp_path):
+    """Runs `gmail-ingest` as a real process, with `environment` as it stands at each call."""
+    with Program(environment, tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+async def sql(database_url):
+    """A plain connection, as an operator's psql would have."""
+    connection = await asyncpg.connect(database_url)
+    yield connection
+    await connection.close()
