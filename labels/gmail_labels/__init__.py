@@ -1,1 +1,1 @@
-"""Gmail and nothing else: sign-in, client, errors, quota, changes and a stand-in server."""
+"""Read-only access to labelled mail in Gmail: sign-in, a metered client, the change stream and a stand-in server."""

@@ -1,0 +1,87 @@
+"""An httplib2 client that never resends by itself, and never waits for ever on a reply that drips."""
+
+import http.client
+import io
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+import httplib2
+
+# Gmail stores messages of up to 150 MiB, and base64 adds a third.
+LARGEST_REPLY = 256 << 20
+# Each such number of bytes received earns a reply one second beyond the timeout.
+_SLOWEST_BYTES_PER_SECOND = 20_000
+
+
+class _Deadline(io.RawIOBase):
+    """Bounds a whole reply; a socket's timeout bounds only each read."""
+
+    def __init__(self, source: io.RawIOBase, timeout: float) -> None:
+        self._source = source
+        self._deadline = time.monotonic() + timeout
+        self._received = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if time.monotonic() > self._deadline + self._received / _SLOWEST_BYTES_PER_SECOND:
+            raise TimeoutError("the reply came too slowly")
+        if self._received > LARGEST_REPLY:
+            raise OSError("the reply is larger than any message")
+        count = self._source.readinto(buffer)
+        self._received += count or 0
+        return count
+
+    def close(self) -> None:
+        self._source.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
+        super().__init__(sock, *args, **kwargs)
+        self.fp = io.BufferedReader(_Deadline(self.fp.detach(), sock.gettimeout() or 0))
+
+    def begin(self) -> None:
+        try:
+            super().begin()
+        except http.client.BadStatusLine:
+            # httplib2 answers BadStatusLine by sending again, unseen by the quota governor.
+            raise ConnectionResetError("the connection closed before a reply") from None
+
+
+class _PlainConnection(httplib2.HTTPConnectionWithTimeout):  # type: ignore[misc]
+    response_class = _Response
+
+
+class _SecureConnection(httplib2.HTTPSConnectionWithTimeout):  # type: ignore[misc]
+    response_class = _Response
+
+
+class Http(httplib2.Http):  # type: ignore[misc]
+    """For one thread alone: a shared one hands a request the reply to another."""
+
+    def __init__(self, timeout: float) -> None:
+        # By default httplib2 takes a large message that compresses well for an attack.
+        super().__init__(
+            timeout=timeout, proxy_info=None, decode_limit_safe=LARGEST_REPLY, decode_limit_hard=LARGEST_REPLY
+        )
+        self.follow_redirects = False
+
+    def request(self, uri: str, method: str = "GET", **options: Any) -> Any:
+        options["connection_type"] = _PlainConnection if uri.lower().startswith("http:") else _SecureConnection
+        try:
+            return super().request(uri, method, **options)
+        except Exception:
+            self.close()  # A late reply on this connection would be taken for the next request's.
+            raise
+
+    def interrupt(self) -> None:
+        """Ends the request in progress. May be called from another thread."""
+        for connection in list(self.connections.values()):
+            if sock := connection.sock:
+                with suppress(OSError):
+                    socket.socket.shutdown(sock, socket.SHUT_RDWR)  # Leaves the TLS state to its own thread.
