@@ -5,3 +5,6 @@ MAX_HEADER_BYTES = 2 * 1024 * 1024  # Gmail accepts 500 KB.
 MAX_PARTS = 5000
 MAX_NESTING = 100  # MIME containers within each other
 MAX_CONTACTS = 1000
+
+# Not a refusal: of a longer body, the beginning and the end are shown and searched for contacts.
+MAX_TEXT_CHARACTERS = 2_000_000

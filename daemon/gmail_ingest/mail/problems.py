@@ -42,7 +42,7 @@ _EXPLANATIONS = {
     Reason.UNREADABLE_BODY: (
         "None of the body could be read, so only the sender was kept; read it in Gmail, then discard it."
     ),
-    Reason.EXTRACTOR_ERROR: "The extractor failed on this message, which is a bug; report it and retry after an upgrade.",
+    Reason.EXTRACTOR_ERROR: "A bug made the extractor fail on this message; report it and retry after an upgrade.",
     Reason.PARSER_CRASHED: "The process reading this message died; check the machine's free memory, then retry.",
     Reason.PARSER_TIMEOUT: "Reading this message took too long; retry when the machine is less busy, or discard it.",
     Reason.REFUSED_BY_DATABASE: (

@@ -1,0 +1,178 @@
+"""Job titles and organizations in the short phrases of a signature or a contact block."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.extract.cards import Fact
+from gmail_ingest.extract.places import is_place
+from gmail_ingest.extract.words import WordList, read_entries, squeeze, words_of
+
+_TITLES = WordList("titles")
+_INSTITUTIONS = WordList("institutions")
+_BUSINESSES = WordList("businesses")
+_DEPARTMENTS = WordList("departments")
+_LEGAL_FORMS = frozenset(read_entries("legal_forms"))
+_SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
+_JOINING_WORDS = frozenset(["of", "for", "and", "the", "at", "in", "on", "to", "de", "des", "du", "la", "le", "et", "fur", "und", "der", "y", "del", "di", "da"])
+
+_COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez)\s(?:the\s)?|\s@|\s/\s)")
+_OF_BODY = re.compile(
+    r"((?:[\w-]+ ){0,3}(?:[Ff]ounder|CEO|President|Owner|Chair\w*|Director|Editor)) (?:of|for) (?:the )?(.+)"
+)
+_NOT_A_PHRASE = re.compile(r"[:=;?!{}<>\[\]\\$%#\"“”_@]|\d{4}|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\.")
+_EDGES = " *_-–—,;:~/"
+
+
+class Evidence(IntEnum):
+    """How sure it is that a phrase names the organization."""
+
+    NONE = 0
+    DEPARTMENT = 1
+    POSITION = 2  # It merely stands where an organization does.
+    BUSINESS = 3
+    INSTITUTION = 4
+    CERTAIN = 5
+
+
+def has_legal_form(phrase: str) -> bool:
+    parts = phrase.split()
+    return any(
+        squeeze(part) in _LEGAL_FORMS and (len(part) > 2 or part.isupper() or part == "Oy") for part in parts[1:][-3:]
+    )
+
+
+def names_a_body(phrase: str) -> bool:
+    words = words_of(phrase)
+    return any(kind.occurs_in(words) for kind in (_INSTITUTIONS, _BUSINESSES, _DEPARTMENTS)) or (
+        len(words) > 1 and words[-1] in _LEGAL_FORMS and has_legal_form(phrase)
+    )
+
+
+def is_phrase(text: str) -> bool:
+    """Short, and neither a sentence nor code."""
+    words = words_of(text)
+    if not 0 < len(words) <= 12 or _NOT_A_PHRASE.search(text):
+        return False
+    return _SENTENCE_WORDS.isdisjoint(words) or _SENTENCE_WORDS.isdisjoint(words_of(text.replace("US ", "")))
+
+
+@lru_cache(maxsize=512)
+def is_title(phrase: str) -> bool:
+    words = words_of(phrase)
+    if not _TITLES.occurs_in(words) or not is_phrase(phrase) or has_legal_form(phrase):
+        return False
+    if words[:2] in (("office", "of"), ("head", "office")) or words[0] == "the":
+        return False
+    # "Student Union" and "Executive Office" end in what they are.
+    is_body = words[-1] not in _TITLES and names_a_body(words[-1]) and words[-2:-1] != ("of",)
+    return not is_body or not _JOINING_WORDS.isdisjoint(words) or not _INSTITUTIONS.occurs_in(words[-1:])
+
+
+def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
+    words = words_of(phrase)
+    joined = "".join(words)
+    initials = "".join(word[0] for word in words if word not in _JOINING_WORDS and word not in _LEGAL_FORMS)
+    return any(
+        brand in words
+        or (len(brand) > 2 and brand == initials)
+        or (len(brand) > 4 and brand in joined)
+        or (len(words[0]) > 3 and brand.startswith(words[0]) and not names_a_body(words[0]))
+        for brand in brands
+    )
+
+
+def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
+    if not is_phrase(phrase):
+        return Evidence.NONE
+    words = words_of(phrase)
+    if has_legal_form(phrase):
+        return Evidence.CERTAIN
+    lower = sum(part.islower() and squeeze(part) not in _JOINING_WORDS for part in phrase.split())
+    is_department = _DEPARTMENTS.occurs_in(words)
+    if repeats_brand(phrase, brands) and lower < 3:
+        return Evidence.BUSINESS if is_department else Evidence.CERTAIN
+    if lower > 1 or phrase[0].islower() or phrase[0].isdigit() or is_place(phrase):
+        return Evidence.NONE
+    if _INSTITUTIONS.occurs_in(words) and len(words) > 1:
+        return Evidence.BUSINESS if is_department else Evidence.INSTITUTION
+    if is_department:
+        return Evidence.DEPARTMENT
+    if _BUSINESSES.occurs_in(words) and len(words) > 1:
+        return Evidence.BUSINESS
+    return Evidence.POSITION if len(words) <= 4 and not lower and not any(map(str.isdigit, phrase)) else Evidence.NONE
+
+
+def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Fact]:
+    """The title and organization among (phrase, line) pairs that follow a name.
+
+    Only a `trusted` block, which is surely a signature, may name an organization by its position alone.
+    """
+    title: Fact | None = None
+    best, organization = Evidence.POSITION if not trusted else Evidence.DEPARTMENT, None
+    follows_title = False
+    for at, (phrase, line) in enumerate(phrases):
+        role, bodies = _divide(phrase, brands)
+        if role and title is None and at < 5:
+            title = Fact(Field.TITLE, role, line)
+        for body, is_employer in bodies:
+            evidence = weigh(body, brands)
+            if evidence is Evidence.POSITION and is_employer:
+                evidence = Evidence.BUSINESS
+            elif evidence is Evidence.POSITION and not (follows_title and len(bodies) == 1):
+                continue
+            if evidence > best:
+                strength = Strength.STRONG if evidence > Evidence.POSITION or follows_title else Strength.FAIR
+                best, organization = evidence, Fact(Field.ORGANIZATION, _without_stop(body), line, strength=strength)
+        follows_title = bool(role)
+    yield from filter(None, (title, organization))
+
+
+def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bool]]]:
+    """A phrase's title, and its other pieces with whether each follows "at"."""
+    split = _COMMA_OR_AT.split(phrase)
+    pieces: list[tuple[str, str]] = []
+    for mark, text in zip(["", *split[1::2]], split[::2], strict=True):
+        text = text.strip(_EDGES)
+        if pieces and text and _continues(pieces[-1][1], mark, text):
+            pieces[-1] = (pieces[-1][0], pieces[-1][1] + mark + text)
+        elif text:
+            pieces.append((mark, text))
+    role, bodies = "", []
+    is_open = False
+    for mark, text in pieces:
+        is_employer = mark.strip() not in ("", ",", "/")
+        if (of_body := _OF_BODY.fullmatch(text)) and not role and weigh(of_body[2], brands) >= Evidence.INSTITUTION:
+            role = of_body[1]
+            bodies.append((of_body[2], True))
+        elif is_title(text) and not (role and is_employer):
+            role, is_open = (role + mark + text if is_open else role or text), is_open or not role
+        elif is_open and not is_employer and _is_field_of_work(text, brands):
+            role += mark + text
+            is_open = False
+        else:
+            bodies.append((text, is_employer and bool(role)))
+            is_open = False
+    return _without_stop(role), bodies
+
+
+def _continues(before: str, mark: str, text: str) -> bool:
+    """Whether the mark stands inside a name: "Acme, Inc.", "Lee, Park & Cho", "University of Texas at Austin"."""
+    if squeeze(text.split()[0]) in _LEGAL_FORMS and len(text.split()) < 3 and (text[:2] not in ("CO", "SA", "AB")):
+        return True
+    if is_title(before):
+        return False
+    if mark.strip() == "at":
+        return "University" in before
+    return mark.startswith(",") and " " not in before and " & " in text
+
+
+def _is_field_of_work(text: str, brands: Sequence[str]) -> bool:
+    return Evidence.NONE < weigh(text, brands) < Evidence.INSTITUTION and len(text.split()) <= 5
+
+
+def _without_stop(text: str) -> str:
+    last = text.rpartition(" ")[2]
+    return text if squeeze(last) in _LEGAL_FORMS or "." in last[:-1] else text.rstrip(".")

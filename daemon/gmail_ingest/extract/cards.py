@@ -1,0 +1,60 @@
+"""What one message says of one address, gathered before it becomes claims."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.mail.text import clean
+
+MAX_VALUE_LENGTH = 200
+MAX_LINE_LENGTH = 300
+_MAX_OF_A_FIELD = {Field.PHONE: 12, Field.FAX: 12, Field.WEBSITE: 3, Field.SOCIAL: 8}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_GARBLED = re.compile("\ufffd|[ÃÂ][\x80-\xbfŸ‰œ–]|â€|=\\?\\S+\\?[BbQq]\\?")
+
+
+class Fact(NamedTuple):
+    field: Field
+    value: str
+    line: str
+    label: str = ""
+    strength: Strength = Strength.STRONG
+
+
+class Card:
+    def __init__(self, email: str, authority: Authority, place: str, line: str, strength: Strength) -> None:
+        self.email = email
+        self.authority = authority
+        self.is_person = True
+        self._origin = (Fact(Field.EMAIL, email, line, strength=strength), place)
+        self._facts: dict[Field, list[tuple[Fact, str]]] = {}
+
+    def add(self, facts: Iterable[Fact], place: str) -> None:
+        """Of a field with one value, the first of the strongest stays."""
+        for fact in facts:
+            if not fact.value.strip() or len(fact.value) > MAX_VALUE_LENGTH or _GARBLED.search(fact.value):
+                continue
+            known = self._facts.setdefault(fact.field, [])
+            if fact.field in _MAX_OF_A_FIELD:
+                if len(known) < _MAX_OF_A_FIELD[fact.field] and all(fact.value != old.value for old, _ in known):
+                    known.append((fact, place))
+            elif not known or fact.strength > known[0][0].strength:
+                known[:] = [(fact, place)]
+
+    def value(self, field: Field) -> str:
+        return self._facts[field][0][0].value if field in self._facts else ""
+
+    def claims(self) -> Iterator[Claim]:
+        origin, found_at = self._origin
+        kind = origin._replace(field=Field.KIND, value="person" if self.is_person else "organization")
+        others = (entry for entries in self._facts.values() for entry in entries)
+        for fact, place in (self._origin, (kind, found_at), *others):
+            value = self.email if fact.field is Field.EMAIL else tidy(fact.value)
+            if value:
+                line = tidy(fact.line[:MAX_LINE_LENGTH])
+                yield Claim(self.email, fact.field, value, fact.label, self.authority, fact.strength, place, line)
+
+
+def tidy(text: str) -> str:
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", clean(text))).split())

@@ -1,0 +1,108 @@
+"""What the headers say: who really wrote, who merely received, and which publication it is."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from gmail_ingest.contacts.identity import untagged_key
+from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
+from gmail_ingest.extract.mailboxes import is_machine, is_on_platform
+from gmail_ingest.extract.names import VIA
+from gmail_ingest.extract.words import WordList, words_of
+from gmail_ingest.mail.addresses import Mailbox, find_addresses, parse_mailboxes
+from gmail_ingest.mail.reader import Mail
+
+_ABSENCE = WordList("absence_words")
+_LIST_HEADERS = ("list-post", "x-beenthere", "x-mailing-list", "mailing-list", "list-unsubscribe", "list-subscribe")
+_RECIPIENT_HEADERS = (
+    "to",
+    "cc",
+    "bcc",
+    "resent-to",
+    "x-original-to",
+    "envelope-to",
+    "x-forwarded-to",
+    "x-forwarded-for",
+)
+_LIST_ID = re.compile(r"<([^<>]+)>")
+
+
+class Author(NamedTuple):
+    mailbox: Mailbox
+    place: str
+
+
+class Envelope:
+    def __init__(self, mail: Mail) -> None:
+        self._mail = mail
+        self._headers = mail.headers
+
+    def _keys(self, *names: str) -> set[str]:
+        return {untagged_key(found.email) for found in find_addresses(" ".join(self._headers.every(*names)))}
+
+    @cached_property
+    def delivered_to(self) -> set[str]:
+        return self._keys("delivered-to")
+
+    @cached_property
+    def bystanders(self) -> set[str]:
+        """Recipients and the list's own addresses, as untagged keys."""
+        keys = self._keys(*_RECIPIENT_HEADERS, *_LIST_HEADERS) | self.delivered_to
+        if self.list_id:
+            keys.add(self.list_id.replace(".", "@", 1))
+        return keys
+
+    @cached_property
+    def list_id(self) -> str:
+        header = self._headers.text("list-id")[-1000:]
+        bracketed = _LIST_ID.search(header)
+        return tidy(bracketed[1] if bracketed else header).lower()[:MAX_VALUE_LENGTH].strip()
+
+    @property
+    def is_bulk(self) -> bool:
+        return any(name in self._headers for name in ("list-id", "list-unsubscribe", "list-post", "feedback-id"))
+
+    @cached_property
+    def reply_to(self) -> list[Mailbox]:
+        mailboxes = parse_mailboxes(self._headers.get("reply-to"))
+        return [box for box in mailboxes if not is_machine(box.email) and not self._is_list(box.email)]
+
+    def _is_list(self, email: str) -> bool:
+        return untagged_key(email) in self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+
+    def is_auto_reply(self) -> bool:
+        headers = self._headers
+        if headers.get("auto-submitted").lower().startswith("auto-replied") or "x-autoreply" in headers:
+            return True
+        if "x-autorespond" in headers or headers.raw("precedence").strip().lower() == b"auto_reply":
+            return True
+        return not self.is_bulk and _ABSENCE.occurs_in(words_of(f"{self._mail.subject[:60]} {self._mail.text[:200]}"))
+
+    def author(self) -> Author:
+        """The From header, unless a list or a sending platform put its own address there."""
+        sender = self._mail.sender
+        if not sender.name or ("@" in sender.name and not VIA.search(sender.name)):
+            # Mail archives that strip the display name keep it in X-From.
+            sender = sender._replace(name=self._headers.text("x-from")[:200].partition("<")[0].strip())
+        is_via = bool(VIA.search(sender.name[:300]))
+        is_list = self._is_list(sender.email)
+        if not (is_list or is_machine(sender.email) or (is_via and self.reply_to)):
+            return Author(sender, "From header")
+        shown = VIA.sub("", sender.name[:300]).strip(" '\"")
+        for header in ("x-original-from", "x-original-sender"):
+            for original in parse_mailboxes(self._headers.get(header))[:1]:
+                return Author(Mailbox(original.email, original.name or shown), f"{header.title()} header")
+        for box in self.reply_to:
+            if untagged_key(box.email) not in self.delivered_to:
+                keeps_name = is_via or is_list or is_on_platform(sender.email) or self.is_bulk
+                name = box.name if box.name and "@" not in box.name else shown if keeps_name else ""
+                return Author(Mailbox(box.email, name), "Reply-To header")
+        if is_via:
+            for box in parse_mailboxes(self._headers.get("cc")):
+                if box.name == shown:
+                    return Author(box, "Cc header")
+        if is_on_platform(sender.email) and (
+            embedded := re.fullmatch(r"([\w.+-]+)=([\w-]+(?:\.[\w-]+)+)@.*", sender.email)
+        ):
+            return Author(Mailbox(f"{embedded[1]}@{embedded[2]}", shown), "From header")
+        return Author(Mailbox("", shown) if is_list and is_via else sender, "From header")

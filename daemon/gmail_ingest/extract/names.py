@@ -1,0 +1,229 @@
+"""People's names: reading them from a display name, and recognising them in text."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from gmail_ingest.extract.affiliations import is_title, names_a_body
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, local_words
+from gmail_ingest.extract.words import fold, read_entries, squeeze, words_of
+
+GIVEN_NAMES = frozenset(read_entries("given_names"))
+_HONORIFICS = frozenset(read_entries("honorifics"))
+_OFFICES = frozenset(read_entries("offices"))
+_DEGREES = frozenset(read_entries("degrees"))
+_PARTICLES = frozenset(read_entries("name_particles"))
+_COMMON_WORDS = frozenset(read_entries("common_words"))
+_GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
+_SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC"])  # in lower case, some are surnames
+_OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice"])
+_IN_FULL = {"rep": "Representative", "sen": "Senator", "gov": "Governor", "cllr": "Councillor"}
+
+VIA = re.compile(r"(?:---)?(?:\s|\s?[(\[])(?:via|über|ueber|on behalf of|through)\s.*", re.IGNORECASE)
+_ASIDE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?|（[^（）]*）|<[^<>]*>?|\{[^{}]*\}|(?<=\s)[\"“'‘]\w+[\"”'’](?=\s)")
+_AFFILIATION = re.compile(r" (?:from|at|with|of|von|vom|bei|[|@•·–—/-]+) |\s?[|•]\s?| @")
+_NAME_WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0591-\u0e4e'’`´.・·-])*")
+_LATIN = re.compile("[A-Za-z]")
+_QUOTES = " \"'“”‘’*_~-–—"
+
+
+class Name(NamedTuple):
+    full: str  # in natural order, without honorific or degree
+    office: str = ""  # "Senator", where it stood in front
+    affiliation: str = ""  # what followed, as in "Kim Lee, Acme"
+
+
+@lru_cache(maxsize=1024)
+def read_name(display: str) -> Name | None:
+    """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
+    text = _ASIDE.sub(" ", VIA.sub("", display[:200])).strip(_QUOTES)
+    text, affiliation = _split_affiliation(text)
+    text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
+    if " " not in text and "@" not in text:
+        text = re.sub(r"(?<=\w\w)[._](?=\w\w)", " ", text)
+    pieces = [words for piece in text.split(",") if (words := _without_degrees(piece.split()))]
+    generation = [
+        pieces.pop(at)[0] for at in range(len(pieces) - 1, 0, -1) if squeeze(" ".join(pieces[at])) in _GENERATIONS
+    ]
+    if not pieces:
+        return None
+    office, words = _without_honorifics(pieces[0])
+    if len(pieces) > 1:
+        if _is_surname_first(words, pieces[1]):
+            words = _without_honorifics(pieces[1])[1] + words
+        else:
+            affiliation = ", ".join(filter(None, [*map(" ".join, pieces[1:]), affiliation]))
+    latin = [word for word in words if _LATIN.search(word)]
+    words = latin if len(latin) > 1 else words
+    if not 0 < len(words) <= 6 or not all(_NAME_WORD.fullmatch(word) for word in words):
+        return None
+    return Name(" ".join(_in_natural_form(words) + generation), office, affiliation.strip(_QUOTES))
+
+
+def _split_affiliation(text: str) -> tuple[str, str]:
+    for mark in _AFFILIATION.finditer(text):
+        before = text[: mark.start()]
+        if mark[0] == " von " or (mark[0] == " of " and " " not in before):
+            if len(before.split()) < 2 or fold(before.split()[-1]) in GIVEN_NAMES:
+                continue
+        return before, text[mark.end() :]
+    return text, ""
+
+
+def _without_degrees(words: list[str]) -> list[str]:
+    while words:
+        last = words[-1]
+        is_short = last.replace(".", "") in _SHORT_DEGREES and (len(words) != 2 or "." in last)
+        if not is_short and squeeze(last) not in _DEGREES and any(map(str.isalnum, last)):
+            break
+        words = words[:-1]
+    return words
+
+
+def _without_honorifics(words: list[str]) -> tuple[str, list[str]]:
+    office = ""
+    for at, word in enumerate(words[:-1]):
+        key = squeeze(word)
+        if key in _OFFICES:
+            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), _IN_FULL.get(key, word)])
+        elif key not in _HONORIFICS and not (key in _OFFICE_PREFIXES and squeeze(words[at + 1]) in _OFFICES):
+            return office, words[at:]
+    return office, words[-1:]
+
+
+def _is_surname_first(before: list[str], after: list[str]) -> bool:
+    rest = " ".join(after)
+    if len(after) > 4 or (is_title(rest) and len(_without_honorifics(after)[1]) == len(after)) or names_a_body(rest):
+        return False
+    if len([word for word in before if fold(word) not in _PARTICLES | _GENERATIONS]) == 1:
+        return True
+    return fold(before[0]) not in GIVEN_NAMES and (
+        fold(after[0]) in GIVEN_NAMES or (not rest.isupper() and len(after) == 1)
+    )
+
+
+def _in_natural_form(words: list[str]) -> list[str]:
+    def is_shouted(word: str) -> bool:
+        return word.isupper() and len(word) > 2 and "." not in word and fold(word) not in _GENERATIONS
+
+    if len(words) > 1 and is_shouted(words[0]) and len(words[0]) > 3 and words[-1].istitle() and len(words[-1]) > 2:
+        if fold(words[0]) not in GIVEN_NAMES or fold(words[-1]) in GIVEN_NAMES:  # DUPONT Marie
+            surname = [word for word in words if word.isupper()]
+            words = [word for word in words if not word.isupper()] + surname
+    if len(words[-1]) > 3 and fold(words[-1]) not in ("jr.", "sr."):
+        words = [*words[:-1], words[-1].rstrip(".")]
+    uncased = "".join(words).islower()
+    return [word.title() if is_shouted(word) or (uncased and word not in _PARTICLES) else word for word in words]
+
+
+def name_words(name: str) -> list[str]:
+    """Folded, without initials, particles or Jr."""
+    return [word for word in words_of(name) if len(word) > 1 and word not in _PARTICLES and word not in _GENERATIONS]
+
+
+def is_full(name: str) -> bool:
+    return " " in name or not (name.isupper() or name.islower() or name.istitle() or _LATIN.search(name))
+
+
+def could_be_person(name: str) -> bool:
+    words = words_of(name)
+    if len(words) == 2 and words[0] in GIVEN_NAMES:
+        return words[1] not in _COMMON_WORDS - {"best", "house", "street"} and (
+            words[1] in ("head", "dean", "church", "clerk") or not (names_a_body(name) or is_title(name))
+        )
+    return _COMMON_WORDS.isdisjoint(words) and not names_a_body(name) and not is_title(name)
+
+
+def is_person(name: str, email: str = "") -> bool:
+    """A name's shape, and evidence: a known given name, a middle initial or an address that spells it."""
+    parts = name.split()
+    if not 2 <= len(parts) <= 5 or not could_be_person(name):
+        return False
+    if any(part.islower() and fold(part) not in _PARTICLES for part in parts):
+        return False
+    has_initial = len(parts) == 3 and len(parts[1]) == 2 and parts[1][1] == "."
+    return words_of(name)[0] in GIVEN_NAMES or has_initial or (bool(email) and spells(email, name))
+
+
+def spells(email: str, name: str) -> bool:
+    """Whether the part before the @ is made from the name: klee, kim.lee, leek, kim, kal."""
+    pieces = local_words(email)
+    local = "".join(pieces)
+    plain = name_words(name)
+    if not plain or not local:
+        return False
+    umlauts = name_words(name.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))
+    for words in (plain, umlauts):
+        first, last = words[0], words[-1]
+        if any(word in pieces for word in words) or (len(last) > 3 and last in local):
+            return True
+        if len(words) > 1:
+            forms = (first[0] + last, first + last, last + first, first[:2] + last, "".join(words))
+            if any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms):
+                return True
+            if local.startswith(first + last[0]) or (
+                local[0] == first[0] and local[2:] and last.startswith(local[2:]) and len(local) > 4
+            ):
+                return True
+    return len(plain) > 1 and local == "".join(word[0] for word in words_of(name))
+
+
+def same_person(name: str, other: str) -> bool:
+    """Allows for middle names, nicknames and either order."""
+    ours, theirs = name_words(name), name_words(other)
+    if not ours or not theirs:
+        return False
+    shared = set(map(_plain, ours)) & set(map(_plain, theirs))
+    if len(shared) >= min(2, len(ours), len(theirs)):
+        return True
+    return _plain(ours[-1]) == _plain(theirs[-1]) and (ours[0][0] == theirs[0][0] or len(ours[-1]) > 4)
+
+
+def _plain(word: str) -> str:
+    return word.replace("ae", "a").replace("oe", "o").replace("ue", "u")
+
+
+@lru_cache(maxsize=2048)
+def is_name_word(word: str) -> bool:
+    """Whether a word of running text may belong to a name."""
+    key = squeeze(word)
+    if key in GIVEN_NAMES or len(key) == 1 or word == "the":
+        return True
+    return key not in _HONORIFICS and key not in _DEGREES and fold(word) != "e-mail" and could_be_person(word)
+
+
+def owns(email: str, name: str) -> bool:
+    """Stricter than `spells`: the address holds both the surname and the given name or its initial."""
+    words, local = [_plain(word) for word in name_words(name)], _plain("".join(local_words(email)))
+    if len(words) < 2 or not could_be_person(name):
+        return False
+    first, last = words[0], words[-1]
+    return local in (first + last, last + first, first[0] + last, last + first[0], "".join(words)) or (
+        local == last and first in GIVEN_NAMES
+    )
+
+
+def is_brand(email: str, name: str) -> bool:
+    """Whether words that an address spells are more likely a product's or a project's than a person's."""
+    words = name_words(name)
+    if not words or words[0] in GIVEN_NAMES:
+        return False
+    return name.isupper() or any(brand in (*words, "".join(words)) for brand in brands_of(domain_of(email)))
+
+
+def names_another(email: str) -> bool:
+    """Whether the address is plainly made from some name, so that a name it does not spell is not its owner's."""
+    words = local_words(email)
+    return len(words) > 1 or not GIVEN_NAMES.isdisjoint(words)
+
+
+def improves(signed: str, shown: str) -> bool:
+    """Whether the name in a signature is better than the display name: fuller, accented or in natural order."""
+    if not is_full(signed):
+        return False
+    ours, theirs = name_words(signed), name_words(shown)
+    if len(theirs) < 2:
+        return len(ours) > len(theirs)
+    if ours == theirs[::-1]:
+        return theirs[0] not in GIVEN_NAMES
+    return list(map(_plain, ours)) == list(map(_plain, theirs)) and shown.isascii() and not signed.isascii()

@@ -1,0 +1,98 @@
+"""Postal addresses, and the country that a text points to."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gmail_ingest.extract.words import read_entries, read_table, words_of
+
+_COUNTRIES = read_table("countries")
+_STATES = frozenset(read_entries("us_states"))
+_STATE_CODES = (
+    "A[KLRZ]|C[AOT]|D\\.?C\\.?|DE|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|N\\.Y\\.|O[HKR]|P[AR]|RI|S[CD]|T[NX]|UT|"
+    "V[AIT]|W[AIVY]|GU"
+)
+_STATE_NAMES = "|".join(sorted(state.title() for state in _STATES))
+_STATE_CODE = re.compile(_STATE_CODES)
+_NORTH_AMERICAN = (
+    rf"\b(?:{_STATE_CODES}|{_STATE_NAMES})[,.]? {{1,3}}(?:USA? )?\d{{5}}(?:-\d{{4}})?\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b"
+)
+_NORTH_AMERICAN_CODE = re.compile(_NORTH_AMERICAN)
+_POSTCODE = re.compile(
+    rf"{_NORTH_AMERICAN}|\b[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}\b|\b(?:NSW|VIC|QLD|ACT|TAS|SA|WA),? \d{{4}}\b"
+    r"|(?:^|(?<=[,|·•] )|(?<=[\da-z] )(?=\d{5} )|\b[A-Z]{1,2}-)\d{4,5},? (?:[A-Z]{2} )?[A-ZÀ-Þ][^\W\d]+(?:[ -](?:am |an der )?[A-ZÀ-Þ][^\W\d]+){0,2}"
+)
+_STREET = re.compile(
+    r"\b(?:P\.? ?O\.? Box|PO BOX|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
+    r"|(?:\b\d{1,6}[A-Za-z]?(?:-\d+)?|\bOne),? (?:[\w.'’-]{1,20} ){0,4}?(?i:street|st|avenue|ave|road|rd|boulevard|blvd|drive|dr|lane|ln|"
+    r"way|place|pl|plaza|parkway|pkwy|court|ct|circle|square|sq|highway|hwy|terrace|broadway|building|bldg|hob|sob|pike|row|trail|"
+    r"rue|chemin|quai|all[ée]e|route|cours|impasse)\b"
+    r"|\b(?:[A-ZÀ-Þ][\w.-]{1,25}[ -]){0,2}[\w-]{0,30}(?i:stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|damm|ufer|ring|straat|laan|gatan|vägen|vej),? \d{1,4}\b"
+    r"|(?:\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua)|\bC/) [^\d,|]{2,40},? \d{1,4}\b"
+)
+_DIGIT = re.compile(r"\d")
+_CODE_DIGITS = re.compile(r"\d{4}|\d[A-Z]? \d[A-Z]|\d[A-Z]\d")
+_NUMBERED = re.compile(r"\d{1,6} [A-Z]|[A-ZÀ-Þ][^\d:@]{3,40} \d{1,4}[a-z]?$")
+_SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{2,}|\s[-–]\s")
+# These platforms print their own address for writers who give none.
+_PLATFORM_ADDRESS = re.compile(r"548 Market St|228 Park Ave(?:nue)? S|113 Cherry St|600 1st Ave")
+
+
+def is_place(phrase: str) -> bool:
+    key = " ".join(words_of(phrase))
+    return key in _COUNTRIES or key in _STATES or bool(_STATE_CODE.fullmatch(phrase.rstrip(".")))
+
+
+def street_start(text: str) -> int | None:
+    """Where a postal address begins in a short text."""
+    if not _DIGIT.search(text):
+        return None
+    if street := _STREET.search(text):
+        return street.start()
+    return 0 if has_postcode(text) else None
+
+
+def has_postcode(line: str) -> bool:
+    return bool(_CODE_DIGITS.search(line) and _POSTCODE.search(line))
+
+
+def postal_addresses(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """Each address from its street to its postcode and country, with the index of its last line."""
+    for at, line in enumerate(lines):
+        if len(line) > 250 or not _CODE_DIGITS.search(line):
+            continue
+        code = next((code for code in _POSTCODE.finditer(line) if not _STREET.match(line, code.start())), None)
+        if code is None:
+            continue
+        pieces = _back_to_street([*lines[max(at - 3, 0) : at], line[: code.end()]])
+        if not pieces:
+            continue
+        after = line[code.end() :].strip(" ,.|·•-") or "".join(lines[at + 1 : at + 2])
+        country = _SEPARATOR.split(after)[0].strip(" ,.")
+        if " ".join(words_of(country[:40])) in _COUNTRIES:
+            pieces.append(country)
+        address = ", ".join(filter(None, (part.strip(" ,*") for piece in pieces for part in _SEPARATOR.split(piece))))
+        if not _PLATFORM_ADDRESS.search(address) and "@" not in address and "<" not in address:
+            yield address, at
+
+
+def _back_to_street(lines: list[str]) -> list[str]:
+    for at in reversed(range(len(lines))):
+        line = lines[at]
+        if len(line) > 250 or (
+            at < len(lines) - 1 and ((has_postcode(line) and not _STREET.search(line)) or ":" in line[-20:])
+        ):
+            break
+        if street := _STREET.search(line):
+            return [line[street.start() :], *lines[at + 1 :]]
+        if at == len(lines) - 2 and _NUMBERED.match(line) and len(line) < 50:
+            return lines[at:]
+    return []
+
+
+def regions_in(text: str) -> Iterator[str]:
+    if _NORTH_AMERICAN_CODE.search(text):
+        yield "US"
+    words = words_of(text)
+    for word, following in zip(words, (*words[1:], ""), strict=False):
+        if region := _COUNTRIES.get(word) or _COUNTRIES.get(f"{word} {following}"):
+            yield region

@@ -1,0 +1,220 @@
+"""Finding the author's own signature, and reading it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.extract import names
+from gmail_ingest.extract.affiliations import is_title, read_affiliation
+from gmail_ingest.extract.cards import Fact
+from gmail_ingest.extract.links import URL, read_links
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role
+from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
+from gmail_ingest.extract.places import postal_addresses, street_start
+from gmail_ingest.extract.words import WordList, read_entries, words_of
+from gmail_ingest.mail.addresses import find_addresses
+
+_SIGN_OFFS = frozenset(read_entries("sign_offs"))
+_OTHER_PEOPLE = frozenset(read_entries("other_people"))
+_DISCLAIMERS = WordList("disclaimers")
+
+_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
+_DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]|\*+")
+_PRONOUNS = re.compile(
+    r"[(\[]?(?:pronouns? ?:? ?)?\b(?:she|he|they|sie|er|elle|il|ella|él)(?: ?[/,|] ?(?:her|hers|him|his|them|theirs?|they|she|he|"
+    r"ihr|ihm|ihn|elle|lui|ella|él)\b){1,3}[)\]]?",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-_=—–*~#+.─ ]{2,}|[—–]")
+_FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
+_TRAILING_LABEL = re.compile(
+    r"(?:^|[ ,(])(?:[^\W\d]+\.? ?:|(?i:tel|phone|ph|fax|mobile|cell|e-?mail|or|at|on|[a-z])\.?)?[ (<]*$"
+)
+_SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
+_MAX_BLOCK = 22
+_MAX_SEARCHED = 120
+
+
+class Signature(NamedTuple):
+    facts: list[Fact]
+    start: int
+    end: int
+
+
+def phrases_of(line: str) -> list[str]:
+    """The pieces of a line that may be a name, a title or an organization."""
+    text = _DECORATION.sub("", line)
+    if "/" in text:
+        text = _PRONOUNS.sub("", text)
+    phrases = []
+    for piece in _SEPARATOR.split(text):
+        ends = [found.start for found in find_addresses(piece)]
+        ends += [found.start() for found in (NUMBER.search(piece), "." in piece and URL.search(piece)) if found]
+        if (street := street_start(piece)) is not None:
+            ends.append(street)
+        if ends:
+            piece = _TRAILING_LABEL.sub("", piece[: min(ends)])
+        if label := _FIELD_LABEL.match(piece):
+            piece = piece[label.end() :]
+        if piece := piece.strip(" ,;-–—_~/#"):
+            phrases.append(piece)
+    return phrases
+
+
+def is_prose(line: str) -> bool:
+    if len(line) < 28:
+        return line == ">"
+    if len(line) > 600:
+        return True
+    words = line.split()
+    lower = sum(word.isalpha() and word.islower() for word in words)
+    if "|" in line or "•" in line:
+        return lower > 12
+    return lower > 7 or (lower > 3 and lower * 2 > len(words) and not is_title(line.partition(",")[0]))
+
+
+def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> Signature | None:
+    """Looks from the end for short lines under the author's name, a sign-off or a signature mark."""
+    fallback = None
+    for at, run in enumerate(_runs(lines)):
+        found = _Run(lines, run, email, name).signature(region, is_last=at < 3)
+        if found is None:
+            continue
+        signature, is_signed = found
+        if is_signed and any(fact.field is not Field.NAME for fact in signature.facts):
+            return signature
+        if fallback is None or (len(signature.facts) > len(fallback.facts) and is_signed):
+            fallback = signature
+    return fallback
+
+
+def _runs(lines: Sequence[str]) -> Iterator[range]:
+    """Stretches of lines that are not prose, the last first."""
+    end = len(lines)
+    first = max(end - _MAX_SEARCHED, 0)
+    for at in range(end - 1, first - 2, -1):
+        if at < first or is_prose(lines[at]):
+            if any(lines[at + 1 : end]):
+                yield range(at + 1, end)
+            end = at
+
+
+class _Run:
+    def __init__(self, lines: Sequence[str], span: range, email: str, name: str) -> None:
+        self.lines, self.span, self.email, self.name = lines, span, email, name
+        self.own_words = {word[:3] for word in names.name_words(name)}
+
+    def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
+        """The signature in this stretch, and whether it bears the author's name."""
+        opened: int | None = None  # by a sign-off or a signature mark
+        named: list[tuple[int, names.Name]] = []
+        stranger = False
+        for at in self.span:
+            line = self.lines[at]
+            if not line:
+                continue
+            follows_opening = opened is not None and not any(self.lines[opened + 1 : at][:3])
+            if line == "--" or _is_sign_off(line):
+                opened = at if opened is None or not named else opened
+                continue
+            if len(line) < 70 and (signed := _SIGNED.fullmatch(line)) and _is_sign_off(signed[1]):
+                opened, line, follows_opening = at, signed[2], True
+            if own := self._own_name(line, follows_opening):
+                named.append((at, own))
+            elif follows_opening and not named and self.name:
+                other = names.read_name(next(iter(phrases_of(line)), ""))
+                stranger = stranger or bool(other and names.is_person(other.full))
+        full = [(at, name) for at, name in named if names.is_full(name.full)]
+        if named:
+            anchor, name = (full or named)[-1]
+            if len(full) > 1 and anchor - full[0][0] > 3:
+                anchor, name = next((at, name) for at, name in full if anchor - at < _MAX_BLOCK)
+            start = min(at for at in (opened, *(at for at, _ in named)) if at is not None and anchor - at < 10)
+            return self._read(min(start, anchor), anchor, name, region), True
+        if stranger or not is_last or opened is None:
+            return None
+        return self._read(opened, opened, None, region), False
+
+    def _own_name(self, line: str, follows_opening: bool) -> names.Name | None:
+        words = words_of(line[:160])
+        if self.name and self.own_words.isdisjoint([word[:3] for word in words]):
+            return None
+        if (
+            not self.name
+            and not follows_opening
+            and not names.spells(self.email, line[:40].partition(",")[0].partition("|")[0])
+        ):
+            return None
+        for phrase in phrases_of(line)[:2]:
+            name = names.read_name(phrase)
+            if name is None or ":" in phrase or not names.could_be_person(name.full):
+                continue
+            if len(name.full.split()) == 1 and (name.affiliation or (line.endswith((",", ":")) and not follows_opening)):
+                continue  # a greeting
+            if not self.name:
+                if names.spells(self.email, name.full) or (not is_role(self.email) and names.is_person(name.full)):
+                    return name
+                if follows_opening and name.full.lower() in names.GIVEN_NAMES and not is_role(self.email):
+                    return name
+            elif (names.same_person(name.full, self.name) and len(name.full.split()) <= len(self.name.split()) + 2) or (follows_opening and " " not in name.full and name.full[:3].lower() == self.name[:3].lower()):
+                return name
+        return None
+
+    def _read(self, start: int, anchor: int, name: names.Name | None, region: str) -> Signature:
+        end = self._end(anchor)
+        block = [line for line in self.lines[start:end] if line]
+        facts = read_details(block, self.email, region)
+        brands = brands_of(domain_of(self.email))
+        for fact in facts:
+            if fact.field is Field.WEBSITE:
+                brands += brands_of(fact.value.split("/")[2])
+        phrases = []
+        for at in (*range(anchor, end), *range(start, anchor)):
+            line = self.lines[at]
+            if _RULE.fullmatch(line) or _is_sign_off(line):
+                continue
+            for phrase in phrases_of(line):
+                own = names.read_name(phrase) if name and at <= anchor else None
+                if own and name and (names.same_person(own.full, name.full) or (" " not in own.full and at < anchor)):
+                    phrase = own.affiliation
+                if phrase:
+                    phrases.append((phrase, line))
+        trusted = name is not None and names.is_full(name.full)
+        if name or facts or self.lines[start] == "--":
+            facts += read_affiliation(phrases[:9], brands, trusted=trusted)
+        if name:
+            strength = Strength.STRONG if trusted else Strength.WEAK
+            facts.append(Fact(Field.NAME, name.full, self.lines[anchor], strength=strength))
+        return Signature(facts, start, end)
+
+    def _end(self, anchor: int) -> int:
+        count = 0
+        for at in range(anchor + 1, self.span.stop):
+            line = self.lines[at]
+            count += bool(line)
+            label = " ".join(words_of(line.partition(":")[0][:60]))
+            is_other = label in _OTHER_PEOPLE and count > 2 and (":" in line or not is_title(line))
+            if count > _MAX_BLOCK or is_other or line.startswith(("P.S", "PS:", "PS ", "diff -")):
+                return at
+            if ":" in line and is_title(line.partition(":")[0]) and count > 2:
+                return at
+            if _DISCLAIMERS.occurs_in(words_of(line)) and not re.search(r"(?:Phone|Tel|Fax)\W", line):
+                return at
+        return self.span.stop
+
+
+def read_details(block: Sequence[str], email: str, region: str) -> list[Fact]:
+    """The phones, postal address and links in a few lines."""
+    locale = Locale("\n".join(block), [email], region)
+    brands = brands_of(domain_of(email))
+    facts: list[Fact] = []
+    for above, line in zip(["", *block], block, strict=False):
+        facts += read_phones(line, locale, above)
+        facts += read_links(line, brands, any_site=True)
+    facts += [Fact(Field.ADDRESS, address, block[at]) for address, at in postal_addresses(block)][:1]
+    return facts
+
+
+def _is_sign_off(line: str) -> bool:
+    return len(line) < 60 and " ".join(words_of(line)) in _SIGN_OFFS
