@@ -19,3 +19,9 @@ class Unknown(Failure):
 
 class Conflict(Failure):
     """The request is sound, but cannot be met as things stand."""
+
+
+class Invalid(Failure):
+    """A value that the user gave cannot be used."""
+
+    exit_status = 2

@@ -3,7 +3,6 @@
 import os
 import secrets
 import tempfile
-from pathlib import Path
 
 from gmail_ingest.errors import Misconfigured
 from gmail_ingest.settings.model import Settings

@@ -1,6 +1,7 @@
 """What the commands share: finding the settings, opening the database, and printing."""
 
 import os
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -71,7 +72,7 @@ def with_database(
 def confirm(question: str, *, yes: bool) -> None:
     if yes:
         return
-    if not click.get_text_stream("stdin").isatty():
+    if not sys.stdin.isatty():
         raise Misconfigured("This cannot be undone and there is no terminal to ask at; add --yes to go ahead.")
     click.confirm(question, abort=True, err=True)
 

@@ -51,7 +51,7 @@ async def migrate(connection: "Connection", target: int = LATEST) -> None:
                     await connection.execute("INSERT INTO schema_versions VALUES ($1)", number)
         except (asyncpg.InsufficientPrivilegeError, asyncpg.DuplicateTableError) as error:
             raise Misconfigured(
-                f"Cannot set up the tables ({error.args[0]}); point DATABASE_URL at an empty database that its user owns."
+                f"Cannot set up the tables ({error.args[0]}); give DATABASE_URL an empty database that its user owns."
             ) from None
 
 

@@ -61,7 +61,7 @@ CREATE TABLE ledger (
     discovered_at timestamptz NOT NULL,
     due_at timestamptz NOT NULL,
     settled_at timestamptz,
-    announcements integer NOT NULL,  -- how often history has named it
+    announcements integer NOT NULL DEFAULT 0,  -- how often history has named it again
     unannounced_in timestamptz,  -- the start of the listing that found it, if history should have
     failures integer NOT NULL DEFAULT 0,  -- failed fetches, outages included
     attempts integer NOT NULL DEFAULT 0,  -- failed fetches that were this message's fault

@@ -1,0 +1,21 @@
+"""`demo`"""
+
+import os
+from pathlib import Path
+
+import click
+
+
+@click.command("demo")
+def command() -> None:
+    """Run the daemon against a stand-in for Gmail, with invented mail arriving and a throwaway database."""
+    import asyncio
+
+    from gmail_ingest.demo.run import run_demo
+
+    def announce(link: str, state: Path) -> None:
+        click.echo(f"\nOpen the console: {link}")
+        click.echo(f"Try a command:    STATE_DIRECTORY={state} gmail-ingest status")
+        click.echo("Ctrl-C ends the demo and deletes its data.\n")
+
+    asyncio.run(run_demo(os.environ, announce))

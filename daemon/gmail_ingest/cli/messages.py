@@ -1,0 +1,43 @@
+"""`messages`"""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from gmail_ingest import clock
+from gmail_ingest.cli.common import confirm, counted, current_settings, settings_options, with_database
+
+if TYPE_CHECKING:
+    from gmail_ingest.store.database import Database
+
+
+@click.group("messages")
+@settings_options
+def command() -> None:
+    """Act on stored mail."""
+
+
+@command.command()
+@click.argument("reference", metavar="ID")
+@click.option("--yes", is_flag=True, help="Do not ask first. Without a terminal nothing is asked.")
+@settings_options
+def forget(reference: str, yes: bool) -> None:
+    """Remove a misfiled message and what was learnt from it, for good.
+
+    ID is Gmail's id for it, or the one that the console shows.
+    """
+    from gmail_ingest.store import erasure
+
+    settings = current_settings()
+    if sys.stdin.isatty():
+        confirm(f"Forget message {reference} and what was learnt from it, for good?", yes=yes)
+
+    async def work(database: "Database") -> int:
+        async with database.writing() as connection:
+            message_id = await erasure.find_message(connection, reference.strip())
+            return await erasure.forget(connection, [message_id], clock.now())
+
+    click.echo(
+        f"Forgot message {reference}, and {counted(with_database(settings, work), 'contact')} known from it alone."
+    )

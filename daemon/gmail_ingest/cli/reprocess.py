@@ -1,0 +1,37 @@
+"""`reprocess`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gmail_ingest.cli.common import counted, current_settings, settings_options, with_database
+from gmail_ingest.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from gmail_ingest.store.database import Database
+
+
+@click.command("reprocess")
+@settings_options
+def command() -> None:
+    """Extract again from stored mail, without Gmail. Edits, merges and erasures stand."""
+    from gmail_ingest.parsing.pool import Parsers
+    from gmail_ingest.pipeline.own import apply_own_addresses
+    from gmail_ingest.pipeline.reprocess import reprocess
+    from gmail_ingest.store import texts
+    from gmail_ingest.store.runs import Tally
+
+    settings = current_settings()
+
+    async def work(database: "Database") -> Tally:
+        await apply_own_addresses(settings, database)
+        async with database.reading() as connection:
+            total = await texts.count(connection)
+        with Parsers(settings.phone_region) as parsers, progress_bar("Reprocessing", total) as advance:
+            return await reprocess(database, parsers, lambda messages: advance(messages, messages))
+
+    tally = with_database(settings, work)
+    click.echo(
+        f"Read {counted(tally.processed, 'message')} again: "
+        f"{counted(tally.added, 'new contact')}, {tally.quarantined:,} quarantined."
+    )

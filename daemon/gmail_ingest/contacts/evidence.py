@@ -1,0 +1,122 @@
+"""Claims with their message and date, and which of them stand.
+
+Everything here depends on the set of claims alone, never on their order.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from gmail_ingest.clock import UNDATED
+from gmail_ingest.contacts.claims import Authority, Field
+from gmail_ingest.contacts.folding import folded_words
+
+# A claim without its address, as it is stored: field, value, label, authority, strength, place, line.
+Said = tuple[str, str, str, int, int, str, str]
+
+VALUES_PER_FIELD = 40
+
+_MICROSECOND = timedelta(microseconds=1)
+_MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL)
+_BOUND_TO_THE_JOB = (Field.TITLE, Field.PHONE, Field.FAX, Field.ADDRESS, Field.WEBSITE)
+
+
+class Evidence(NamedTuple):
+    field: str
+    value: str  # empty where the operator cleared the field
+    label: str
+    authority: int
+    strength: int
+    place: str
+    line: str
+    moment: int  # microseconds since the epoch
+    message_id: int  # 0 for the operator's edit
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return self.authority, self.strength, self.moment
+
+    @property
+    def date(self) -> datetime | None:
+        return UNDATED + self.moment * _MICROSECOND if self.moment else None
+
+
+def moment_of(date: datetime) -> int:
+    return (date - UNDATED) // _MICROSECOND
+
+
+def witnessed(said: Iterable[Said], date: datetime, message_id: int) -> list[Evidence]:
+    moment = moment_of(date)
+    return [Evidence(*claim, moment, message_id) for claim in said]
+
+
+def condense(evidence: Iterable[Evidence]) -> list[Evidence]:
+    """The best claim for each of a field's leading values, best first.
+
+    Condensing in steps gives the same result as condensing at once, so a sender's
+    hundred-thousandth message costs no more than the first.
+    """
+    kept = []
+    values: dict[str, set[str]] = defaultdict(set)
+    for claim in sorted(evidence, key=_precedence, reverse=True):
+        seen = values[claim.field]
+        if claim.value not in seen and len(seen) < VALUES_PER_FIELD:
+            seen.add(claim.value)
+            kept.append(claim)
+    return kept
+
+
+def standing(condensed: list[Evidence]) -> dict[str, list[Evidence]]:
+    """The claims that give each field its value today. The others are history."""
+    by_field: dict[str, list[Evidence]] = defaultdict(list)
+    for claim in condensed:
+        by_field[claim.field].append(claim)
+    if left_at := _end_of_last_job(by_field):
+        for field in _BOUND_TO_THE_JOB:
+            by_field[field] = [claim for claim in by_field[field] if _outlives(claim, left_at)]
+    return {
+        field: [claim for claim in (_leaders(claims) if field in _MANY_VALUED else claims[:1]) if claim.value]
+        for field, claims in by_field.items()
+    }
+
+
+def _precedence(claim: Evidence) -> tuple[int, int, int, str, str, str, str, str, int]:
+    field, value, label, authority, strength, place, line, moment, message_id = claim
+    return authority, strength, moment, field, value, label, place, line, -message_id
+
+
+def _leaders(claims: list[Evidence]) -> list[Evidence]:
+    """For each label, what the best message gave: a short signature with a mobile alone keeps the office line."""
+    if claims and claims[0].authority == Authority.OPERATOR:
+        return [claim for claim in claims if claim.rank == claims[0].rank]
+    best: dict[str, tuple[int, int, int]] = {}
+    return [
+        claim
+        for claim in claims
+        if claim.authority == claims[0].authority and best.setdefault(claim.label, claim.rank) == claim.rank
+    ]
+
+
+def _end_of_last_job(by_field: dict[str, list[Evidence]]) -> tuple[int, int] | None:
+    """The authority and the moment with which a person last named an organization that they have since left."""
+    organizations = [claim for claim in by_field[Field.ORGANIZATION] if claim.authority < Authority.OPERATOR]
+    if len(organizations) < 2 or [claim.value for claim in by_field[Field.KIND][:1]] != ["person"]:
+        return None
+    current = organizations[0]
+    moments = [
+        claim.moment
+        for claim in organizations
+        if claim.moment < current.moment and not _same_organization(claim.value, current.value)
+    ]
+    return (current.authority, max(moments)) if moments else None
+
+
+def _same_organization(one: str, other: str) -> bool:
+    shorter, longer = sorted((set(folded_words(one)), set(folded_words(other))), key=len)
+    return shorter <= longer
+
+
+def _outlives(claim: Evidence, left_at: tuple[int, int]) -> bool:
+    authority, moment = left_at
+    return claim.authority > authority or claim.moment > moment or claim.label in ("mobile", "home")

@@ -1,0 +1,19 @@
+"""Text as search compares it: without case or accents."""
+
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Letters whose stroke or ligature Unicode does not count as an accent.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_WORD = re.compile(r"[^\W_]{1,64}")
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
+
+
+def folded_words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))

@@ -1,0 +1,1 @@
+"""The daemon against the Gmail stand-in, with invented mail."""

@@ -1,0 +1,35 @@
+"""Chores that keep the database from growing without need."""
+
+import asyncio
+from datetime import timedelta
+
+import structlog
+
+from gmail_ingest import clock
+from gmail_ingest.feeds.problems import Problem
+from gmail_ingest.settings.model import Settings
+from gmail_ingest.store import texts
+from gmail_ingest.store.database import Database
+
+log = structlog.get_logger()
+
+_BATCH = 2000
+
+
+async def keep_house(settings: Settings, database: Database) -> None:
+    while True:
+        try:
+            await tidy(settings, database)
+        except Exception as error:
+            log.warning("housekeeping_postponed", error=Problem.of(error).text)
+        await asyncio.sleep(min(settings.reconcile_interval_seconds, 3600))
+
+
+async def tidy(settings: Settings, database: Database) -> None:
+    if settings.raw_retention_days is not None:
+        before = clock.now() - timedelta(days=settings.raw_retention_days)
+        while True:
+            async with database.writing() as connection:
+                if not (pruned := await texts.prune(connection, before, _BATCH)):
+                    break
+            log.info("stored_mail_pruned", messages=pruned)

@@ -1,0 +1,23 @@
+"""What makes two copies the same message, whether Gmail, Takeout or a mail program delivered them."""
+
+import hashlib
+import re
+
+_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+# Not Message-ID alone, which senders reuse, and no header that an export adds.
+_IDENTIFYING_HEADER = re.compile(
+    rb"\n((?:message-id|from|reply-to|to|cc|date|subject):[^\n]*(?:\n[ \t][^\n]*)*)", re.IGNORECASE
+)
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
+
+
+def fingerprint(raw: bytes) -> bytes:
+    preamble = _PREAMBLE.match(raw)
+    start = preamble.end() if preamble else 0
+    end = found.start() if (found := _END_OF_HEADERS.search(raw, start)) else len(raw)
+    head = b"\n" + raw[start:end]
+    headers = b"\n".join(sorted(_IDENTIFYING_HEADER.findall(head))) or head
+    digest = hashlib.sha256(b"".join(headers.split()))
+    # Line ends and the ">" that an mbox puts before "From " differ between copies.
+    digest.update(b"\0" + raw[end:].translate(None, b"\r>").strip())
+    return digest.digest()[:16]

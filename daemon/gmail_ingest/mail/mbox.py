@@ -1,0 +1,49 @@
+"""Splits an mbox into messages, in constant memory."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
+
+# Writers disagree on escaping and on blank lines, so only a whole separator counts: "From", a sender and a date.
+# Thunderbird may write "From " alone.
+_DATED = re.compile(
+    rb"\nFrom (?:[^\n]{0,300}? ?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d"
+    rb"(?::\d\d)?(?: +(?:[+-]?\d{4}|[A-Z]{1,5})){1,3} *\r?\n|-? ?\r?\n(?=[\w-]{1,80}: ))"
+)
+# For a file whose first separator has no date.
+_UNDATED = re.compile(rb"\n\r?\nFrom [^\n]{0,300}\n(?=[\w-]{1,80}:)")
+_ESCAPED_FROM = re.compile(rb"\n>(?=>*From )")
+_CHUNK_BYTES = 1 << 20
+_SEPARATOR_BYTES = 1000  # at most
+
+
+def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
+    """`head` has been read from the stream already, and starts with "From ".
+
+    Of a message past the size limit just enough is kept to show that.
+    """
+    separator = _DATED if _DATED.match(b"\n" + head) else _UNDATED
+    buffer = bytearray(head[head.find(b"\n") + 1 :])
+    searched = 0
+    while True:
+        chunk = stream.read(_CHUNK_BYTES)
+        buffer += chunk
+        start = 0
+        while found := separator.search(buffer, max(searched, start - 1)):
+            yield from _message(buffer, start, found.start())
+            start = found.end()
+        if not chunk:
+            yield from _message(buffer, start, len(buffer))
+            return
+        del buffer[:start]
+        del buffer[MAX_MESSAGE_BYTES + 1 : -_SEPARATOR_BYTES]
+        searched = max(0, len(buffer) - _SEPARATOR_BYTES)
+
+
+def _message(buffer: bytearray, start: int, end: int) -> Iterator[bytes]:
+    with memoryview(buffer) as view:
+        raw = bytes(view[start:end])
+    if raw and not raw.isspace():
+        yield _ESCAPED_FROM.sub(b"\n", raw) if b">From " in raw else raw

@@ -1,0 +1,136 @@
+"""Hands jobs to worker processes, and finds the message to blame when one dies."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
+from multiprocessing import Pipe
+from typing import Self, TypeVar
+
+from gmail_ingest.errors import Failure
+from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.parsing.jobs import Job, Parsed, unparsed
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+SECONDS_PER_MESSAGE = 60
+_CRASHES_TO_BLAME = 3
+
+
+class ParserUnavailable(Failure):
+    """No worker will start, which is no message's fault."""
+
+
+class _WorkerDied(Exception):
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class _Worker:
+    def __init__(self, phone_region: str) -> None:
+        self._pipe, far_end = Pipe()
+        arguments = (str(far_end.fileno()), phone_region, str(SECONDS_PER_MESSAGE))
+        with far_end:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "gmail_ingest.parsing.worker", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,  # A library's warning could quote mail.
+                pass_fds=[far_end.fileno()],
+            )
+        self._has_answered = False
+
+    def ask(self, jobs: Sequence[Job]) -> list[Parsed]:
+        try:
+            if not self._has_answered:
+                self._pipe.send([])
+                self._pipe.recv()
+                self._has_answered = True
+            self._pipe.send(jobs)
+            results: list[Parsed] = self._pipe.recv()
+        except (EOFError, OSError):
+            if not self._has_answered:
+                raise ParserUnavailable(
+                    f"The mail parser does not start (status {self.stop()}); check free memory, or install again."
+                ) from None
+            raise _WorkerDied(self.stop()) from None
+        return results
+
+    def stop(self) -> int:
+        self.process.kill()
+        return self.process.wait()
+
+
+class Parsers:
+    def __init__(self, phone_region: str, processes: int | None = None) -> None:
+        """By default one process for each core. Each starts when it is first needed."""
+        self.processes = processes or _usable_cores()
+        self._phone_region = phone_region
+        self._turns = asyncio.Semaphore(self.processes)
+        self._idle: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
+    async def parse(self, jobs: Sequence[Job]) -> list[Parsed]:
+        if len(jobs) == 1:
+            return [await self._parse_alone(jobs[0])]
+        try:
+            return await self._ask(jobs) if jobs else []
+        except _WorkerDied:
+            return [await self._parse_alone(job) for job in jobs]
+
+    async def in_order(
+        self, work: Callable[[Batch], Awaitable[Result]], batches: AsyncIterable[Batch]
+    ) -> AsyncIterator[Result]:
+        """Runs `work` on just enough batches at once to keep every process busy."""
+        running: deque[asyncio.Future[Result]] = deque()
+        try:
+            async for batch in batches:
+                running.append(asyncio.ensure_future(work(batch)))
+                if len(running) > self.processes + 1:
+                    yield await running.popleft()
+            while running:
+                yield await running.popleft()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    async def _parse_alone(self, job: Job) -> Parsed:
+        for _ in range(_CRASHES_TO_BLAME):
+            try:
+                return (await self._ask([job]))[0]
+            except _WorkerDied as death:
+                if death.status == -signal.SIGALRM:
+                    problem = Unreadable(Reason.PARSER_TIMEOUT, f"not read within {SECONDS_PER_MESSAGE} s")
+                    break
+                problem = Unreadable(Reason.PARSER_CRASHED, f"the parser ended with status {death.status}")
+        return await asyncio.to_thread(unparsed, job.raw, problem)
+
+    async def _ask(self, jobs: Sequence[Job]) -> list[Parsed]:
+        async with self._turns:
+            worker = self._idle.pop() if self._idle else _Worker(self._phone_region)
+            try:
+                results = await asyncio.to_thread(worker.ask, jobs)
+            except BaseException:
+                worker.stop()
+                raise
+            self._idle.append(worker)
+            return results
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)  # One writer cannot keep up with more.

@@ -1,0 +1,82 @@
+"""The worker process: answers lists of jobs until its parent goes away."""
+
+import gc
+import signal
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+import zstandard
+
+from gmail_ingest.contacts.evidence import Said
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.extract.message import extract
+from gmail_ingest.mail.named import named_addresses
+from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.mail.reader import read_mail
+from gmail_ingest.parsing.jobs import Job, Parsed, hashes, unparsed
+
+_HEADER_CHARACTERS = 500
+_compressor = zstandard.ZstdCompressor(level=1)
+
+
+def parse(job: Job, phone_region: str) -> Parsed:
+    try:
+        mail = read_mail(job.raw)
+        parsed = Parsed(
+            sender=mail.sender.email,
+            sender_name=mail.sender.name[:_HEADER_CHARACTERS] or None,
+            subject=mail.subject[:_HEADER_CHARACTERS] or None,
+            date=mail.date,
+            named=hashes(named_addresses(mail)),
+            problem=mail.damage,
+        )
+    except Exception as error:
+        return unparsed(job.raw, _as_problem(error))
+    try:
+        extraction = extract(mail, job.source, phone_region)
+    except Exception as error:
+        parsed.problem = _as_problem(error)
+        return parsed
+    claims: dict[str, list[Said]] = {}
+    for email, field, value, label, authority, strength, place, line in extraction.claims:
+        said = (str(field), value, label, int(authority), int(strength), place, line)
+        claims.setdefault(identity_key(email), []).append(said)
+    parsed.claims = claims
+    parsed.named |= hashes(claims)
+    parsed.publication = extraction.publication
+    if parsed.problem:
+        parsed.named |= unparsed(job.raw, parsed.problem).named
+    elif job.pack:
+        parsed.packed = _compressor.compress(job.raw)
+    return parsed
+
+
+def _as_problem(error: Exception) -> Unreadable:
+    if isinstance(error, Unreadable):
+        return error
+    # Its text may quote the mail, so its type and place stand in.
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    place = f" in {trace.tb_frame.f_code.co_name}, line {trace.tb_lineno}" if trace else ""
+    return Unreadable(Reason.EXTRACTOR_ERROR, f"{type(error).__name__}{place}")
+
+
+def serve(parent: "Connection[list[Parsed], list[Job]]", phone_region: str, seconds: int) -> None:
+    # The parent decides when to stop, so that the message in hand is finished.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    gc.freeze()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            results = []
+            for job in parent.recv():
+                signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
+                results.append(parse(job, phone_region))
+            signal.alarm(0)
+            parent.send(results)
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))

@@ -1,0 +1,63 @@
+"""The daemon's cycles in the test's own process, which is quicker than starting the program."""
+
+import asyncio
+from contextlib import asynccontextmanager, closing
+from dataclasses import replace
+
+from gmail_ingest.feeds.cycle import Cycles
+from gmail_ingest.feeds.session import Session
+from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.state import StateFolder
+from gmail_ingest.store.database import open_database
+
+
+@asynccontextmanager
+async def session_for(environment, delay_ms=1, **settings):
+    """By default with a shorter delay than an operator may set."""
+    loaded = replace(load_settings(environment | settings), newsletter_rate_limit_ms=delay_ms)
+    StateFolder(loaded).create()
+    async with open_database(loaded, create=True, statement_seconds=60) as database:
+        with closing(Session(loaded, database)) as session:
+            yield session
+
+
+async def run_once(environment, **settings):
+    async with session_for(environment, **settings) as session:
+        return await Cycles(session).run_once()
+
+
+@asynccontextmanager
+async def running(environment, **settings):
+    async with session_for(environment, **settings) as session:
+        task = asyncio.create_task(Cycles(session).run_forever())
+        try:
+            yield session
+        finally:
+            session.stop()
+            await task
+
+
+def fetches(gmail):
+    """The ids of the messages that were downloaded, in order."""
+    calls = sorted(gmail.calls, key=lambda call: call.at)
+    return [call.message_id for call in calls if call.format == "raw" and call.status == 200]
+
+
+async def emails(sql):
+    if not await sql.fetchval("SELECT to_regclass('contacts')"):
+        return set()
+    return {row["email"] for row in await sql.fetch("SELECT email FROM contacts")}
+
+
+async def has_contacts(sql, number):
+    return len(await emails(sql)) == number
+
+
+async def fates(sql):
+    """(feed, Gmail id) to the state, or to the reason for skipping."""
+    rows = await sql.fetch("SELECT source_id, gmail_id, coalesce(skip_reason, state) FROM ledger")
+    return {(source, gmail_id): fate for source, gmail_id, fate in rows}
+
+
+async def totals(sql, *figures):
+    return tuple(await sql.fetchrow(f"SELECT {', '.join(f'sum({name})' for name in figures)} FROM ingestion_runs"))
