@@ -29,3 +29,8 @@ def letter(sender="Kim Lee <kim@acme.example>", body="Hello.", subject="Hello", 
 def numbered(number):
     """From a sender of its own."""
     return letter(f"Pat Doe <pat{number}@acme.example>", subject=f"Letter {number}")
+
+
+def signed(title="Press Secretary", organization="Acme Corporation", phone="Office: (202) 555-0143", **options):
+    """From Kim Lee, with a signature."""
+    return letter(body=f"Hello.\n\nBest regards,\nKim Lee\n{title}\n{organization}\n{phone}\n", **options)

@@ -2,31 +2,34 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
-# Takes how much more of the total is done, and how many more messages that was.
-Advance = Callable[[int, int], None]
+
+class Advance(Protocol):
+    def __call__(self, messages: int, position: int | None = None, /) -> None:
+        """`messages` more are done. `position` is how much of the total is, unless that counts messages."""
 
 
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Advance]:
     if not sys.stderr.isatty():
-        yield lambda _amount, _messages: None
+        yield lambda *_: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
     began, done = time.monotonic(), 0
     columns = (title, BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn(), "left")
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, transient=True) as bar:
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, refresh_per_second=4, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=total)
 
-        def advance(amount: int, messages: int) -> None:
+        def advance(messages: int, position: int | None = None) -> None:
             nonlocal done
             done += messages
-            bar.update(
-                task, advance=amount, description=f"{done:,} messages, {done / (time.monotonic() - began):,.0f}/s"
-            )
+            rate = done / (time.monotonic() - began)
+            bar.update(task, completed=position or done, description=f"{done:,} messages, {rate:,.0f}/s")
 
         yield advance

@@ -28,7 +28,7 @@ def command() -> None:
         async with database.reading() as connection:
             total = await texts.count(connection)
         with Parsers(settings.phone_region) as parsers, progress_bar("Reprocessing", total) as advance:
-            return await reprocess(database, parsers, lambda messages: advance(messages, messages))
+            return await reprocess(database, parsers, advance)
 
     tally = with_database(settings, work)
     click.echo(

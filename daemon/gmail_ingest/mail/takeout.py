@@ -6,8 +6,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from gmail_ingest.mail.text import clean
-
 _HEADER_OR_END = re.compile(rb"^(?:x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)|\r?$)", re.IGNORECASE | re.MULTILINE)
 _LONGEST_HEADER = 20_000
 
@@ -36,6 +34,7 @@ def labels_of(raw: bytes) -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _parse(value: bytes) -> dict[str, str]:
     unfolded = " ".join(value.decode(errors="replace").split())
-    decoded = " ".join(clean(str(email.policy.default.header_factory("x-gmail-labels", unfolded))).split())
+    decoded = str(email.policy.default.header_factory("x-gmail-labels", unfolded))
+    decoded = "".join(character if character.isprintable() else " " for character in decoded)
     names = (name.strip() for row in csv.reader([decoded], skipinitialspace=True) for name in row)
     return {label_key(name): name for name in names if name}

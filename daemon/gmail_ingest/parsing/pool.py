@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Sequence
 from multiprocessing import Pipe
 from typing import Self, TypeVar
 
@@ -93,7 +93,7 @@ class Parsers:
 
     async def in_order(
         self, work: Callable[[Batch], Awaitable[Result]], batches: AsyncIterable[Batch]
-    ) -> AsyncIterator[Result]:
+    ) -> AsyncGenerator[Result, None]:
         """Runs `work` on just enough batches at once to keep every process busy."""
         running: deque[asyncio.Future[Result]] = deque()
         try:

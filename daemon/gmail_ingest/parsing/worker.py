@@ -32,7 +32,10 @@ def parse(job: Job, phone_region: str) -> Parsed:
             problem=mail.damage,
         )
     except Exception as error:
-        return unparsed(job.raw, _as_problem(error))
+        parsed = unparsed(job.raw, _as_problem(error))
+        with suppress(Exception):  # Given a sender the rest may read, and erasure must see encoded parts too.
+            parsed.named |= hashes(named_addresses(read_mail(b"From: nobody@nowhere.example\n" + job.raw)))
+        return parsed
     try:
         extraction = extract(mail, job.source, phone_region)
     except Exception as error:

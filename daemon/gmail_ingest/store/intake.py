@@ -34,6 +34,7 @@ class Arrival:
 @dataclass(slots=True)
 class Outcome:
     message_id: int
+    is_news: bool = False  # False if it was stored already
     problem: Unreadable | None = None  # set if this attempt ended in quarantine
     added: int = 0
     duplicates: int = 0
@@ -81,6 +82,31 @@ async def already_stored(connection: Connection, fingerprints: Sequence[bytes], 
     return {row["fingerprint"] for row in rows}
 
 
+async def would_be_added(connection: Connection, keys: Sequence[str]) -> list[str]:
+    """Those of these addresses that are not contacts yet, and are neither erased nor the team's own."""
+    rows = await connection.fetch(
+        """
+        SELECT key FROM unnest($1::text[], $2::bigint[]) AS new (key, hash)
+        WHERE NOT EXISTS (SELECT FROM addresses WHERE addresses.key = new.key AND feeds <> '{}')
+          AND NOT EXISTS (SELECT FROM erasures WHERE address_hash = hash)
+        """,
+        *(keys, list(map(address_hash, keys))),
+    )
+    own_patterns = await profiles.own_patterns(connection)
+    return [row["key"] for row in rows if not is_own(row["key"], own_patterns)]
+
+
+async def imported_until(connection: Connection) -> dict[Source, datetime]:
+    """The date of the newest imported message, for each feed that has any."""
+    rows = await connection.fetch(
+        """
+        SELECT source, max(received_at) FROM messages, unnest(sources) AS source
+        WHERE imported AND received_at > 'epoch' GROUP BY source
+        """
+    )
+    return {Source(source): until for source, until in rows}
+
+
 def _without_erased(arrival: Arrival, erased: Collection[int]) -> Arrival:
     """Mail that names an erased address keeps no text. erasure.py does the same to mail stored earlier."""
     parsed = arrival.parsed
@@ -119,7 +145,7 @@ async def _match(
         outcomes.append(outcome := Outcome(ids[arrival.fingerprint]))
         row = stored.get(arrival.fingerprint)
         if arrival.fingerprint not in readings and _is_news(arrival, row):
-            outcome.problem = arrival.parsed.problem
+            outcome.is_news, outcome.problem = True, arrival.parsed.problem
             received_at = row["received_at"] if row else _receipt(arrival, now)
             readings[arrival.fingerprint] = _Reading(arrival, outcome, received_at, is_new=row is None)
     return outcomes, list(readings.values())

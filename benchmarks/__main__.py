@@ -1,0 +1,33 @@
+"""Runs the named benchmarks, or all, and prints one table."""
+
+import importlib
+import sys
+
+from gmail_ingest.cli.common import print_table
+
+BENCHMARKS = {
+    "pace": "polling:pace",
+    "quota": "polling:quota",
+    "idle": "polling:idle",
+    "backlog": "polling:backlog",
+    "import": "importing:against_peers",
+    "import-scale": "importing:at_scale",
+}
+
+
+def main(names):
+    if unknown := set(names) - BENCHMARKS.keys():
+        sys.exit(f"There is no benchmark {unknown.pop()}; choose among {', '.join(BENCHMARKS)}.")
+    figures = []
+    for name in names or BENCHMARKS:
+        print(f"Running {name}", file=sys.stderr)
+        module, _, function = BENCHMARKS[name].partition(":")
+        figures += getattr(importlib.import_module(f"benchmarks.{module}"), function)()
+    verdicts = {True: "met", False: "MISSED", None: ""}
+    print_table(
+        ("FIGURE", "MEASURED", "TARGET", ""),
+        [(figure.name, figure.measured, figure.target, verdicts[figure.met]) for figure in figures],
+    )
+
+
+main(sys.argv[1:])

@@ -1,0 +1,121 @@
+"""The daemon against the stand-in."""
+
+import asyncio
+import bisect
+import random
+import time
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness import Figure, fresh_program, mailbox_for, our_processes, p95, query, resident_megabytes
+from gmail_ingest import clock
+from gmail_ingest.demo import post
+from gmail_ingest.mailbox import gmail_client
+from gmail_ingest.settings.loading import load_settings
+from tests.support.waiting import wait_for
+
+LATENCY = 0.3
+NO_QUOTA = "100000000"
+
+
+def invented(number):
+    """About 30 KB, the size of a usual newsletter."""
+    chance = random.Random(number)
+    preface = b"\n\n" + b"The committee met again on Tuesday, and heard from the ferry operators.\n" * 400
+    return post.letter(post.person(number), clock.now(), chance).replace(b"\n\n", preface, 1)
+
+
+def fill(gmail, messages):
+    labels = (gmail.rep, gmail.newsletter)
+    return [gmail.mailbox.add(partial(invented, number), [labels[number % 2]]) for number in range(messages)]
+
+
+def fetch_times(gmail):
+    return sorted(call.at for call in gmail.calls if call.format == "raw")
+
+
+def rate(times):
+    return (len(times) - 1) / (times[-1] - times[0])
+
+
+async def fetch_then_sleep(settings, gmail_ids):
+    gmail = gmail_client(settings)
+    for gmail_id in gmail_ids:
+        await gmail.fetch(gmail_id)
+        await asyncio.sleep(0.1)
+    gmail.close()
+
+
+def pace():
+    with fresh_program() as program, mailbox_for(program, latency=LATENCY) as gmail:
+        program.environment.update(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)
+        gmail_ids = fill(gmail, 500)
+        daemon = program.start()
+        wait_for(lambda: len(gmail.calls) >= 500 and daemon.total("processed") == 500, 120)
+        daemon.stop()
+        times = fetch_times(gmail)
+        gmail.calls.clear()
+        asyncio.run(fetch_then_sleep(load_settings(program.environment), gmail_ids[:40]))
+        loop = rate(fetch_times(gmail))
+    busiest = max(bisect.bisect_left(times, start + 10) - index for index, start in enumerate(times)) / 10
+    yield Figure("100 ms delay, 300 ms latency", f"{rate(times):.2f} messages/s", "9.7 or more", rate(times) >= 9.7)
+    yield Figure("  in the busiest 10 s", f"{busiest:.1f} messages/s", "10 or less", busiest <= 10)
+    yield Figure("  a loop that fetches, then sleeps", f"{loop:.2f} messages/s; ours is {rate(times) / loop:.1f}x")
+
+
+def quota():
+    with fresh_program() as program, mailbox_for(program, latency=LATENCY, units_per_minute=6000) as gmail:
+        fill(gmail, 1000)
+        daemon = program.start(NEWSLETTER_RATE_LIMIT_MS="100")
+        time.sleep(125)
+        daemon.stop()
+    first = min(call.at for call in gmail.calls)
+    used = sum(call.units for call in gmail.calls if call.at < first + 120) / 12_000
+    yield Figure("Default quota used at a 100 ms delay", f"{used:.1%}", "90 to 100%", 0.9 <= used <= 1)
+    yield Figure("  in the busiest 60 s", f"{gmail.peak_units():,} units", "6,000 or less", gmail.peak_units() <= 6000)
+
+
+def idle():
+    with fresh_program() as program, mailbox_for(program, latency=LATENCY) as gmail:
+        fill(gmail, 2)
+        daemon = program.start()
+        wait_for(lambda: daemon.total("processed") == 2)
+        pid_file = Path(program.environment["STATE_DIRECTORY"], "postgres/data/postmaster.pid")
+        server = int(pid_file.read_text().split()[0])
+
+        def cpu_seconds():
+            processes = [*our_processes(daemon.process.pid), *our_processes(server)]
+            return sum(sum(psutil.Process(process.pid).cpu_times()[:4]) for process in processes)
+
+        gmail.calls.clear()
+        polls, cpu = len(daemon.summaries("rep")), cpu_seconds()
+        time.sleep(65)
+        share = (cpu_seconds() - cpu) / 65
+        units = sum(call.units for call in gmail.calls) / (len(daemon.summaries("rep")) - polls)
+    yield Figure("An idle poll of both labels", f"{units:g} quota units", "2", units == 2)
+    yield Figure("Idle CPU, PostgreSQL included", f"{share:.2%} of a core", "under 1%", share < 0.01)
+
+
+def backlog():
+    memory = {}
+    for messages, arrivals in ((5000, 10), (50_000, 40)):
+        with fresh_program() as program, mailbox_for(program, latency=LATENCY, units_per_minute=6000) as gmail:
+            fill(gmail, messages)
+            daemon = program.start()
+            wait_for(lambda gmail=gmail: gmail.calls)
+            chance, arrived, memory[messages] = random.Random(messages), {}, 0
+            for number in range(arrivals):
+                time.sleep(chance.uniform(0.5, 5))
+                arrived[gmail.mailbox.add(invented(-number - 1), [gmail.rep])] = clock.now()
+                memory[messages] = max(memory[messages], resident_megabytes(daemon.process.pid))
+            time.sleep(40)
+            memory[messages] = max(memory[messages], resident_megabytes(daemon.process.pid))
+            rows = query(program, "SELECT gmail_id, settled_at FROM ledger WHERE gmail_id = ANY($1)", list(arrived))
+    stored = dict(map(tuple, rows))
+    wait = p95([((stored.get(key) or clock.now()) - moment).total_seconds() for key, moment in arrived.items()])
+    yield Figure("New mail behind 50,000 of backlog, p95", f"{wait:.1f} s", "30 s or less", wait <= 30)
+    for messages, megabytes in memory.items():
+        name = f"Resident memory with its parser, {messages:,} of backlog"
+        yield Figure(name, f"{megabytes:.0f} MB", "under 130 MB", megabytes < 130)

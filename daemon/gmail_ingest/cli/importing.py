@@ -1,0 +1,122 @@
+"""`import`"""
+
+import signal
+import sys
+from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from gmail_ingest.cli.common import counted, current_settings, printable, settings_options, with_database
+from gmail_ingest.cli.progress import progress_bar
+from gmail_ingest.errors import Invalid
+from gmail_ingest.sources import Source
+
+if TYPE_CHECKING:
+    from gmail_ingest.contacts.card import Card
+    from gmail_ingest.mail.files import MailFiles
+    from gmail_ingest.pipeline.selection import Selection
+    from gmail_ingest.settings.model import Settings
+    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.runs import Tally
+
+
+@click.command("import")
+@click.option(
+    "--source", type=click.Choice(Source, case_sensitive=False), required=True, help="The feed it belongs to."
+)
+@click.option("--label", "labels", metavar="NAME", multiple=True, help="Take only this Gmail label's mail. Repeatable.")
+@click.option("--all-labels", is_flag=True, help="Take everything but spam and drafts, without asking.")
+@click.option("--dry-run", is_flag=True, help="Show what would be added, and store nothing.")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@settings_options
+def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: bool, paths: tuple[Path, ...]) -> None:
+    """Ingest .eml files, mbox files, folders, or a Google Takeout .zip or .tgz as downloaded.
+
+    Needs no Gmail. Importing twice adds nothing, so an interrupted import resumes when run again.
+    """
+    from gmail_ingest.mail.files import MailFiles
+    from gmail_ingest.parsing.pool import Parsers
+    from gmail_ingest.pipeline.importing import Import
+    from gmail_ingest.pipeline.own import apply_own_addresses
+    from gmail_ingest.pipeline.selection import Selection
+    from gmail_ingest.store import intake
+    from gmail_ingest.store.database import NoDatabase
+
+    if labels and all_labels:
+        raise click.UsageError("Give --label or --all-labels, not both.")
+    if streams := [path for path in paths if not (path.is_file() or path.is_dir())]:
+        raise Invalid(f"{streams[0]} can be read only once; save the mail to a file and import that.")
+    settings = current_settings()
+    files = MailFiles(paths)
+    selection = Selection(labels if labels or all_labels else _ask_for_label(files))
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+    async def work(database: "Database") -> None:
+        with Parsers(settings.phone_region) as parsers, progress_bar("Importing", files.total_bytes) as advance:
+            job = Import(files, selection, source, parsers, lambda messages: advance(messages, files.bytes_read))
+            if not dry_run:
+                tally = await job.store(database, await apply_own_addresses(settings, database))
+            else:
+                try:
+                    async with database.reading():
+                        existing: Database | None = database
+                except NoDatabase:
+                    existing = None
+                tally = await job.rehearse(existing, settings.own_addresses, _show)
+        click.echo(_report(tally, selection, dry_run))
+        if not dry_run:
+            async with database.reading() as connection:
+                _suggest_backfill(settings, await intake.imported_until(connection))
+
+    with_database(settings, work, create=not dry_run)
+
+
+def _ask_for_label(files: "MailFiles") -> tuple[str, ...]:
+    """An export with several labels may be somebody's whole mailbox, which is not to be stored by accident."""
+    from gmail_ingest.pipeline.selection import list_labels, mbox_labels
+
+    found: Counter[str] = Counter()
+    with progress_bar("Reading labels", files.total_bytes) as advance:
+        for names in mbox_labels(files):
+            found.update(names)
+            advance(1, files.bytes_read)
+    if len(found) <= 1:
+        return ()
+    listing = f"This mail has {len(found)} labels:\n{list_labels(found)}"
+    if not sys.stdin.isatty():
+        raise Invalid(f"{listing}\nSay which to take with --label NAME, or take all with --all-labels.")
+    click.echo(listing, err=True)
+    choices = click.Choice(list(found), case_sensitive=False)
+    return (click.prompt("Take which label's mail", type=choices, show_choices=False, err=True),)
+
+
+def _show(card: "Card") -> None:
+    about = ", ".join(filter(None, (card["name"], card["title"], card["organization"])))
+    click.echo(printable(f"+ {card['email']}  {about}").rstrip())
+
+
+def _report(tally: "Tally", selection: "Selection", dry_run: bool) -> str:
+    report = (
+        f"{'Would add' if dry_run else 'Added'} {counted(tally.found, 'message')} and {counted(tally.added, 'contact')}"
+    )
+    asides = {
+        "stored already": tally.processed + tally.quarantined - tally.found,
+        "unreadable, for `gmail-ingest dlq list`": tally.quarantined,
+        "skipped as spam or drafts": tally.skipped,
+        "without the label": selection.passed_over,
+    }
+    return "; ".join([report, *(f"{count:,} {text}" for text, count in asides.items() if count)]) + "."
+
+
+def _suggest_backfill(settings: "Settings", imported_until: dict[Source, datetime]) -> None:
+    if not imported_until:
+        return
+    # The setting serves both feeds, and a day's overlap costs little.
+    since = (min(imported_until.values()) - timedelta(days=1)).date()
+    click.echo(f"If that was all of the label's mail, BACKFILL_SINCE={since} spares the daemon fetching it again.")
+    for feed in settings.feeds:
+        if feed.source not in imported_until and (feed.enabled or not any(other.enabled for other in settings.feeds)):
+            click.echo(f"It holds for the {feed.source} feed too, so import that feed's older mail first.")

@@ -1,0 +1,39 @@
+"""The pipeline from raw bytes to the store, in the test's own process."""
+
+from datetime import UTC, datetime, timedelta
+
+from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.parsing.jobs import Job
+from gmail_ingest.parsing.worker import parse
+from gmail_ingest.pipeline.storing import store_arrivals
+from gmail_ingest.sources import Source
+from gmail_ingest.store import contacts
+from gmail_ingest.store.intake import Arrival
+
+START = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def arrival(raw, day=0, source=Source.REP, **options):
+    return Arrival(fingerprint(raw), source, raw, parse(Job(raw, source), "US"), START + timedelta(days=day), **options)
+
+
+async def take_in(database, raw, day=0, **options):
+    (outcome,) = await store_arrivals(database, [arrival(raw, day, **options)])
+    return outcome
+
+
+async def all_contacts(database):
+    """By address, those that bounced included."""
+    batches = contacts.batches(database, contacts.ContactFilter(include_bounced=True))
+    return {contact["email"]: contact async for batch in batches for contact in batch}
+
+
+async def tables_holding(sql, text):
+    """The tables in which any row holds this text, in any case, as text or as bytes."""
+    tables = await sql.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    holding = set()
+    for (table,) in tables:
+        dump = " ".join(row[0] for row in await sql.fetch(f"SELECT t::text FROM {table} AS t")).lower()
+        if text.lower() in dump or text.encode().hex() in dump:
+            holding.add(table)
+    return holding
