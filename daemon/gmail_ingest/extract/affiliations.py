@@ -16,13 +16,13 @@ _BUSINESSES = WordList("businesses")
 _DEPARTMENTS = WordList("departments")
 _LEGAL_FORMS = frozenset(read_entries("legal_forms"))
 _SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
-_JOINING_WORDS = frozenset(["of", "for", "and", "the", "at", "in", "on", "to", "de", "des", "du", "la", "le", "et", "fur", "und", "der", "y", "del", "di", "da"])
+_KNOWN = frozenset(read_entries("known_organizations"))
+_JOINING_WORDS = frozenset(read_entries("joining_words"))
 
 _COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez)\s(?:the\s)?|\s@|\s/\s)")
-_OF_BODY = re.compile(
-    r"((?:[\w-]+ ){0,3}(?:[Ff]ounder|CEO|President|Owner|Chair\w*|Director|Editor)) (?:of|for) (?:the )?(.+)"
+_NOT_A_PHRASE = re.compile(
+    r"[:=;?!{}<>\[\]\\$%#\"“”_@]|\d{4}|[a-z]{5}\. [A-Z]|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\."
 )
-_NOT_A_PHRASE = re.compile(r"[:=;?!{}<>\[\]\\$%#\"“”_@]|\d{4}|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\.")
 _EDGES = " *_-–—,;:~/"
 
 
@@ -34,7 +34,8 @@ class Evidence(IntEnum):
     POSITION = 2  # It merely stands where an organization does.
     BUSINESS = 3
     INSTITUTION = 4
-    CERTAIN = 5
+    UNIVERSITY = 5  # It outranks its own colleges and institutes.
+    CERTAIN = 6
 
 
 def has_legal_form(phrase: str) -> bool:
@@ -56,6 +57,8 @@ def is_phrase(text: str) -> bool:
     words = words_of(text)
     if not 0 < len(words) <= 12 or _NOT_A_PHRASE.search(text):
         return False
+    if len(words) < 5 and words[-1] in _LEGAL_FORMS and text.istitle() and len(words[-1]) > 2:
+        return True
     return _SENTENCE_WORDS.isdisjoint(words) or _SENTENCE_WORDS.isdisjoint(words_of(text.replace("US ", "")))
 
 
@@ -73,13 +76,19 @@ def is_title(phrase: str) -> bool:
 
 def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
     words = words_of(phrase)
+    if not words:
+        return False
     joined = "".join(words)
     initials = "".join(word[0] for word in words if word not in _JOINING_WORDS and word not in _LEGAL_FORMS)
     return any(
         brand in words
         or (len(brand) > 2 and brand == initials)
         or (len(brand) > 4 and brand in joined)
-        or (len(words[0]) > 3 and brand.startswith(words[0]) and not names_a_body(words[0]))
+        or (
+            len(words[0]) > (2 if phrase[:3].isupper() else 3)
+            and brand.startswith(words[0])
+            and not names_a_body(words[0])
+        )
         for brand in brands
     )
 
@@ -88,7 +97,7 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
     if not is_phrase(phrase):
         return Evidence.NONE
     words = words_of(phrase)
-    if has_legal_form(phrase):
+    if has_legal_form(phrase) or (len(words) < 4 and (words[0] in _KNOWN or " ".join(words[:2]) in _KNOWN)):
         return Evidence.CERTAIN
     lower = sum(part.islower() and squeeze(part) not in _JOINING_WORDS for part in phrase.split())
     is_department = _DEPARTMENTS.occurs_in(words)
@@ -97,12 +106,15 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
     if lower > 1 or phrase[0].islower() or phrase[0].isdigit() or is_place(phrase):
         return Evidence.NONE
     if _INSTITUTIONS.occurs_in(words) and len(words) > 1:
-        return Evidence.BUSINESS if is_department else Evidence.INSTITUTION
+        whole = Evidence.UNIVERSITY if any(word.startswith("universi") for word in words) else Evidence.INSTITUTION
+        return Evidence.BUSINESS if is_department else whole
     if is_department:
         return Evidence.DEPARTMENT
+    if any(map(str.isdigit, phrase)) or words[0] == "office" or words[-1] == "office":
+        return Evidence.NONE
     if _BUSINESSES.occurs_in(words) and len(words) > 1:
         return Evidence.BUSINESS
-    return Evidence.POSITION if len(words) <= 4 and not lower and not any(map(str.isdigit, phrase)) else Evidence.NONE
+    return Evidence.POSITION if len(words) <= 4 and not lower else Evidence.NONE
 
 
 def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Fact]:
@@ -121,7 +133,10 @@ def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], 
             evidence = weigh(body, brands)
             if evidence is Evidence.POSITION and is_employer:
                 evidence = Evidence.BUSINESS
-            elif evidence is Evidence.POSITION and not (follows_title and len(bodies) == 1):
+            elif evidence is Evidence.POSITION and not (
+                follows_title
+                and (len(bodies) == 1 or (len(bodies) > 2 and is_place(bodies[-1][0]) and body == bodies[0][0]))
+            ):
                 continue
             if evidence > best:
                 strength = Strength.STRONG if evidence > Evidence.POSITION or follows_title else Strength.FAIR
@@ -144,9 +159,9 @@ def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bo
     is_open = False
     for mark, text in pieces:
         is_employer = mark.strip() not in ("", ",", "/")
-        if (of_body := _OF_BODY.fullmatch(text)) and not role and weigh(of_body[2], brands) >= Evidence.INSTITUTION:
-            role = of_body[1]
-            bodies.append((of_body[2], True))
+        if not role and (run_on := _run_on(text, brands)):
+            role = run_on[0]
+            bodies.append((run_on[1], True))
         elif is_title(text) and not (role and is_employer):
             role, is_open = (role + mark + text if is_open else role or text), is_open or not role
         elif is_open and not is_employer and _is_field_of_work(text, brands):
@@ -156,6 +171,19 @@ def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bo
             bodies.append((text, is_employer and bool(role)))
             is_open = False
     return _without_stop(role), bodies
+
+
+def _run_on(text: str, brands: Sequence[str]) -> tuple[str, str] | None:
+    """Parts "Founder of Acme Inc." and "Lecturer Acme University", where no mark does."""
+    parts = text.split()
+    last = max((at for at, part in enumerate(parts[:6]) if squeeze(part) in _TITLES), default=len(parts))
+    rest = parts[last + 1 :]
+    if rest[:1] in (["of"], ["for"], ["with"]):
+        rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
+    if not rest or rest[0].lower() in _JOINING_WORDS or not rest[0][0].isalpha() or squeeze(rest[0]) in _LEGAL_FORMS:
+        return None
+    role, body = " ".join(parts[: last + 1]), " ".join(rest)
+    return (role, body) if is_title(role) and weigh(body, brands) >= Evidence.INSTITUTION else None
 
 
 def _continues(before: str, mark: str, text: str) -> bool:
@@ -174,5 +202,7 @@ def _is_field_of_work(text: str, brands: Sequence[str]) -> bool:
 
 
 def _without_stop(text: str) -> str:
+    if text.count("(") != text.count(")"):
+        text = text.partition("(")[0].strip(" )") or text.strip("()")
     last = text.rpartition(" ")[2]
     return text if squeeze(last) in _LEGAL_FORMS or "." in last[:-1] else text.rstrip(".")

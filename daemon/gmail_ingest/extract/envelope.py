@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
-from gmail_ingest.extract.mailboxes import is_machine, is_on_platform
+from gmail_ingest.extract.mailboxes import is_machine, is_on_list_host, is_on_platform
 from gmail_ingest.extract.names import VIA
 from gmail_ingest.extract.words import WordList, words_of
 from gmail_ingest.mail.addresses import Mailbox, find_addresses, parse_mailboxes
@@ -68,7 +68,9 @@ class Envelope:
         return [box for box in mailboxes if not is_machine(box.email) and not self._is_list(box.email)]
 
     def _is_list(self, email: str) -> bool:
-        return untagged_key(email) in self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+        key = untagged_key(email)
+        is_addressed = is_on_list_host(email) and key in self._keys("to", "cc")
+        return is_addressed or key in self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
 
     def is_auto_reply(self) -> bool:
         headers = self._headers
@@ -76,7 +78,9 @@ class Envelope:
             return True
         if "x-autorespond" in headers or headers.raw("precedence").strip().lower() == b"auto_reply":
             return True
-        return not self.is_bulk and _ABSENCE.occurs_in(words_of(f"{self._mail.subject[:60]} {self._mail.text[:200]}"))
+        if _ABSENCE.occurs_in(words_of(self._mail.subject[:60])[:3]):
+            return True
+        return not self.is_bulk and _ABSENCE.occurs_in(words_of(self._mail.text[:200]))
 
     def author(self) -> Author:
         """The From header, unless a list or a sending platform put its own address there."""
@@ -105,4 +109,6 @@ class Envelope:
             embedded := re.fullmatch(r"([\w.+-]+)=([\w-]+(?:\.[\w-]+)+)@.*", sender.email)
         ):
             return Author(Mailbox(f"{embedded[1]}@{embedded[2]}", shown), "From header")
-        return Author(Mailbox("", shown) if is_list and is_via else sender, "From header")
+        return Author(
+            Mailbox("", shown) if is_list and (is_via or is_on_list_host(sender.email)) else sender, "From header"
+        )

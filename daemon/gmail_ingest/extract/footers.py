@@ -2,48 +2,61 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract.affiliations import Evidence, is_phrase, weigh
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of
-from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
+from gmail_ingest.extract.names import is_person
+from gmail_ingest.extract.phones import Locale, read_phones
 from gmail_ingest.extract.places import has_postcode, postal_addresses
 from gmail_ingest.extract.signatures import is_prose, phrases_of
+from gmail_ingest.extract.words import read_entries, squeeze
 
 _OWNER = re.compile(
-    r"(?:(?i:paid for (?:and authorized )?by) (?:the )?|(?:©|\([cC]\)|Copyright)[ ©\d,–-]{1,25}+(?:by )?)"
-    r"((?:[^\s,.|·•(<]|\.(?=\S)|(?<=\b\w)\.|,? (?=Inc|LLC|Ltd)| (?![Aa]ll [Rr]ights|ALL RIGHTS|Alle Rechte|and not|AND NOT|P\.?O\.? |\d{3}|[-–|] ))++)"
+    r"(?:(?i:paid for (?:and authorized )?by )++(?:the )?|(?:©|\([cC]\)|Copyright)[ ©\d,–-]{1,25}+(?i:(?:paid for )?by )?)"
+    r"([^,|·•(<\[]{3,90}(?:, (?:Inc|LLC|Ltd))?)"
 )
-_OUR_NUMBER = re.compile(
-    r"(?:call|contact|reach|phone)(?: out to)? (?:us|me|(?:my|our)(?: [\w.,]+){0,3} (?:office|staff|team))\b[^.\n\d]{0,30}[\d(+][\d ().-]{9,16}"
-)
+_OWNER_END = re.compile(r"(?<=\w{3})\.(?: |$)|\.? (?:all rights|alle rechte|and not|p\.?o\.? |[-–] |\d+ \w)", re.I)
+_OUR_NUMBER = re.compile(r"(?:all|ontact|each)(?: out to)? (?:us|(?:my|our)(?: [\w.,]+){0,3} (?:offices?|staff))\b")
+_SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
 _LABELLED = re.compile(r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office)\b", re.IGNORECASE)
+_YEAR = re.compile(r" 20\d\d$")
+_PUBLICATION_WORDS = frozenset(read_entries("publication_words"))
 _MAX_LINES = 70
 _MAX_PROSE = 7
 
 
-def read_footer(lines: Sequence[str], email: str, region: str) -> list[Fact]:
-    footer = _footer(lines)
+def read_footer(text: str, email: str, region: str) -> list[Fact]:
+    footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
     brands = brands_of(domain_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
-    addresses = list(postal_addresses(footer))
-    facts = [Fact(Field.ADDRESS, address, footer[at]) for address, at in addresses][:1]
+    offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line[:400])])
+    start = offices[0] if offices else 0
+    addresses = [(address, at) for address, at in postal_addresses(footer) if at >= start]
+    facts = [Fact(Field.ADDRESS, address, footer[at]) for address, at in addresses[:1]]
     for at, line in enumerate(footer):
-        if len(line) > 400:
-            continue
-        if NUMBER.search(line):
-            if any(map(has_postcode, footer[max(at - 3, 0) : at + 2])) or _LABELLED.match(line):
-                if not is_prose(line) or has_postcode(line):
-                    facts += read_phones(line, locale, footer[at - 1])
-            elif ours := _OUR_NUMBER.search(line):
-                facts += read_phones(ours[0], locale)
-        if "http" in line or "www." in line:
+        is_near_office = any(-2 < at - office < 4 for office in offices)
+        is_small_print = at in offices or ((is_near_office or _LABELLED.match(line)) and not is_prose(line))
+        if is_small_print and at > start - 4:
+            facts += read_phones(line, locale, footer[at - 1])
+        if ("http" in line or "www." in line) and len(line) < 1000:
             facts += read_links(line, brands, any_site=False)
+    for cue in islice(_OUR_NUMBER.finditer(text), 20):
+        if sentence := _SENTENCE.match(text, cue.end()):
+            line = text[max(cue.start() - 1, 0) : sentence.end()]
+            facts += [fact._replace(line=line) for fact in read_phones(sentence[0], locale)]
     if owner := _owner(footer, [at for _, at in addresses], brands):
         facts.append(owner)
     return [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts]
+
+
+def _last_cluster(lines: list[int]) -> list[int]:
+    """A list of offices stands together. An address further up is an event's."""
+    gaps = [at for at in range(1, len(lines)) if lines[at] - lines[at - 1] > 9]
+    return lines[gaps[-1] :] if gaps else lines
 
 
 def _footer(lines: Sequence[str]) -> list[str]:
@@ -66,15 +79,22 @@ def _footer(lines: Sequence[str]) -> list[str]:
 
 def _owner(footer: Sequence[str], address_lines: Sequence[int], brands: Sequence[str]) -> Fact | None:
     for line in reversed(footer):
-        if ("©" in line or "aid for" in line or "AID FOR" in line or "opyright" in line) and (
-            found := _OWNER.search(line[:400])
-        ):
-            owner = found[1].strip(" *")
-            if is_phrase(owner) and len(owner) > 2 and not owner.islower() and not owner.lower().startswith("all "):
+        if any(mark in line for mark in ("©", "aid for", "AID FOR", "opyright")) and (found := _OWNER.search(line)):
+            owner = _OWNER_END.split(found[1])[0].strip(" *.")
+            is_named = is_phrase(_YEAR.sub("", owner)) and not owner.islower() and not is_person(owner)
+            if is_named and not owner.lower().startswith("all "):
                 return Fact(Field.ORGANIZATION, owner, line, strength=Strength.WEAK)
     for at in address_lines[-1:]:
         for line in reversed(footer[max(at - 2, 0) : at + 1]):
             for phrase in phrases_of(line[:250])[:1]:
-                if weigh(phrase, brands) is Evidence.CERTAIN:
+                if weigh(phrase, brands) is Evidence.CERTAIN and not is_person(phrase):
                     return Fact(Field.ORGANIZATION, phrase, line, strength=Strength.WEAK)
     return None
+
+
+def publisher_name(shown: str) -> str:
+    """Acme, from "Acme Weekly Newsletter"."""
+    words = shown.split()
+    while len(words) > 1 and squeeze(words[-1]) in _PUBLICATION_WORDS:
+        words.pop()
+    return " ".join(words)

@@ -8,7 +8,8 @@ from gmail_ingest.extract.words import WordList, fold, read_entries, squeeze, wo
 _ROLES = WordList("role_mailboxes")
 _MACHINES = WordList("machine_mailboxes")
 _MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
-_SHARED_DOMAINS = frozenset(read_entries("shared_domains"))
+_FREE_MAIL = frozenset(read_entries("free_mail_domains"))
+_SHARED_DOMAINS = _FREE_MAIL | frozenset(read_entries("shared_domains"))
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
@@ -16,7 +17,10 @@ _FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|p
 _LIST_COMMAND = re.compile(
     r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|msprvs\w*)[+-].*\d"
 )
-_LIST_HOST = re.compile(r"@(?:lists|listserv|mailman|groups|bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.")
+_MACHINE_HOST = re.compile(r"@(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.")
+_LIST_HOST = re.compile(r"@(?:lists?|listserv|mailman|groups)\.[^.]+\.")
+_DIGITS = re.compile(r"\d+")
+_PUBLIC_BODY = re.compile(r"\.(?:edu|gov|ac)(?:\.\w\w)?$")
 _TOKEN = re.compile(r"\d{7}.*\D\d|\d{12}|(?:\d[a-z]+){4}|(?=[a-f]*\d+[a-f]+\d)[0-9a-f]{10}|[^\W_]{36}|^[\d.-]{12,}$")
 _PLACEHOLDER = re.compile(
     r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
@@ -40,15 +44,25 @@ def is_on_platform(email: str) -> bool:
 @lru_cache(maxsize=1024)
 def is_machine(email: str) -> bool:
     """No one reads it, or it is no address at all."""
-    if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _LIST_HOST.search(email) or is_on_platform(email):
+    if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _MACHINE_HOST.search(email) or is_on_platform(email):
         return True
     local = email.rpartition("@")[0]
-    if _LIST_COMMAND.search(local) or _TOKEN.search(local):
+    numbers = _DIGITS.findall(local)
+    is_token = _TOKEN.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
+    if _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
         return True
     words = _LETTERS.findall(local.partition("+")[0])
     if len(words) == 2 and words[1] in ("root", "bot", "mailer", "null") and "." in local:
         return False  # also surnames
     return _MACHINES.occurs_in(words) or "".join(words) in _MACHINES
+
+
+def is_on_list_host(email: str) -> bool:
+    return bool(_LIST_HOST.search(email))
+
+
+def is_free_mail(email: str) -> bool:
+    return _is_within(domain_of(email), _FREE_MAIL)
 
 
 def is_placeholder(email: str) -> bool:
@@ -72,8 +86,9 @@ def site_of(domain: str) -> str:
 
 
 def share_a_site(email: str, other: str) -> bool:
+    """Whether one publisher owns both. A university or a government has many publishers."""
     site = site_of(domain_of(email))
-    return site == site_of(domain_of(other)) and site not in _SHARED_DOMAINS
+    return site == site_of(domain_of(other)) and site not in _SHARED_DOMAINS and not _PUBLIC_BODY.search(site)
 
 
 def brands_of(domain: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import is_title, read_affiliation
+from gmail_ingest.extract.affiliations import Evidence, is_title, read_affiliation, repeats_brand, weigh
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_placeholder, is_role, local_words
 from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
@@ -20,7 +20,7 @@ _SUBSCRIPTION = WordList("subscription_words")
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯΑ-Ω]"
 _CAPITALISED = re.compile(
-    rf"\b{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?(?:[ \n](?:(?:van|von|de|der|den|del|da|di|la|le|the) ){{0,2}}"
+    rf"\b{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?(?:[ \n](?:(?:van|von|de|der|den|del|da|di|la|le) ){{0,2}}"
     rf"{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?){{1,7}}+"
 )
 _LEADS_TO_ADDRESS = re.compile(
@@ -29,9 +29,11 @@ _LEADS_TO_ADDRESS = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[a-zäöüß)]{4})[.!?]\s+(?=[A-Z])|\n\s*\n")
 _ROLE_END = re.compile(r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\.\s|\.$")
 _OFFERED = re.compile(
-    r"(?:(?:media|press|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)|^\W*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?\W*(?::|$))",
-    re.I | re.M,
+    r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
+    r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
 )
+_QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
 _REACH = 400
 _MAX_OCCURRENCES = 3
@@ -81,10 +83,11 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
     token = re.split(r"[\s<(]", before)[-1]
     if (
         is_placeholder(found.email)
-        or ("/" in token
-        and "http" in token)
+        or ("/" in token and "http" in token)
         or text[found.end : found.end + 2] in (":~", ":/")
     ):
+        return False
+    if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
         return False
     clause = _SENTENCE_END.split(before)[-1].rpartition("|")[2]
     above, _, own_line = clause.rpartition("\n")
@@ -108,6 +111,8 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
         facts += _affiliation(before[:start], between, name, found.email, name_line)
     elif name_elsewhere := _name_nearby(text, found, after):
         facts.append(Fact(Field.NAME, name_elsewhere, line, strength=Strength.FAIR))
+    if not named:
+        facts += _heading(before, found.email)
     locale = Locale(before + after, [found.email, sender], region)
     lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
     facts += [fact for text in lines for fact in read_phones(text, locale)]
@@ -120,7 +125,9 @@ def _names_in(text: str) -> Iterator[tuple[names.Name, int, int]]:
         words = list(re.finditer(r"\S+", run[0]))
         kept: list[re.Match[str]] = []
         for word in [*words, None]:
-            is_name = word is not None and names.is_name_word(word[0])
+            is_name = (
+                word is not None and names.is_name_word(word[0]) and (bool(kept) or word[0][-2:] not in ("'s", "’s"))
+            )
             breaks = bool(kept) and (word is None or (run[0][word.start() - 1] == "\n" and len(kept) > 1))
             if kept and (not is_name or breaks or (kept[-1][0].endswith(".") and len(kept[-1][0]) > 3)):
                 start, end = run.start() + kept[0].start(), run.start() + kept[-1].end()
@@ -141,7 +148,9 @@ def _name_before(before: str, email: str) -> tuple[names.Name, int, int] | None:
     if is_role(email):
         return next((c for c in candidates if names.is_person(c[0].full) and names.owns(email, c[0].full)), None)
     for candidate in candidates:
-        if names.spells(email, candidate[0].full) and not names.is_brand(email, candidate[0].full):
+        full, is_close = candidate[0].full, before.count("\n", candidate[2]) < 2
+        is_likely = is_close or names.is_person(full) or names.owns(email, full)
+        if is_likely and names.spells(email, full) and not names.is_brand(email, full):
             return candidate
     for name, start, end in candidates[:1]:
         between = before[end:]
@@ -197,6 +206,19 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
         yield Fact(Field.TITLE, name.office, line)
 
 
+def _heading(before: str, email: str) -> Iterator[Fact]:
+    """The organization named just above an address, if the domain bears it out."""
+    brands = brands_of(domain_of(email))
+    for line in reversed((before + "x@x.xx").split("\n")[1:][-4:]):
+        if not line:
+            return
+        for phrase in () if is_prose(line) else phrases_of(line.removesuffix(":")):
+            is_named = weigh(phrase, brands) is Evidence.CERTAIN and repeats_brand(phrase, brands)
+            if is_named and not phrase.islower() and "," not in phrase[:-6] and not is_title(phrase):
+                yield Fact(Field.ORGANIZATION, phrase, line.removesuffix("x@x.xx"))
+                return
+
+
 def _lines_with_phones(before: str, between: str | None, after: str, *, is_last: bool) -> Sequence[str]:
     """The text around an address whose numbers are its owner's."""
     *above, start = (before if between is None else between).split("\n")
@@ -220,7 +242,10 @@ def _number_lines(lines: Sequence[str]) -> list[str]:
     """The leading lines that hold a number and little else."""
     taken = []
     for line in lines[:4]:
-        if not NUMBER.search(line) or len(words_of(NUMBER.sub("", line).replace("<tel:", ""))) > 3:
+        if (
+            not NUMBER.search(line)
+            or len(words_of(NUMBER.sub("", line.partition("[image")[0]).replace("<tel:", ""))) > 3
+        ):
             break
         if any(names.is_person(name.full) for name, _, _ in _names_in(line)):
             break

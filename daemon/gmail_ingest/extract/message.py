@@ -6,13 +6,23 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract import names
+from gmail_ingest.extract.affiliations import repeats_brand
 from gmail_ingest.extract.authentication import is_authenticated
 from gmail_ingest.extract.authors import header_line, looks_personal, read_display
 from gmail_ingest.extract.bounces import bounce_claims, is_bounce
 from gmail_ingest.extract.cards import Card, Fact
 from gmail_ingest.extract.envelope import Author, Envelope
-from gmail_ingest.extract.footers import read_footer
-from gmail_ingest.extract.mailboxes import is_machine, is_role, share_a_site
+from gmail_ingest.extract.footers import publisher_name, read_footer
+from gmail_ingest.extract.introductions import read_introduction, read_organization_header
+from gmail_ingest.extract.mailboxes import (
+    brands_of,
+    domain_of,
+    is_free_mail,
+    is_machine,
+    is_on_list_host,
+    is_role,
+    share_a_site,
+)
 from gmail_ingest.extract.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.quoting import divide, is_forward
 from gmail_ingest.extract.signatures import find_signature
@@ -62,6 +72,8 @@ class _Extractor:
         is_verified = author.mailbox.email == mail.sender.email and is_authenticated(mail)
         authority = Authority.AUTHENTICATED if is_verified else Authority.UNAUTHENTICATED
         card = self._read(_Letter(author, authority, mail.subject, mail.unspelled_text))
+        if card:
+            card.add(read_organization_header(mail.headers.text("organization"), card.email), "Organization header")
         self._read_attached(mail)
         self._read_vcards(card)
         publication = envelope.list_id or None
@@ -75,7 +87,9 @@ class _Extractor:
 
     def _is_wanted(self, email: str) -> bool:
         key = untagged_key(email)
-        return key not in self.envelope.bystanders and key not in self.forwarded_to and not is_machine(email)
+        if key in self.envelope.bystanders or key in self.forwarded_to:
+            return False
+        return not is_machine(email) and not is_on_list_host(email)
 
     def _card(self, email: str, authority: Authority, place: str, line: str, strength: Strength) -> Card:
         card = self.cards.setdefault(identity_key(email), Card(email, authority, place, line, strength))
@@ -93,8 +107,14 @@ class _Extractor:
         is_contact = self._admit(author, letter)
         signature = find_signature(body.lines, mailbox.email, display.name, self.region) if is_contact else None
         signed = self._signed_facts(author, display.name, signature.facts if signature else [])
+        shown = display.facts
+        if author.is_person and not display.is_person:  # The signature showed whose mailbox it is.
+            shown = [fact for fact in shown if not names.spells(author.email, fact.value)]
+        author.add((fact for fact in shown if fact.field is not Field.NAME), place)
         author.add(signed, "forwarded signature" if letter.is_forwarded else "signature")
-        author.add(display.facts, place)
+        author.add(shown, place)
+        if author.is_person and not self.is_newsletter:
+            author.add(read_introduction(body.lines, author.email), "introduction")
 
         forward = body.forward
         if forward and self.forwards < _MAX_FORWARDS:
@@ -103,7 +123,8 @@ class _Extractor:
             self._read_forwarded(_Letter(origin, Authority.UNAUTHENTICATED, forward.subject, forward.text, True), "")
         if self.is_newsletter:
             text = letter.text if forward is None else "\n".join(body.lines)
-            self._read_newsletter(author, text, with_reply_to=not letter.is_forwarded)
+            is_guest = author.is_person and (body.has_list_footer or is_free_mail(author.email))
+            self._read_newsletter(author, text, with_reply_to=place == "From header", owns_footer=not is_guest)
         elif not letter.is_forwarded:
             is_away = self.envelope.is_auto_reply()
             lines = body.lines[: signature.start] if signature and is_away and signature.start else body.lines
@@ -129,6 +150,7 @@ class _Extractor:
         if not author.is_person:
             # Whoever signs today, a shared mailbox keeps the name it displays.
             kept = [fact for fact in facts if fact.field not in (Field.NAME, Field.TITLE)]
+            kept = [fact for fact in kept if not self.is_newsletter or fact.field is not Field.ADDRESS]
             return [
                 fact._replace(strength=Strength.FAIR) if fact.field is Field.ORGANIZATION else fact for fact in kept
             ]
@@ -152,7 +174,7 @@ class _Extractor:
                 self._read_forwarded(letter, envelope.list_id)
                 self._read_attached(attached)
 
-    def _read_newsletter(self, publisher: Card, text: str, *, with_reply_to: bool) -> None:
+    def _read_newsletter(self, publisher: Card, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
         known = set(self.cards)
         for mailbox in self.envelope.reply_to if with_reply_to else ():
             if self._is_wanted(mailbox.email) and identity_key(mailbox.email) not in self.cards:
@@ -163,14 +185,19 @@ class _Extractor:
                 card.is_person = display.is_person
                 card.add(display.facts, "Reply-To header")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
-        footer = read_footer([line.strip() for line in text[-20_000:].split("\n")], publisher.email, self.region)
+        footer = read_footer(text, publisher.email, self.region) if owns_footer else []
+        if not publisher.is_person:
+            publisher.drop(Field.PHONE, taken)
         publisher.add((fact for fact in footer if fact.value not in taken), "footer")
-        owner = next((fact for fact in footer if fact.field is Field.ORGANIZATION), None)
-        if shown := publisher.value(Field.ORGANIZATION):
-            owner = Fact(Field.ORGANIZATION, shown, header_line_of(publisher), strength=Strength.WEAK)
-        for key, card in self.cards.items():
-            if owner and key not in known and not card.is_person and share_a_site(card.email, publisher.email):
-                card.add([owner], "publisher")
+        owners = [fact for fact in footer if fact.field is Field.ORGANIZATION]
+        if not publisher.is_person and (shown := publisher_name(publisher.value(Field.ORGANIZATION))):
+            line = f"{publisher.value(Field.ORGANIZATION)} <{publisher.email}>"
+            owners.insert(0, Fact(Field.ORGANIZATION, shown, line, strength=Strength.WEAK))
+        for card in (card for key, card in self.cards.items() if key not in known):
+            # The publisher's other addresses are at its domain, or at one that repeats its name.
+            brands = brands_of(domain_of(card.email))
+            card.add((owner for owner in owners if repeats_brand(owner.value, brands)), "publisher")
+            card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
     def _read_mentions(self, text: str, author: Card, place: str, *, headed: bool) -> set[str]:
         """Returns the numbers that went to the publisher's other shared mailboxes."""
@@ -181,10 +208,15 @@ class _Extractor:
             if identity_key(email) == own:
                 if self.is_newsletter:
                     author.add(
-                        (fact for fact in facts if author.is_person or fact.field in (Field.PHONE, Field.FAX)), place
+                        (
+                            fact
+                            for fact in facts
+                            if (author.is_person and name) or fact.field in (Field.PHONE, Field.FAX)
+                        ),
+                        place,
                     )
                 continue
-            if name and author.is_person and names.same_person(name, author.value(Field.NAME)):
+            if name and not self.is_newsletter and names.same_person(name, author.value(Field.NAME)):
                 continue  # the author's second address
             is_new = identity_key(email) not in self.cards
             card = self._card(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
@@ -208,7 +240,3 @@ class _Extractor:
                     card = self._card(email, Authority.THIRD_PARTY, "vCard", f"EMAIL:{email}", Strength.FAIR)
                     card.is_person = not is_role(email)
                     card.add(facts, "vCard")
-
-
-def header_line_of(card: Card) -> str:
-    return f"{card.value(Field.ORGANIZATION)} <{card.email}>"

@@ -17,12 +17,13 @@ _COMMON_WORDS = frozenset(read_entries("common_words"))
 _GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
 _SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC"])  # in lower case, some are surnames
 _OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice"])
-_IN_FULL = {"rep": "Representative", "sen": "Senator", "gov": "Governor", "cllr": "Councillor"}
 
 VIA = re.compile(r"(?:---)?(?:\s|\s?[(\[])(?:via|über|ueber|on behalf of|through)\s.*", re.IGNORECASE)
 _ASIDE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?|（[^（）]*）|<[^<>]*>?|\{[^{}]*\}|(?<=\s)[\"“'‘]\w+[\"”'’](?=\s)")
 _AFFILIATION = re.compile(r" (?:from|at|with|of|von|vom|bei|[|@•·–—/-]+) |\s?[|•]\s?| @")
 _NAME_WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0591-\u0e4e'’`´.・·-])*")
+_NUMBERED_NAME = re.compile(r"(?<=[a-z])\d{1,2}$")  # Directories tell namesakes apart: Kim Lee2.
+_CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _LATIN = re.compile("[A-Za-z]")
 _QUOTES = " \"'“”‘’*_~-–—"
 
@@ -53,20 +54,32 @@ def read_name(display: str) -> Name | None:
             words = _without_honorifics(pieces[1])[1] + words
         else:
             affiliation = ", ".join(filter(None, [*map(" ".join, pieces[1:]), affiliation]))
+    if len(words) > 1:
+        words = [_NUMBERED_NAME.sub("", word) for word in words if not _CODE.fullmatch(word)]
+    while len(words) > 2 and _is_staff_code(words):
+        words = words[:-1]
     latin = [word for word in words if _LATIN.search(word)]
     words = latin if len(latin) > 1 else words
     if not 0 < len(words) <= 6 or not all(_NAME_WORD.fullmatch(word) for word in words):
         return None
+    if len("".join(words).strip(".")) < 2:
+        return None
     return Name(" ".join(_in_natural_form(words) + generation), office, affiliation.strip(_QUOTES))
+
+
+def _is_staff_code(words: list[str]) -> bool:
+    """Directories append a site or a number: Kim Lee NYC, Kim Lee 4B."""
+    last = words[-1]
+    is_initialism = last.isupper() and last.isalpha() and 1 < len(last) < 4 and last.lower() not in _GENERATIONS
+    return any(map(str.isdigit, last)) or (is_initialism and all(w.istitle() and len(w) > 2 for w in words[:-1]))
 
 
 def _split_affiliation(text: str) -> tuple[str, str]:
     for mark in _AFFILIATION.finditer(text):
-        before = text[: mark.start()]
-        if mark[0] == " von " or (mark[0] == " of " and " " not in before):
-            if len(before.split()) < 2 or fold(before.split()[-1]) in GIVEN_NAMES:
-                continue
-        return before, text[mark.end() :]
+        before = text[: mark.start()].split()
+        is_given = len(before) < 2 or fold(before[-1]) in GIVEN_NAMES or fold(before[-2]).rstrip(".") in _HONORIFICS
+        if not (is_given and mark[0] in (" von ", " vom ", " of ")):
+            return text[: mark.start()], text[mark.end() :]
     return text, ""
 
 
@@ -85,7 +98,7 @@ def _without_honorifics(words: list[str]) -> tuple[str, list[str]]:
     for at, word in enumerate(words[:-1]):
         key = squeeze(word)
         if key in _OFFICES:
-            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), _IN_FULL.get(key, word)])
+            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), word])
         elif key not in _HONORIFICS and not (key in _OFFICE_PREFIXES and squeeze(words[at + 1]) in _OFFICES):
             return office, words[at:]
     return office, words[-1:]
@@ -103,17 +116,18 @@ def _is_surname_first(before: list[str], after: list[str]) -> bool:
 
 
 def _in_natural_form(words: list[str]) -> list[str]:
-    def is_shouted(word: str) -> bool:
-        return word.isupper() and len(word) > 2 and "." not in word and fold(word) not in _GENERATIONS
-
-    if len(words) > 1 and is_shouted(words[0]) and len(words[0]) > 3 and words[-1].istitle() and len(words[-1]) > 2:
-        if fold(words[0]) not in GIVEN_NAMES or fold(words[-1]) in GIVEN_NAMES:  # DUPONT Marie
-            surname = [word for word in words if word.isupper()]
-            words = [word for word in words if not word.isupper()] + surname
-    if len(words[-1]) > 3 and fold(words[-1]) not in ("jr.", "sr."):
+    first, last = words[0], words[-1]
+    leads_with_surname = _is_shouted(first) and len(first) > 3 and last.istitle() and len(last) > 2  # DUPONT Marie
+    if leads_with_surname and (fold(first) not in GIVEN_NAMES or fold(last) in GIVEN_NAMES):
+        words = sorted(words, key=str.isupper)
+    if len(words[-1]) > 3:
         words = [*words[:-1], words[-1].rstrip(".")]
     uncased = "".join(words).islower()
-    return [word.title() if is_shouted(word) or (uncased and word not in _PARTICLES) else word for word in words]
+    return [word.title() if _is_shouted(word) or (uncased and word not in _PARTICLES) else word for word in words]
+
+
+def _is_shouted(word: str) -> bool:
+    return word.isupper() and len(word) > 2 and "." not in word and fold(word) not in _GENERATIONS
 
 
 def name_words(name: str) -> list[str]:
@@ -147,25 +161,25 @@ def is_person(name: str, email: str = "") -> bool:
 
 def spells(email: str, name: str) -> bool:
     """Whether the part before the @ is made from the name: klee, kim.lee, leek, kim, kal."""
-    pieces = local_words(email)
+    pieces = [_plain(word) for word in local_words(email)]
     local = "".join(pieces)
-    plain = name_words(name)
-    if not plain or not local:
+    words = [_plain(word) for word in name_words(name)]
+    if not words or not local:
         return False
-    umlauts = name_words(name.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue"))
-    for words in (plain, umlauts):
-        first, last = words[0], words[-1]
-        if any(word in pieces for word in words) or (len(last) > 3 and last in local):
-            return True
-        if len(words) > 1:
-            forms = (first[0] + last, first + last, last + first, first[:2] + last, "".join(words))
-            if any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms):
-                return True
-            if local.startswith(first + last[0]) or (
-                local[0] == first[0] and local[2:] and last.startswith(local[2:]) and len(local) > 4
-            ):
-                return True
-    return len(plain) > 1 and local == "".join(word[0] for word in words_of(name))
+    first, last = words[0], words[-1]
+    if any(word in pieces for word in words) or any(len(word) > 3 and word in local for word in words[1:] or words):
+        return True
+    if len(words) == 1:
+        return False
+    initials = "".join(word[0] for word in words_of(name))
+    forms = (first + last, last + first, first[:2] + last, *(initial + last for initial in initials[:-1]))
+    return (
+        any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms)
+        or local.startswith((first + last[0], first + words[1][0]))
+        or (len(local) > 4 and local[0] == first[0] and last.startswith(local[2:]))
+        or local == initials
+        or (len(local) == 3 and local[::2] == initials)
+    )
 
 
 def same_person(name: str, other: str) -> bool:
@@ -187,7 +201,7 @@ def _plain(word: str) -> str:
 def is_name_word(word: str) -> bool:
     """Whether a word of running text may belong to a name."""
     key = squeeze(word)
-    if key in GIVEN_NAMES or len(key) == 1 or word == "the":
+    if key in GIVEN_NAMES or len(key) == 1:
         return True
     return key not in _HONORIFICS and key not in _DEGREES and fold(word) != "e-mail" and could_be_person(word)
 
@@ -222,8 +236,14 @@ def improves(signed: str, shown: str) -> bool:
     if not is_full(signed):
         return False
     ours, theirs = name_words(signed), name_words(shown)
+    if not _LATIN.search(shown):
+        return bool(_LATIN.search(signed))
     if len(theirs) < 2:
         return len(ours) > len(theirs)
     if ours == theirs[::-1]:
         return theirs[0] not in GIVEN_NAMES
     return list(map(_plain, ours)) == list(map(_plain, theirs)) and shown.isascii() and not signed.isascii()
+
+
+def is_latin(name: str) -> bool:
+    return bool(_LATIN.search(name))

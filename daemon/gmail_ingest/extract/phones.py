@@ -136,6 +136,8 @@ def _label_before(before: str) -> str | None:
     if before.endswith("<tel:"):
         before = before[:-5] if words_of(before[-30:-5])[-1:] and words_of(before[-30:-5])[-1] in _LABELS else "tel"
     words = words_of(before[-30:].rstrip(" |").rpartition("|")[2])[-3:]
+    if before.rstrip(" :.").endswith(")") and len(words) > 1 and words[-1] not in _LABELS:
+        words = words[:-1]  # Tel (UK):
     if words[-1:] in (("no",), ("nr",), ("number",), ("line",), ("at",), ("is",)):
         words = words[:-1]
     if not words or words[-1] not in _LABELS:

@@ -17,21 +17,26 @@ _NORTH_AMERICAN = (
     rf"\b(?:{_STATE_CODES}|{_STATE_NAMES})[,.]? {{1,3}}(?:USA? )?\d{{5}}(?:-\d{{4}})?\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b"
 )
 _NORTH_AMERICAN_CODE = re.compile(_NORTH_AMERICAN)
+_TOWN = r"[A-ZÀ-Þ][^\W\d]+(?:[ -](?:am |an der )?[A-ZÀ-Þ][^\W\d]+){0,2}"
 _POSTCODE = re.compile(
     rf"{_NORTH_AMERICAN}|\b[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}\b|\b(?:NSW|VIC|QLD|ACT|TAS|SA|WA),? \d{{4}}\b"
-    r"|(?:^|(?<=[,|·•] )|(?<=[\da-z] )(?=\d{5} )|\b[A-Z]{1,2}-)\d{4,5},? (?:[A-Z]{2} )?[A-ZÀ-Þ][^\W\d]+(?:[ -](?:am |an der )?[A-ZÀ-Þ][^\W\d]+){0,2}"
+    r"|(?:^|(?<=[,|·•] )|(?<=[\da-z–-] )(?=\d{5} )|\b[A-Z]{1,2}-)"
+    rf"\d{{4,5}},? (?:[A-Z]{{2}} )?{_TOWN}"
 )
+_STREET_AFTER_NUMBER = (
+    "street|st|avenue|ave|road|rd|boulevard|blvd|drive|dr|lane|ln|way|place|pl|plaza|parkway|pkwy|court|ct|circle|"
+    "square|sq|highway|hwy|terrace|broadway|building|bldg|hob|sob|pike|row|trail|rue|chemin|quai|allée|route|cours"
+)
+_STREET_BEFORE_NUMBER = r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|damm|ufer|ring|straat|laan|gatan|vägen|vej"
 _STREET = re.compile(
-    r"\b(?:P\.? ?O\.? Box|PO BOX|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
-    r"|(?:\b\d{1,6}[A-Za-z]?(?:-\d+)?|\bOne),? (?:[\w.'’-]{1,20} ){0,4}?(?i:street|st|avenue|ave|road|rd|boulevard|blvd|drive|dr|lane|ln|"
-    r"way|place|pl|plaza|parkway|pkwy|court|ct|circle|square|sq|highway|hwy|terrace|broadway|building|bldg|hob|sob|pike|row|trail|"
-    r"rue|chemin|quai|all[ée]e|route|cours|impasse)\b"
-    r"|\b(?:[A-ZÀ-Þ][\w.-]{1,25}[ -]){0,2}[\w-]{0,30}(?i:stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|damm|ufer|ring|straat|laan|gatan|vägen|vej),? \d{1,4}\b"
-    r"|(?:\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua)|\bC/) [^\d,|]{2,40},? \d{1,4}\b"
+    r"\b(?:(?i:P\.? ?O\.? Box)|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
+    rf"|\b(?:\d{{1,6}}[A-Za-z]?(?:-\d+)?|One),? (?:[\w.'’-]{{1,20}} ){{0,4}}?(?i:{_STREET_AFTER_NUMBER})\b"
+    rf"|\b(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ][\w-]{{0,30}})?(?i:{_STREET_BEFORE_NUMBER}),? \d{{1,3}}[a-z]?\b"
+    r"|\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua|C/) [^\d,|]{2,40},? \d{1,4}\b"
 )
 _DIGIT = re.compile(r"\d")
 _CODE_DIGITS = re.compile(r"\d{4}|\d[A-Z]? \d[A-Z]|\d[A-Z]\d")
-_NUMBERED = re.compile(r"\d{1,6} [A-Z]|[A-ZÀ-Þ][^\d:@]{3,40} \d{1,4}[a-z]?$")
+_NUMBERED = re.compile(r"\d{1,6} [A-Z]|(?!Suite|Ste|Room|Floor|Unit|Raum)[A-ZÀ-Þ][^\d:@]{3,40} \d{1,3}[a-z]?$")
 _SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{2,}|\s[-–]\s")
 # These platforms print their own address for writers who give none.
 _PLATFORM_ADDRESS = re.compile(r"548 Market St|228 Park Ave(?:nue)? S|113 Cherry St|600 1st Ave")
@@ -60,7 +65,8 @@ def postal_addresses(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
     for at, line in enumerate(lines):
         if len(line) > 250 or not _CODE_DIGITS.search(line):
             continue
-        code = next((code for code in _POSTCODE.finditer(line) if not _STREET.match(line, code.start())), None)
+        codes = (code for code in _POSTCODE.finditer(line) if not _is_house_number(line, code.start()))
+        code = _NORTH_AMERICAN_CODE.search(line) or next(codes, None)
         if code is None:
             continue
         pieces = _back_to_street([*lines[max(at - 3, 0) : at], line[: code.end()]])
@@ -75,6 +81,10 @@ def postal_addresses(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
             yield address, at
 
 
+def _is_house_number(line: str, start: int) -> bool:
+    return bool(_STREET.match(line, start)) or line[:start].lower().endswith(("box ", "suite ", "© ", "copyright "))
+
+
 def _back_to_street(lines: list[str]) -> list[str]:
     for at in reversed(range(len(lines))):
         line = lines[at]
@@ -84,7 +94,13 @@ def _back_to_street(lines: list[str]) -> list[str]:
             break
         if street := _STREET.search(line):
             return [line[street.start() :], *lines[at + 1 :]]
-        if at == len(lines) - 2 and _NUMBERED.match(line) and len(line) < 50:
+        first = _SEPARATOR.split(line)[0].partition(",")[0]
+        if (
+            (at < len(lines) - 1 or first != line)
+            and _NUMBERED.match(first)
+            and len(first) < 50
+            and not has_postcode(first)
+        ):
             return lines[at:]
     return []
 

@@ -21,7 +21,7 @@ _REPLY_MARK = (
 _DATE = r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d"
 # Starting with a line feed lets the search skip from line to line.
 _HISTORY = re.compile(
-    rf"\n[ \t*]{{0,40}}+(?:[-_=]{{0,40}}+ ?(?:(?P<forward>{_FORWARD_MARK})|{_REPLY_MARK})(?:[ :]*+(?:[-_=]|\n)|(?<=by) )"
+    rf"\n[ \t*]{{0,40}}+(?:[-_=‐]{{0,40}}+ ?(?:(?P<forward>{_FORWARD_MARK})|{_REPLY_MARK})(?:[ :]*+(?:[-_=]|\n)|(?<=by) )"
     rf"|(?P<forward_too>{_FORWARD_MARK})[^\n]{{0,20}}:[ ]*\n"
     rf"|(?:{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?[ \t*]{{0,40}}+(?:{_SUBJECT}|{_TO}|{_OTHER}){_COLON}|[^\n]{{0,120}}{_DATE})"
     rf"|(?P<notes>To:[ \t](?=(?:[^\n]{{0,400}}+\n){{1,12}}?[ \t]{{0,40}}+(?:cc|Subject):)))"
@@ -35,8 +35,9 @@ _HEADER = re.compile(rf"[ \t*]*(?:(?P<sender>{_FROM})|(?P<subject>{_SUBJECT})|(?
 _NOTES_DATE = re.compile(_DATE)
 _LIST_FOOTER = re.compile(
     r"\n(?:[_=-]{20,}+ *\n(?=(?:[^\n]{0,200}+\n)?[^\n]{0,200}(?:mailing list|[Uu]nsubscribe|sponsored by|To contribute))"
-    r"|You received this message because|To unsubscribe|-+ Yahoo! Groups)"
+    r"|-- ?\n(?=[^\n]{0,200}+\n[^\n]{0,200}/listinfo/)|You received this message because|To unsubscribe|-+ Yahoo! Groups)"
 )
+_END_OF_FORWARD = re.compile(r"\n-{2,30} ?End (?:of )?[Ff]orwarded [Mm]essage ?-*")
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _NAME_END = re.compile(r"\s*(?:[<\[]|\(?mailto:|\(?$)")
 _ON_BEHALF = re.compile(r".* (?:on behalf of|im auftrag von|de la part de|en nombre de) ", re.IGNORECASE)
@@ -53,6 +54,7 @@ class Forward(NamedTuple):
 class Body(NamedTuple):
     lines: list[str]  # the author's own, stripped; a quotation is one line ">"
     forward: Forward | None
+    has_list_footer: bool
 
 
 def divide(text: str, subject: str) -> Body:
@@ -65,12 +67,14 @@ def divide(text: str, subject: str) -> Body:
     lines, is_whole = _own_lines(text[1 : footer.start() if footer else end])
     forward = None
     if history and is_whole and (history["forward"] or history["forward_too"] or is_forward(subject)):
-        forward = _read_forward(text[end + 1 :])
+        forwarded, *below = _END_OF_FORWARD.split(text[end + 1 :], 1)
+        forward = _read_forward(forwarded)
+        lines += [">", *_own_lines(below[0])[0]] if below else []
     elif is_forward(subject) and (quote := text.find("\n>")) >= 0:  # Apple Mail quotes what it forwards.
         inner = _QUOTE_MARK.sub("", text[quote:])
         if (quoted := _HISTORY.search(inner, 0, 2000)) and not inner[: quoted.start()].strip():
             forward = _read_forward(inner.lstrip())
-    return Body(lines, forward)
+    return Body(lines, forward, footer is not None)
 
 
 def is_forward(subject: str) -> bool:

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import is_title, read_affiliation
+from gmail_ingest.extract.affiliations import (
+    Evidence,
+    is_phrase,
+    is_title,
+    names_a_body,
+    read_affiliation,
+    repeats_brand,
+    weigh,
+)
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.links import URL, read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role
@@ -20,18 +28,17 @@ _OTHER_PEOPLE = frozenset(read_entries("other_people"))
 _DISCLAIMERS = WordList("disclaimers")
 
 _SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
-_DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]|\*+")
-_PRONOUNS = re.compile(
-    r"[(\[]?(?:pronouns? ?:? ?)?\b(?:she|he|they|sie|er|elle|il|ella|él)(?: ?[/,|] ?(?:her|hers|him|his|them|theirs?|they|she|he|"
-    r"ihr|ihm|ihn|elle|lui|ella|él)\b){1,3}[)\]]?",
-    re.IGNORECASE,
-)
+_DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
+_LOGO = re.compile(r"\[image: (?:logo (?:of |for )?)?([^\]]+?)(?:[ _-]logo)?\]", re.IGNORECASE)
+_PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
+_PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
 _RULE = re.compile(r"[-_=—–*~#+.─ ]{2,}|[—–]")
 _FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
 _TRAILING_LABEL = re.compile(
     r"(?:^|[ ,(])(?:[^\W\d]+\.? ?:|(?i:tel|phone|ph|fax|mobile|cell|e-?mail|or|at|on|[a-z])\.?)?[ (<]*$"
 )
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
+_NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
 
@@ -44,15 +51,18 @@ class Signature(NamedTuple):
 
 def phrases_of(line: str) -> list[str]:
     """The pieces of a line that may be a name, a title or an organization."""
-    text = _DECORATION.sub("", line)
-    if "/" in text:
+    text = _DECORATION.sub(" | ", line).replace("*", "")
+    if "/" in text or "ronoun" in text or "(" in text:
         text = _PRONOUNS.sub("", text)
     phrases = []
     for piece in _SEPARATOR.split(text):
         ends = [found.start for found in find_addresses(piece)]
         ends += [found.start() for found in (NUMBER.search(piece), "." in piece and URL.search(piece)) if found]
         if (street := street_start(piece)) is not None:
-            ends.append(street)
+            body = piece.partition(",")[0]  # Acme University, Springfield, IL 62701
+            ends.append(
+                len(body) if not street and body != piece and body[:1].isalpha() and names_a_body(body) else street
+            )
         if ends:
             piece = _TRAILING_LABEL.sub("", piece[: min(ends)])
         if label := _FIELD_LABEL.match(piece):
@@ -67,7 +77,7 @@ def is_prose(line: str) -> bool:
         return line == ">"
     if len(line) > 600:
         return True
-    words = line.split()
+    words = (_DECORATION.sub("", line) if "[image" in line else line).split()
     lower = sum(word.isalpha() and word.islower() for word in words)
     if "|" in line or "•" in line:
         return lower > 12
@@ -102,7 +112,9 @@ def _runs(lines: Sequence[str]) -> Iterator[range]:
 
 class _Run:
     def __init__(self, lines: Sequence[str], span: range, email: str, name: str) -> None:
-        self.lines, self.span, self.email, self.name = lines, span, email, name
+        self.lines, self.span, self.email = lines, span, email
+        # A display name in another script cannot be compared with a signature in Latin letters.
+        self.name = name if names.is_latin(name) or any(name in lines[at] for at in span) else ""
         self.own_words = {word[:3] for word in names.name_words(name)}
 
     def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
@@ -137,29 +149,31 @@ class _Run:
         return self._read(opened, opened, None, region), False
 
     def _own_name(self, line: str, follows_opening: bool) -> names.Name | None:
-        words = words_of(line[:160])
-        if self.name and self.own_words.isdisjoint([word[:3] for word in words]):
+        if self.name and self.own_words.isdisjoint([word[:3] for word in words_of(line[:160])]):
             return None
-        if (
-            not self.name
-            and not follows_opening
-            and not names.spells(self.email, line[:40].partition(",")[0].partition("|")[0])
-        ):
+        if not self.name and not follows_opening and not names.spells(self.email, " ".join(line.split()[:3])):
             return None
         for phrase in phrases_of(line)[:2]:
             name = names.read_name(phrase)
             if name is None or ":" in phrase or not names.could_be_person(name.full):
                 continue
-            if len(name.full.split()) == 1 and (name.affiliation or (line.endswith((",", ":")) and not follows_opening)):
+            is_lone = not names.is_full(name.full)
+            if is_lone and (name.affiliation or (line.endswith((",", ":")) and not follows_opening)):
                 continue  # a greeting
-            if not self.name:
-                if names.spells(self.email, name.full) or (not is_role(self.email) and names.is_person(name.full)):
-                    return name
-                if follows_opening and name.full.lower() in names.GIVEN_NAMES and not is_role(self.email):
-                    return name
-            elif (names.same_person(name.full, self.name) and len(name.full.split()) <= len(self.name.split()) + 2) or (follows_opening and " " not in name.full and name.full[:3].lower() == self.name[:3].lower()):
+            if self._is_author(name.full, is_signed=follows_opening and (phrase.istitle() or not is_lone)):
                 return name
         return None
+
+    def _is_author(self, name: str, *, is_signed: bool) -> bool:
+        if not self.name:
+            if is_role(self.email):
+                return False
+            return names.spells(self.email, name) or (
+                is_signed and not names.is_brand(self.email, name) and name.istitle()
+            )
+        if names.same_person(name, self.name):
+            return len(name.split()) <= len(self.name.split()) + 2
+        return is_signed and " " not in name and name[:3].lower() == self.name[:3].lower()
 
     def _read(self, start: int, anchor: int, name: names.Name | None, region: str) -> Signature:
         end = self._end(anchor)
@@ -177,12 +191,17 @@ class _Run:
             for phrase in phrases_of(line):
                 own = names.read_name(phrase) if name and at <= anchor else None
                 if own and name and (names.same_person(own.full, name.full) or (" " not in own.full and at < anchor)):
-                    phrase = own.affiliation
+                    phrase = own.affiliation or phrase.partition("(")[2].rstrip(").")
                 if phrase:
                     phrases.append((phrase, line))
         trusted = name is not None and names.is_full(name.full)
         if name or facts or self.lines[start] == "--":
-            facts += read_affiliation(phrases[:9], brands, trusted=trusted)
+            found = list(read_affiliation(phrases[:12], brands, trusted=trusted))
+            if all(
+                weigh(fact.value, brands) <= Evidence.POSITION for fact in found if fact.field is Field.ORGANIZATION
+            ):
+                facts += _logos(self.lines[max(start - 1, 0) : end], brands)
+            facts += found
         if name:
             strength = Strength.STRONG if trusted else Strength.WEAK
             facts.append(Fact(Field.NAME, name.full, self.lines[anchor], strength=strength))
@@ -197,11 +216,37 @@ class _Run:
             is_other = label in _OTHER_PEOPLE and count > 2 and (":" in line or not is_title(line))
             if count > _MAX_BLOCK or is_other or line.startswith(("P.S", "PS:", "PS ", "diff -")):
                 return at
+            if line and self._is_someone_else(line):
+                return at
             if ":" in line and is_title(line.partition(":")[0]) and count > 2:
                 return at
             if _DISCLAIMERS.occurs_in(words_of(line)) and not re.search(r"(?:Phone|Tel|Fax)\W", line):
                 return at
         return self.span.stop
+
+    def _is_someone_else(self, line: str) -> bool:
+        """As in a list of a committee's members."""
+        words = words_of(line)
+        if names.GIVEN_NAMES.isdisjoint(words[:2]) or not self.own_words.isdisjoint(word[:3] for word in words[:3]):
+            return False
+        other = names.read_name(next(iter(phrases_of(line)), ""))
+        if (
+            other is None
+            or not names.is_person(other.full)
+            or repeats_brand(other.full, brands_of(domain_of(self.email)))
+        ):
+            return False
+        rest = line.partition(other.full.split()[-1])[2]
+        return "@" in rest or (not any(map(str.isdigit, rest)) and names_a_body(rest))
+
+
+def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Fact]:
+    """A logo's description, where it spells out the sender's domain."""
+    for line in lines:
+        for text in _LOGO.findall(line):
+            is_name = is_phrase(text) and not text.islower() and "." not in text[:-1] and len(text.split()) < 5
+            if is_name and repeats_brand(text, brands) and _NOT_A_LOGO.isdisjoint(words_of(text)):
+                yield Fact(Field.ORGANIZATION, text, line)
 
 
 def read_details(block: Sequence[str], email: str, region: str) -> list[Fact]:

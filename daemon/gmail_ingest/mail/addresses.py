@@ -12,6 +12,7 @@ MAX_ADDRESS_LENGTH = 254
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏ"
 _DOMAIN = re.compile(rf"@(?:[{_LETTER}][{_LETTER}-]{{0,62}}+\.){{1,10}}(?:xn--[a-z0-9-]+|[A-Za-z]{{2,24}}+)(?![0-9@])")
 _LOCAL_BACKWARDS = re.compile(rf"[{_LETTER}_.+'%=*#&$-]++")
+_NEXT_SENTENCE = re.compile(r"(?:(?<=\.com|\.org|\.net|\.edu|\.gov)|(?<=\.de|\.uk|\.fr))\.?[A-Z][a-z]+$")
 _LEADING_MARKS = ".+'%=*#&$-_"
 
 _AT = r"(?:[\[({<] ?(?i:at|ät|@|arobase|arroba) ?[\])}>]|_(?:at|AT)_|-(?:at|AT)- )"
@@ -49,9 +50,9 @@ def find_addresses(text: str) -> Iterator[Found]:
         at = domain.start()
         backwards = _LOCAL_BACKWARDS.match(text[max(at - 150, 0) : at][::-1])
         if backwards and (local := backwards[0].partition("..")[0][::-1].lstrip(_LEADING_MARKS)):
-            email = (local + domain[0]).lower()
-            if len(email) <= MAX_ADDRESS_LENGTH:
-                yield Found(email, at - len(local), domain.end())
+            host = _NEXT_SENTENCE.sub("", domain[0])
+            if len(local) + len(host) <= MAX_ADDRESS_LENGTH:
+                yield Found((local + host).lower(), at - len(local), at + len(host))
 
 
 def unspell(text: str) -> str:

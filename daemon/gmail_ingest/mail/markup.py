@@ -17,9 +17,9 @@ _UNSEEN = re.compile(
 )
 _PREFORMATTED = re.compile(r"<pre\b(?:[^<]++|<(?!/pre))*+", re.IGNORECASE)
 _LINK = re.compile(
-    r"""<a\s[^<>]{0,1000}?href\s?=\s?["']?\s?"""
-    r"((?:mailto:|tel:|https?://(?:\w{2,6}\.)?(?:linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|"
-    r"""tiktok|xing)\.)[^"<>\s]{1,500}+)[^<>]*+>((?:[^<]++|<(?!/?a\b|/?t[dr]\b))*+)""",
+    r"""<a(?:rea)?\s[^<>]{0,1000}?href\s?=\s?["']?\s?"""
+    r"((?:mailto:|tel:|&#|https?://(?:\w{2,6}\.)?(?:linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|"
+    r"""tiktok|xing)\.)[^"<>\s]{1,900}+)[^<>]*+>((?:[^<]++|<(?!/?a\b|/?t[dr]\b))*+)""",
     re.IGNORECASE,
 )
 _TAG = re.compile(rf"<(/?[A-Za-z][\w:]*+|[!?]){_REST}")
@@ -36,13 +36,15 @@ _MARK_OF = {f"{slash}{tag}": _EDGE for tag in _BLOCKS.split() for slash in ("", 
 _MARK_OF |= {tag.upper(): mark for tag, mark in _MARK_OF.items()} | {
     tag.title(): mark for tag, mark in _MARK_OF.items()
 }
+_LOGO = re.compile(r'<img\s[^<>]{0,1000}?\balt="(?!(?:image|logo|icon|spacer)")([^"<>\[\]]{2,60})"', re.IGNORECASE)
+_SHOWN_NUMBER = re.compile(r"\d{3}")
 _LONG_NUMBER = re.compile(r"&#\d{10,}")  # int() refuses thousands of digits
 
 
 def html_to_text(html: str) -> str:
     html = _UNSEEN.sub("", _MARKS.sub("", html))
     html = _PREFORMATTED.sub(lambda block: block[0].replace("\n", "<br>"), html)
-    pieces = _TAG.split(_LINK.sub(_show_link, html))
+    pieces = _TAG.split(_LOGO.sub(r" [image: \1] <img ", _LINK.sub(_show_link, html)))
     pieces[1::2] = [_MARK_OF.get(tag, "") for tag in pieces[1::2]]
     lines: list[str] = []
     depth = 0
@@ -54,7 +56,7 @@ def html_to_text(html: str) -> str:
         elif block := block.strip(" \t\r\n\x05"):
             for line in block.removesuffix(_BREAK).split(_BREAK):
                 if "&" in line:
-                    line = unescape(_LONG_NUMBER.sub("", line))
+                    line = _unescape(line)
                 if _CELL in line:
                     line = " | ".join(filter(str.strip, line.split(_CELL)))
                 line = " ".join(line.split())
@@ -63,9 +65,16 @@ def html_to_text(html: str) -> str:
     return "\n".join(lines)
 
 
+def _unescape(text: str) -> str:
+    return unescape(_LONG_NUMBER.sub("", text))
+
+
 def _show_link(link: re.Match[str]) -> str:
-    target = unquote(link[1].partition("?")[0].rstrip("'")).replace("<", " ").replace(">", " ").strip()
+    target = unquote(_unescape(link[1]).partition("?")[0].rstrip("'")).replace("<", " ").replace(">", " ").strip()
     target = _MARKS.sub("", target.replace("\0", ""))
-    if target[:7].lower() == "mailto:" and target[7:].lower() in link[2].lower():
+    scheme, _, rest = target.lower().partition(":")
+    shown = _unescape(_TAG.sub("", link[2])).lower()
+    # People edit the number they show and forget the one behind it.
+    if (scheme == "mailto" and rest in shown) or (scheme == "tel" and _SHOWN_NUMBER.search(shown)):
         return link[2]
     return f"{link[2]} &lt;{target}&gt;"
