@@ -25,8 +25,8 @@ async def test_starts_are_spaced_by_the_delay_across_feeds_and_cycles(gmail, env
     fill(gmail, gmail.newsletter, range(6, 12))
     async with running(environment, delay_ms=200) as session:
         starts = []
-        started = session.control.fetch_started
-        session.control.fetch_started = lambda: (started(), starts.append(session.control.next_fetch))
+        started = session.control.fetch_starts
+        session.control.fetch_starts = lambda: (started(), starts.append(session.control.next_fetch))
         await eventually(lambda: len(fetches(gmail)) == 12)
     assert min(later - earlier for earlier, later in itertools.pairwise(starts)) >= 0.2
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from datetime import datetime
 
 import structlog
@@ -10,6 +11,9 @@ from gmail_ingest import clock
 from gmail_ingest.feeds.bell import Bell
 
 log = structlog.get_logger()
+
+_LAST_STRETCH_SECONDS = 0.003
+_JITTER_SECONDS = 0.0005  # so that requests do not arrive closer together than they left
 
 
 class Control:
@@ -45,6 +49,11 @@ class Control:
         self.delay_ms = delay_ms
         self._bell.ring()
 
-    def fetch_started(self) -> None:
+    async def nearly_next_fetch(self, given_up: Callable[[], bool]) -> None:
+        await self._bell.until_time(lambda: -math.inf if given_up() else self.next_fetch - _LAST_STRETCH_SECONDS)
+
+    def fetch_starts(self) -> None:
+        """Waits out the last stretch exactly. The event loop wakes up to 2 ms late, which is 2% of the least delay."""
+        time.sleep(min(max(self.next_fetch + _JITTER_SECONDS - time.monotonic(), 0), 2 * _LAST_STRETCH_SECONDS))
         self._last_fetch = time.monotonic()
         self._bell.ring()

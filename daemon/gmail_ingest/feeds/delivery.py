@@ -57,7 +57,7 @@ class Delivery:
             await self._give_up(Unreadable(Reason.CRASHED_DAEMON), entry.unfinished - 1)
             return
         await self._set_unfinished(entry.unfinished + 1)
-        await session.bell.until_time(lambda: 0 if session.halted else session.control.next_fetch)
+        await session.control.nearly_next_fetch(given_up=lambda: session.halted)
         try:
             message = await session.gmail.fetch(entry.gmail_id, on_start=self._on_start)
         except NotFound as error:

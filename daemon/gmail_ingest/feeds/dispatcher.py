@@ -111,7 +111,7 @@ class Dispatcher:
         def on_start() -> None:
             nonlocal started
             started = True
-            session.control.fetch_started()
+            session.control.fetch_starts()
 
         def on_end(_task: object) -> None:
             del self._in_flight[entry.gmail_id]
