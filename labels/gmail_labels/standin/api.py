@@ -56,7 +56,7 @@ def price(method: str, message_format: str | None) -> int:
 
 
 class Api:
-    def __init__(self, address: str, mailbox: Mailbox, quirks: Quirks) -> None:
+    def __init__(self, address: Callable[[], str], mailbox: Mailbox, quirks: Quirks) -> None:
         self._address = address
         self._mailbox = mailbox
         self._quirks = quirks
@@ -79,7 +79,7 @@ class Api:
 
     def _profile(self) -> Response:
         total, history_id = len(self._mailbox.messages), str(self._mailbox.history_id)
-        return Response(200, {"emailAddress": self._address, "messagesTotal": total, "historyId": history_id})
+        return Response(200, {"emailAddress": self._address(), "messagesTotal": total, "historyId": history_id})
 
     def _label(self, label_id: str) -> dict[str, Any]:
         kind = "system" if label_id in SYSTEM_LABELS else "user"

@@ -40,7 +40,7 @@ class _PlannedFault:
 
 
 class StandIn:
-    """Serves while its `with` block lasts. `latency` and `units_per_minute` may be changed meanwhile."""
+    """Serves while its `with` block lasts. `address`, `latency` and `units_per_minute` may be changed meanwhile."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class StandIn:
         self.calls: list[Call] = []  # To Gmail; those to the token endpoint are only counted.
         self.token_requests = 0
         self._port = port
-        self._api = Api(address, self.mailbox, self.quirks)
+        self._api = Api(lambda: self.address, self.mailbox, self.quirks)
         self._lock = threading.Lock()
         self._faults: list[_PlannedFault] = []
         self._charges: deque[tuple[float, int]] = deque()
