@@ -1,0 +1,191 @@
+"""`doctor`"""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import click
+
+from gmail_ingest.admin.server import bind
+from gmail_ingest.cli.asking import patiently, with_gmail
+from gmail_ingest.cli.common import counted, current_settings, printable, settings_options
+from gmail_ingest.cli.remote import RunningDaemon
+from gmail_ingest.errors import Failure, Misconfigured
+from gmail_ingest.mailbox import sign_in
+from gmail_ingest.settings import instances
+from gmail_ingest.settings.model import FeedSettings, Settings
+from gmail_ingest.state import StateFolder
+from gmail_ingest.store import embedded, schema
+from gmail_ingest.store.database import NoDatabase, open_database
+from gmail_labels.client import Gmail
+from gmail_labels.errors import GmailError
+from gmail_labels.labels import resolve_label
+
+_LEAST_FREE_BYTES = 200_000_000
+# Lines that we accept in a settings file, but that systemd drops or takes with their remark.
+_MISREAD_BY_SYSTEMD = re.compile(
+    r"""\ufeff\s*\w+\s*=|\s*export\s|\s*\w*[a-z]\w*\s*=|\s*\w+\s*=(\s*"[^"]*"\s*|\s*'[^']*'\s*|[^"']*\s)\#"""
+)
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warning", "problem", "skipped"]
+    subject: str
+    text: str
+
+
+@click.command("doctor")
+@settings_options
+def command() -> None:
+    """Check the settings, state folder, token, labels, database and console port, and say how to mend each."""
+    try:
+        settings = current_settings()
+    except Misconfigured as error:
+        _show(Finding("problem", "Settings", str(error)))
+        raise Misconfigured("The other checks need sound settings; mend them and run this again.") from None
+    checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+        "Settings": _settings,
+        "State folder": _state_folder,
+        "Gmail": _gmail,
+        "Database": _database,
+        "Console": _console,
+    }
+    problems = 0
+    for subject, check in checks.items():
+        for finding in _guarded(subject, check(settings)):
+            _show(finding)
+            problems += finding.verdict == "problem"
+    if problems:
+        raise Failure(f"Found {counted(problems, 'problem')}; mend what is marked and run this again.")
+
+
+def _guarded(subject: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except (Failure, GmailError) as error:
+        yield Finding("problem", subject, str(error))
+    except OSError as error:
+        yield Finding("problem", subject, f"Cannot use {error.filename} ({error.strerror}); check who owns it.")
+
+
+def _show(finding: Finding) -> None:
+    colour = {"ok": "green", "warning": "yellow", "problem": "red", "skipped": None}[finding.verdict]
+    text = "\n".join(map(printable, finding.text.split("\n")))
+    click.echo(f"{click.style(f'{finding.verdict:<8}', fg=colour)} {finding.subject:<20} {text}")
+
+
+def _settings(settings: Settings) -> Iterator[Finding]:
+    name = click.get_current_context().meta.get("instance")
+    if name and (lines := lines_misread_by_systemd(path := instances.SETTINGS_FOLDER / f"{name}.env")):
+        raise Misconfigured(
+            f"systemd would misread line {', '.join(map(str, lines))} of {path}; write NAME=value with the name in "
+            "capitals, and without `export`, a remark on the same line or a byte-order mark."
+        )
+    yield Finding("ok", "Settings", "All values are valid.")
+
+
+def lines_misread_by_systemd(path: Path) -> list[int]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [number for number, line in enumerate(lines, 1) if _MISREAD_BY_SYSTEMD.match(line)]
+
+
+def _state_folder(settings: Settings) -> Iterator[Finding]:
+    found = partial(Finding, subject="State folder")
+    state = StateFolder(settings)
+    nearest = next(path for path in (state.path, *state.path.parents) if path.exists())
+    if nearest == state.path:
+        state.create()
+    elif not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise Misconfigured(f"Cannot create {state.path}; set STATE_DIRECTORY to a folder that this user may write to.")
+    if (free := shutil.disk_usage(nearest).free) < _LEAST_FREE_BYTES:
+        yield found("problem", text=f"Only {free // 10**6} MB are free for {state.path}; make room on that disk.")
+    elif nearest != state.path:
+        yield found("ok", text=f"{state.path} will be created.")
+    elif state.path.stat().st_mode & 0o077:
+        yield found("warning", text=f"{state.path} is open to other users; run `chmod 700` on it.")
+    else:
+        yield found("ok", text=f"{state.path} is private, with {free / 10**9:.1f} GB free.")
+
+
+def _gmail(settings: Settings) -> Iterator[Finding]:
+    yield from with_gmail(settings, partial(_ask_gmail, settings))
+    if not any(feed.label for feed in settings.feeds):
+        remedy = "put a name from `gmail-ingest label-utils` in REP_LABEL_ID, NEWSLETTER_LABEL_ID or both"
+        yield Finding("problem", "Labels", f"No label is set; {remedy}.")
+    elif not any(feed.enabled for feed in settings.feeds):
+        yield Finding("problem", "Labels", "No feed is switched on; set REP_ENABLED or NEWSLETTER_ENABLED to true.")
+
+
+async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
+    feeds = [feed for feed in settings.feeds if feed.label]
+    try:
+        address = (await patiently(gmail.profile)).address
+    except GmailError as error:
+        unchecked = [Finding("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
+        return [Finding("problem", "Sign-in", str(error)), *unchecked]
+    findings = [Finding("ok", "Sign-in", f"Can read {address}.")]
+    if (secret := sign_in(settings).file).stat().st_mode & 0o007:
+        findings.append(Finding("warning", "Sign-in", f"{secret} is open to other users; run `chmod o=` on it."))
+    return findings + [await _label(gmail, feed) for feed in feeds]
+
+
+async def _label(gmail: Gmail, feed: FeedSettings) -> Finding:
+    if not feed.enabled:
+        return Finding("skipped", feed.label_setting, "The feed is switched off.")
+    try:
+        label = resolve_label(feed.label or "", await patiently(gmail.labels))
+        count = await patiently(partial(gmail.label_count, label.id))
+    except GmailError as error:
+        return Finding("problem", feed.label_setting, str(error))
+    return Finding("ok", feed.label_setting, f'"{label.name}" ({label.id}) holds {counted(count, "message")}.')
+
+
+def _database(settings: Settings) -> Iterator[Finding]:
+    try:
+        yield Finding("ok", "Database", asyncio.run(_describe_database(settings)))
+    except NoDatabase:
+        yield Finding("ok", "Database", f"The first run will create one with {embedded.server_programs()}.")
+
+
+async def _describe_database(settings: Settings) -> str:
+    async with open_database(settings, create=False, statement_seconds=10) as database:
+        connection = await database.connect()
+        try:
+            with database.outages():
+                version = await schema.version(connection)
+                if not 0 < version <= schema.LATEST:
+                    # A rehearsal, never committed, meets whatever would stop the real thing.
+                    await connection.transaction().start()
+                    await schema.migrate(connection)
+        finally:
+            connection.terminate()
+    where = "at DATABASE_URL" if settings.database_url else "in the state folder"
+    tables = {0: "will get its tables at the first run", schema.LATEST: "is up to date"}
+    major = connection.get_server_version().major
+    return f"PostgreSQL {major} {where} {tables.get(version, 'will be upgraded at the next run')}."
+
+
+def _console(settings: Settings) -> Iterator[Finding]:
+    try:
+        bind(settings.admin_listen).close()
+    except Misconfigured:
+        if not (url := _own_daemon(settings)):
+            raise
+        yield Finding("ok", "Console", f"The daemon is running at {url}.")
+    else:
+        yield Finding("ok", "Console", f"{settings.admin_listen} is free.")
+
+
+def _own_daemon(settings: Settings) -> str | None:
+    with suppress(Failure, OSError):
+        url = StateFolder(settings).recall("console")
+        if url and url.endswith(f":{settings.admin_listen.port}"):
+            RunningDaemon().ask("/api/ingestion/control")
+            return url
+    return None
