@@ -1,0 +1,49 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gmail_ingest.settings import instances
+
+FOLDER = Path(__file__).parent.parent / "systemd"
+UNIT = FOLDER / "gmail-ingest@.service"
+needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
+
+
+def run(*command):
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@needs_systemd
+def test_it_verifies(tmp_path):
+    # The check wants the program to exist, so a copy names the one under test.
+    copy = tmp_path / UNIT.name
+    copy.write_text(UNIT.read_text().replace("/opt/gmail-ingest/bin", str(Path(sys.executable).parent)))
+    done = run("systemd-analyze", "verify", "--recursive-errors=no", copy)
+    assert done.returncode == 0 and "gmail-ingest@" not in done.stderr, done.stderr
+
+
+@needs_systemd
+def test_its_exposure_is_at_most_two():
+    report = run("systemd-analyze", "security", "--offline=true", UNIT).stdout
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.0
+
+
+def test_the_instance_option_follows_the_unit():
+    assert {
+        f"EnvironmentFile={instances.SETTINGS_FOLDER}/%i.env",
+        f"WorkingDirectory={instances.SETTINGS_FOLDER}",
+        f"User={instances.ACCOUNT}",
+        "StateDirectory=gmail-ingest-%i",
+    } <= set(UNIT.read_text().splitlines())
+    assert (FOLDER / "gmail-ingest.sysusers").read_text().split()[:2] == ["u", instances.ACCOUNT]
+
+
+def test_the_installer_refuses_a_bad_name_before_it_changes_anything(tmp_path, monkeypatch):
+    monkeypatch.setenv("DESTDIR", str(tmp_path))
+    done = run(FOLDER / "install", "../press")
+    assert done.returncode == 2 and "cannot name an instance" in done.stderr
+    assert not any(tmp_path.iterdir())
