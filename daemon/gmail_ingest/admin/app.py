@@ -27,7 +27,7 @@ class Delay(BaseModel):
     delay_ms: Annotated[int, Field(alias="delayMs", ge=MIN_DELAY_MS, le=MAX_DELAY_MS)]
 
 
-def create_app(session: Session, token: str) -> FastAPI:
+def create_app(session: Session, token: str, watch: object = None) -> FastAPI:
     async def require_token(request: Request) -> None:
         if not secrets.compare_digest(request.headers.get("authorization", "").encode(), f"Bearer {token}".encode()):
             where = StateFolder(session.settings).admin_token_file
