@@ -35,6 +35,8 @@ class Access:
         except RefreshError as error:
             # Not chained: the library's error can hold the whole reply, tokens included.
             raise self._explain(error) from None
+        except OSError:
+            raise  # A bad certificate is a ValueError too.
         except (AttributeError, KeyError, TypeError, ValueError):
             raise _unavailable() from None
 

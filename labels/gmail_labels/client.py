@@ -115,6 +115,11 @@ class Gmail:
         parameters = {"id": message_id, "format": "minimal", "fields": "id,labelIds"}
         return await self._call(_Call("messages.get", 20, parameters, partial(replies.message_labels, message_id)))
 
+    async def message_size(self, message_id: str) -> int:
+        """Gmail's estimate in bytes, without downloading the message."""
+        parameters = {"id": message_id, "format": "minimal", "fields": "id,sizeEstimate"}
+        return await self._call(_Call("messages.get", 20, parameters, partial(replies.message_size, message_id)))
+
     async def fetch(self, message_id: str, *, on_start: Callable[[], None] | None = None) -> RawMessage:
         """Downloads a message. `on_start` is called at most once, as the request goes out."""
         parameters = {"id": message_id, "format": "raw", "fields": "id,labelIds,internalDate,raw"}

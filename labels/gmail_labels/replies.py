@@ -83,15 +83,23 @@ def history_page(reply: Reply) -> HistoryPage:
 
 
 def message_labels(message_id: str, reply: Reply) -> frozenset[str]:
-    if reply["id"] != message_id:
-        raise Transient("Gmail answered with another message than the one asked for; this usually passes by itself.")
-    return _label_ids(reply) or frozenset()
+    return _label_ids(_about(message_id, reply)) or frozenset()
+
+
+def message_size(message_id: str, reply: Reply) -> int:
+    return int(_about(message_id, reply).get("sizeEstimate", 0))
 
 
 def raw_message(message_id: str, reply: Reply) -> RawMessage:
     label_ids = message_labels(message_id, reply)
     received_at = _EPOCH + timedelta(milliseconds=int(reply["internalDate"]))
     return RawMessage(message_id, label_ids, received_at, _decode(reply["raw"]))
+
+
+def _about(message_id: str, reply: Reply) -> Reply:
+    if reply["id"] != message_id:
+        raise Transient("Gmail answered with another message than the one asked for; this usually passes by itself.")
+    return reply
 
 
 def _decode(text: str) -> bytes:

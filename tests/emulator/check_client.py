@@ -118,6 +118,7 @@ async def test_fetch(gmail, owner):
     message = await gmail.fetch(owner.receive(label))
     assert (message.raw, message.received_at) == (LETTER, datetime(2026, 3, 2, 12, tzinfo=UTC))
     assert label in message.label_ids and label in await gmail.message_labels(message.id)
+    assert await gmail.message_size(message.id) > 0
     owner.http.delete(f"messages/{message.id}").raise_for_status()
     with pytest.raises(NotFound):
         await gmail.fetch(message.id)

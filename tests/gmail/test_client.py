@@ -76,6 +76,11 @@ async def test_fetch_returns_the_exact_bytes(client, standin, mailbox, label, un
         assert (message.raw, message.label_ids, message.received_at) == (raw, {label, "INBOX"}, NOON)
 
 
+async def test_a_size_is_learnt_without_a_download(client, standin, mailbox):
+    assert await client.message_size(mailbox.add(bytes(1234))) == 1234
+    assert [(call.format, call.units) for call in standin.calls] == [("minimal", 20)]
+
+
 async def test_a_large_message_that_compresses_well_downloads(client, standin, mailbox):
     standin.quirks.compressed = True
     raw = bytes(15_000_000)

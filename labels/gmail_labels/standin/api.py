@@ -95,15 +95,17 @@ class Api:
             return fault_response(Fault.NOT_FOUND)
         if message_format not in ("raw", "minimal"):
             return invalid_argument(f"The stand-in does not serve the format {message_format}.")
+        raw = message.raw()
         body = present(
             id=message.id,
             threadId=message.thread_id,
             labelIds=list(message.label_ids),
             historyId=str(message.history_id),
             internalDate=str(message.received_ms),
+            sizeEstimate=len(raw),
         )
         if message_format == "raw":
-            encoded = base64.urlsafe_b64encode(message.raw()).decode()
+            encoded = base64.urlsafe_b64encode(raw).decode()
             body["raw"] = encoded.rstrip("=") if self._quirks.unpadded else encoded
         return Response(200, body)
 
