@@ -16,6 +16,8 @@ _BUSINESSES = WordList("businesses")
 _DEPARTMENTS = WordList("departments")
 _LEGAL_FORMS = frozenset(read_entries("legal_forms"))
 _SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
+_NOT_ORGANIZATIONS = WordList("not_organizations")
+_DESKS = frozenset(read_entries("desks"))
 _KNOWN = frozenset(read_entries("known_organizations"))
 _JOINING_WORDS = frozenset(read_entries("joining_words"))
 
@@ -23,6 +25,12 @@ _COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez)\s(?:the\s)?|\s@|\s/\s)")
 _NOT_A_PHRASE = re.compile(
     r"[:=;?!{}<>\[\]\\$%#\"“”_@]|\d{4}|[a-z]{5}\. [A-Z]|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\."
 )
+# Legislative staff name their employer so.
+_OFFICEHOLDER = re.compile(
+    r"(?:U\.?S\.? |State )?(?:Rep\.|Sen\.|Gov\.|Representative|Senator|Congress(?:wo)?man|Governor|Mayor|"
+    r"(?:Assembly|Council) ?(?:[Mm]ember|(?:wo)?man)) [A-Z][\w.'’-]+ [A-Z]"
+)
+_GOVERNMENT = re.compile(r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) Department of ")
 _EDGES = " *_-–—,;:~/"
 
 
@@ -34,7 +42,7 @@ class Evidence(IntEnum):
     POSITION = 2  # It merely stands where an organization does.
     BUSINESS = 3
     INSTITUTION = 4
-    UNIVERSITY = 5  # It outranks its own colleges and institutes.
+    WHOLE = 5  # A university or a public office outranks its own colleges, councils and houses.
     CERTAIN = 6
 
 
@@ -65,9 +73,11 @@ def is_phrase(text: str) -> bool:
 @lru_cache(maxsize=512)
 def is_title(phrase: str) -> bool:
     words = words_of(phrase)
+    if len(words) < 5 and " ".join(words[-2:]) in _DESKS:
+        return is_phrase(phrase) and words[0] != "office"
     if not _TITLES.occurs_in(words) or not is_phrase(phrase) or has_legal_form(phrase):
         return False
-    if words[:2] in (("office", "of"), ("head", "office")) or words[0] == "the":
+    if words[:2] in (("office", "of"), ("head", "office")) or words[0] == "the" or _OFFICEHOLDER.match(phrase):
         return False
     # "Student Union" and "Executive Office" end in what they are.
     is_body = words[-1] not in _TITLES and names_a_body(words[-1]) and words[-2:-1] != ("of",)
@@ -99,6 +109,8 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
     words = words_of(phrase)
     if has_legal_form(phrase) or (len(words) < 4 and (words[0] in _KNOWN or " ".join(words[:2]) in _KNOWN)):
         return Evidence.CERTAIN
+    if _OFFICEHOLDER.match(phrase) or _GOVERNMENT.match(phrase):
+        return Evidence.WHOLE
     lower = sum(part.islower() and squeeze(part) not in _JOINING_WORDS for part in phrase.split())
     is_department = _DEPARTMENTS.occurs_in(words)
     if repeats_brand(phrase, brands) and lower < 3:
@@ -106,7 +118,7 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
     if lower > 1 or phrase[0].islower() or phrase[0].isdigit() or is_place(phrase):
         return Evidence.NONE
     if _INSTITUTIONS.occurs_in(words) and len(words) > 1:
-        whole = Evidence.UNIVERSITY if any(word.startswith("universi") for word in words) else Evidence.INSTITUTION
+        whole = Evidence.WHOLE if any(word.startswith("universi") for word in words) else Evidence.INSTITUTION
         return Evidence.BUSINESS if is_department else whole
     if is_department:
         return Evidence.DEPARTMENT
@@ -114,7 +126,8 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
         return Evidence.NONE
     if _BUSINESSES.occurs_in(words) and len(words) > 1:
         return Evidence.BUSINESS
-    return Evidence.POSITION if len(words) <= 4 and not lower else Evidence.NONE
+    is_plain = len(words) <= 4 and not lower and not _NOT_ORGANIZATIONS.occurs_in(words)
+    return Evidence.POSITION if is_plain else Evidence.NONE
 
 
 def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Fact]:

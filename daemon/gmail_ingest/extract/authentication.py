@@ -19,7 +19,7 @@ _IDENTITY = {
 def is_authenticated(mail: Mail) -> bool:
     """Only the topmost result counts: any below it came with the message."""
     header = mail.headers.get("authentication-results")[:8000].lower()
-    if not header.startswith("mx.google.com;") or len(list(mail.headers.every("from"))) != 1:
+    if not header.startswith("mx.google.com;") or len(mail.headers.every("from")) != 1:
         return False
     results = _COMMENT.sub(" ", _QUOTED.sub(_keep_domain, header))
     if "dmarc=fail" in results:

@@ -65,9 +65,9 @@ def _is_human(name: names.Name, email: str, *, needs_evidence: bool) -> bool:
         return True
     if " " not in name.full:
         return squeeze(name.full) in names.GIVEN_NAMES
-    if names.is_person(name.full):
+    if names.is_person(name.full) or (is_free_mail(email) and not is_role(email)):
         return True
-    spelled_out = local_words(email) == [squeeze(name.full)] and not is_free_mail(email)  # as brands do
+    spelled_out = squeeze(name.full) in local_words(email)  # as brands do
     return names.is_person(name.full, email) and not (is_role(email) or spelled_out or names.is_brand(email, name.full))
 
 
@@ -76,4 +76,4 @@ def looks_personal(email: str) -> bool:
     words = local_words(email)
     if is_role(email) or not names.could_be_person(" ".join(words)):
         return False
-    return not names.GIVEN_NAMES.isdisjoint(words) or (len(words) == 2 and "." in email.partition("@")[0])
+    return not names.GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0])

@@ -17,12 +17,17 @@ _SUBJECT = re.compile(
     r"mail system error|unzustellbar|non remis|no se puede entregar",
     re.IGNORECASE,
 )
+_PLAIN_SUBJECT = re.compile(
+    r"(?:undeliverable|returned mail|delivery failure|mail delivery failed):|delivery status notification",
+    re.IGNORECASE,
+)
 _FIELD = re.compile(r"^(final-recipient|original-recipient|action|status)[ \t]*:(.*)", re.IGNORECASE | re.MULTILINE)
 _STATUS = re.compile(r"(?<![\d.])[45]\.\d{1,3}\.\d{1,3}(?!\.?\d)")
 # A full mailbox, an oversized message or a spam filter says nothing against the address.
 _ADDRESS_IS_SOUND = re.compile(r"4\.|5\.(?:2\.[23]|3\.4|[67]\.\d+)$")
 _FOR_GOOD = re.compile(
-    r"\b55[0134]\b|permanent|user unknown|unknown user|no such (?:user|address)|does(?: not|n.t) exist|(?:n.t be|not) found",
+    r"\b55[0134]\b|permanent|user unknown|unknown user|no such (?:user|address)|"
+    r"does(?: not|n.t) exist|(?:n.t be|not) found",
     re.IGNORECASE,
 )
 _FOR_NOW = re.compile(
@@ -37,6 +42,8 @@ def is_bounce(mail: Mail) -> bool:
     if mail.root.content_type == "multipart/report":
         return mail.root.parameters.get("report-type", "").lower() != "disposition-notification"
     if _REPORTER.match(mail.sender.email) or "x-failed-recipients" in mail.headers:
+        return True
+    if _PLAIN_SUBJECT.match(mail.subject):
         return True
     is_automatic = mail.headers.raw("return-path").strip() == b"<>" or is_machine(mail.sender.email)
     return is_automatic and bool(_SUBJECT.search(mail.subject))

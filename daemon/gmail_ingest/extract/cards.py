@@ -1,7 +1,7 @@
 """What one message says of one address, gathered before it becomes claims."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
@@ -41,9 +41,6 @@ class Card:
                     known.append((fact, place))
             elif not known or fact.strength > known[0][0].strength:
                 known[:] = [(fact, place)]
-
-    def drop(self, field: Field, values: Container[str]) -> None:
-        self._facts[field] = [entry for entry in self._facts.get(field, ()) if entry[0].value not in values]
 
     def value(self, field: Field) -> str:
         return self._facts[field][0][0].value if self._facts.get(field) else ""

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
-from gmail_ingest.extract.mailboxes import is_machine, is_on_list_host, is_on_platform
+from gmail_ingest.extract.mailboxes import is_machine, is_on_list_host, is_on_platform, share_a_site
 from gmail_ingest.extract.names import VIA
 from gmail_ingest.extract.words import WordList, words_of
-from gmail_ingest.mail.addresses import Mailbox, find_addresses, parse_mailboxes
+from gmail_ingest.mail.addresses import Mailbox, find_addresses
 from gmail_ingest.mail.reader import Mail
 
 _ABSENCE = WordList("absence_words")
-_LIST_HEADERS = ("list-post", "x-beenthere", "x-mailing-list", "mailing-list", "list-unsubscribe", "list-subscribe")
 _RECIPIENT_HEADERS = (
     "to",
     "cc",
@@ -47,7 +46,8 @@ class Envelope:
     @cached_property
     def bystanders(self) -> set[str]:
         """Recipients and the list's own addresses, as untagged keys."""
-        keys = self._keys(*_RECIPIENT_HEADERS, *_LIST_HEADERS) | self.delivered_to
+        keys = self._keys(*_RECIPIENT_HEADERS, "list-unsubscribe", "list-subscribe")
+        keys |= self.delivered_to | self._posting_addresses
         if self.list_id:
             keys.add(self.list_id.replace(".", "@", 1))
         return keys
@@ -64,13 +64,21 @@ class Envelope:
 
     @cached_property
     def reply_to(self) -> list[Mailbox]:
-        mailboxes = parse_mailboxes(self._headers.get("reply-to"))
+        mailboxes = self._mail.mailboxes("reply-to")
         return [box for box in mailboxes if not is_machine(box.email) and not self._is_list(box.email)]
 
     def _is_list(self, email: str) -> bool:
         key = untagged_key(email)
-        is_addressed = is_on_list_host(email) and key in self._keys("to", "cc")
-        return is_addressed or key in self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+        return key in self._posting_addresses or (is_on_list_host(email) and key in self._keys("to", "cc"))
+
+    @cached_property
+    def _posting_addresses(self) -> set[str]:
+        return self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+
+    def _archived_name(self) -> str:
+        """Mail archives that strip the display name keep the whole of From in X-From."""
+        original = self._headers.text("x-from")[:200].partition("<")[0].strip()
+        return original.partition("(")[2].partition(")")[0] if "@" in original else original
 
     def is_auto_reply(self) -> bool:
         headers = self._headers
@@ -86,23 +94,22 @@ class Envelope:
         """The From header, unless a list or a sending platform put its own address there."""
         sender = self._mail.sender
         if not sender.name or ("@" in sender.name and not VIA.search(sender.name)):
-            # Mail archives that strip the display name keep it in X-From.
-            sender = sender._replace(name=self._headers.text("x-from")[:200].partition("<")[0].strip())
+            sender = sender._replace(name=self._archived_name())
         is_via = bool(VIA.search(sender.name[:300]))
         is_list = self._is_list(sender.email)
         if not (is_list or is_machine(sender.email) or (is_via and self.reply_to)):
             return Author(sender, "From header")
         shown = VIA.sub("", sender.name[:300]).strip(" '\"")
         for header in ("x-original-from", "x-original-sender"):
-            for original in parse_mailboxes(self._headers.get(header))[:1]:
+            for original in self._mail.mailboxes(header)[:1]:
                 return Author(Mailbox(original.email, original.name or shown), f"{header.title()} header")
         for box in self.reply_to:
             if untagged_key(box.email) not in self.delivered_to:
-                keeps_name = is_via or is_list or is_on_platform(sender.email) or self.is_bulk
-                name = box.name if box.name and "@" not in box.name else shown if keeps_name else ""
+                keeps_name = is_via or is_list or is_on_platform(sender.email) or share_a_site(sender.email, box.email)
+                name = box.name if box.name and "@" not in box.name else shown if keeps_name or self.is_bulk else ""
                 return Author(Mailbox(box.email, name), "Reply-To header")
         if is_via:
-            for box in parse_mailboxes(self._headers.get("cc")):
+            for box in self._mail.mailboxes("cc"):
                 if box.name == shown:
                     return Author(box, "Cc header")
         if is_on_platform(sender.email) and (

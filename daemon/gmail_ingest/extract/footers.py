@@ -10,21 +10,27 @@ from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of
 from gmail_ingest.extract.names import is_person
-from gmail_ingest.extract.phones import Locale, read_phones
+from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
 from gmail_ingest.extract.places import has_postcode, postal_addresses
 from gmail_ingest.extract.signatures import is_prose, phrases_of
 from gmail_ingest.extract.words import read_entries, squeeze
 
 _OWNER = re.compile(
-    r"(?:(?i:paid for (?:and authorized )?by )++(?:the )?|(?:©|\([cC]\)|Copyright)[ ©\d,–-]{1,25}+(?i:(?:paid for )?by )?)"
+    r"(?:(?i:paid for (?:and authorized )?by )++(?:the )?"
+    r"|(?:©|\([cC]\)|Copyright)[ ©\d,–-]{1,25}+(?i:(?:paid for )?by )?)"
     r"([^,|·•(<\[]{3,90}(?:, (?:Inc|LLC|Ltd))?)"
 )
-_OWNER_END = re.compile(r"(?<=\w{3})\.(?: |$)|\.? (?:all rights|alle rechte|and not|p\.?o\.? |[-–] |\d+ \w)", re.I)
-_OUR_NUMBER = re.compile(r"(?:all|ontact|each)(?: out to)? (?:us|(?:my|our)(?: [\w.,]+){0,3} (?:offices?|staff))\b")
+_OWNER_END = re.compile(
+    r"(?<=\w{3})\.(?: |$)|\.? (?:all rights|alle rechte|and not|p\.?o\.? |[-–] |(?!20\d\d)\d+ \w)", re.I
+)
+_OUR_NUMBER = re.compile(
+    r" (?=[umo])(?:(?<=[Cc]all |tact |each )|(?<=out to ))(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b"
+)
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
 _LABELLED = re.compile(r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office)\b", re.IGNORECASE)
 _YEAR = re.compile(r" 20\d\d$")
 _PUBLICATION_WORDS = frozenset(read_entries("publication_words"))
+_EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
 _MAX_LINES = 70
 _MAX_PROSE = 7
 
@@ -33,24 +39,32 @@ def read_footer(text: str, email: str, region: str) -> list[Fact]:
     footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
     brands = brands_of(domain_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
-    offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line[:400])])
+    offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line) and not _is_venue(footer, at)])
+    near_office = {at + step for at in offices for step in range(-1, 4)}
     start = offices[0] if offices else 0
-    addresses = [(address, at) for address, at in postal_addresses(footer) if at >= start]
-    facts = [Fact(Field.ADDRESS, address, footer[at]) for address, at in addresses[:1]]
+    addresses = [(address, at) for address, at in postal_addresses(footer) if at in offices]
+    staffed = [(address, at) for address, at in addresses if NUMBER.search(" ".join(footer[at + 1 : at + 3])[:30])]
+    facts = [Fact(Field.ADDRESS, address, footer[at]) for address, at in staffed[:1] or addresses[-1:]]
     for at, line in enumerate(footer):
-        is_near_office = any(-2 < at - office < 4 for office in offices)
-        is_small_print = at in offices or ((is_near_office or _LABELLED.match(line)) and not is_prose(line))
+        is_small_print = at in offices or ((at in near_office or _LABELLED.match(line)) and not is_prose(line))
         if is_small_print and at > start - 4:
             facts += read_phones(line, locale, footer[at - 1])
         if ("http" in line or "www." in line) and len(line) < 1000:
             facts += read_links(line, brands, any_site=False)
     for cue in islice(_OUR_NUMBER.finditer(text), 20):
         if sentence := _SENTENCE.match(text, cue.end()):
-            line = text[max(cue.start() - 1, 0) : sentence.end()]
+            line = text[max(cue.start() - 60, 0) : cue.start()].rpartition("\n")[2] + text[cue.start() : sentence.end()]
             facts += [fact._replace(line=line) for fact in read_phones(sentence[0], locale)]
     if owner := _owner(footer, [at for _, at in addresses], brands):
         facts.append(owner)
     return [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts]
+
+
+def _is_venue(footer: Sequence[str], at: int) -> bool:
+    nearby = " ".join(
+        line[-150:] for line in footer[max(at - 3, 0) : at + 1] if not is_prose(line) or line is footer[at]
+    )
+    return bool(_EVENT.search(nearby)) and "hours" not in nearby.lower()
 
 
 def _last_cluster(lines: list[int]) -> list[int]:
@@ -70,7 +84,7 @@ def _footer(lines: Sequence[str]) -> list[str]:
         if len(line) > 90 and is_prose(line):
             prose += 3 if has_address else 1
         elif not has_address:
-            has_address = has_postcode(line[:250])
+            has_address = has_postcode(line)
         footer.append(line)
         if prose >= _MAX_PROSE or len(footer) >= _MAX_LINES:
             break
@@ -79,7 +93,8 @@ def _footer(lines: Sequence[str]) -> list[str]:
 
 def _owner(footer: Sequence[str], address_lines: Sequence[int], brands: Sequence[str]) -> Fact | None:
     for line in reversed(footer):
-        if any(mark in line for mark in ("©", "aid for", "AID FOR", "opyright")) and (found := _OWNER.search(line)):
+        is_notice = "©" in line or "aid for" in line or "AID FOR" in line or "opyright" in line
+        if is_notice and (found := _OWNER.search(line[:1000])):
             owner = _OWNER_END.split(found[1])[0].strip(" *.")
             is_named = is_phrase(_YEAR.sub("", owner)) and not owner.islower() and not is_person(owner)
             if is_named and not owner.lower().startswith("all "):

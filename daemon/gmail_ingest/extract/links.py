@@ -35,7 +35,7 @@ _NOT_A_WEBSITE = re.compile(
 
 
 def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[Fact]:
-    """With `any_site`, a home page alone on its line or after a label counts although its domain is not the sender's."""
+    """With `any_site`, a home page that stands alone or after a label counts even at another domain."""
     if "@" in line:
         for network, handle in _HANDLE.findall(line):
             site = "x.com" if network.lower() in ("x", "twitter") else f"{network.lower()}.com"
@@ -55,12 +55,8 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
             is_alone = len(line) - len(link[0]) < 4
             is_home = not path or path.startswith("/~")
             is_explicit = bool(link[1]) or host.startswith("www.")
-            if is_own and (is_home or is_labelled) and (is_explicit or host == site):
-                yield _website(link[1], host, path, line)
-            elif any_site and is_explicit and not _NOT_A_WEBSITE.search(host):
-                if is_labelled or (is_home and (is_alone or "|" in line)):
-                    yield _website(link[1], host, path, line)
-
-
-def _website(scheme: str | None, host: str, path: str, line: str) -> Fact:
-    return Fact(Field.WEBSITE, f"{scheme or 'https://'}{host}{path}", line)
+            is_set_apart = is_labelled or (is_home and (is_alone or "|" in line))
+            if (is_own and (is_home or is_labelled) and (is_explicit or host == site)) or (
+                any_site and is_explicit and is_set_apart and not _NOT_A_WEBSITE.search(host)
+            ):
+                yield Fact(Field.WEBSITE, f"{link[1] or 'https://'}{host}{path}", line)

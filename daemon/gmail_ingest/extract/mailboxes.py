@@ -9,7 +9,8 @@ _ROLES = WordList("role_mailboxes")
 _MACHINES = WordList("machine_mailboxes")
 _MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
 _FREE_MAIL = frozenset(read_entries("free_mail_domains"))
-_SHARED_DOMAINS = _FREE_MAIL | frozenset(read_entries("shared_domains"))
+_PLATFORMS = frozenset(read_entries("shared_domains"))
+_SHARED_DOMAINS = _FREE_MAIL | _PLATFORMS
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
@@ -49,7 +50,8 @@ def is_machine(email: str) -> bool:
     local = email.rpartition("@")[0]
     numbers = _DIGITS.findall(local)
     is_token = _TOKEN.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
-    if _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
+    is_platform_desk = site_of(domain_of(email)) in _PLATFORMS and local.endswith(("help", "support", "privacy"))
+    if is_platform_desk or _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
         return True
     words = _LETTERS.findall(local.partition("+")[0])
     if len(words) == 2 and words[1] in ("root", "bot", "mailer", "null") and "." in local:
@@ -69,6 +71,7 @@ def is_placeholder(email: str) -> bool:
     return bool(_PLACEHOLDER.match(email))
 
 
+@lru_cache(maxsize=256)
 def local_words(email: str) -> list[str]:
     return _LETTERS.findall(fold(email.rpartition("@")[0].partition("+")[0]))
 

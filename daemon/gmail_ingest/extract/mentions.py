@@ -83,6 +83,7 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
     token = re.split(r"[\s<(]", before)[-1]
     if (
         is_placeholder(found.email)
+        or token == "@"
         or ("/" in token and "http" in token)
         or text[found.end : found.end + 2] in (":~", ":/")
     ):
@@ -214,7 +215,13 @@ def _heading(before: str, email: str) -> Iterator[Fact]:
             return
         for phrase in () if is_prose(line) else phrases_of(line.removesuffix(":")):
             is_named = weigh(phrase, brands) is Evidence.CERTAIN and repeats_brand(phrase, brands)
-            if is_named and not phrase.islower() and "," not in phrase[:-6] and not is_title(phrase):
+            if (
+                is_named
+                and not phrase.islower()
+                and "," not in phrase[:-6]
+                and " to " not in phrase.lower()
+                and not is_title(phrase)
+            ):
                 yield Fact(Field.ORGANIZATION, phrase, line.removesuffix("x@x.xx"))
                 return
 
@@ -229,7 +236,8 @@ def _lines_with_phones(before: str, between: str | None, after: str, *, is_last:
     else:
         lines += _number_lines(above[1:][::-1])
     rest = _SENTENCE_END.split(rest)[0]
-    if other := next((start for name, start, _ in _names_in(rest) if names.is_person(name.full)), None):
+    runs_to_next = not below and not is_last
+    if other := next((at for name, at, _ in _names_in(rest) if runs_to_next or names.is_person(name.full)), None):
         return [*lines, rest[:other]]
     lines.append(rest[:120])
     has_number = any(NUMBER.search(line) for line in lines)

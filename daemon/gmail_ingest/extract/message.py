@@ -105,8 +105,12 @@ class _Extractor:
         author = Card(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
         author.is_person = display.is_person
         is_contact = self._admit(author, letter)
-        signature = find_signature(body.lines, mailbox.email, display.name, self.region) if is_contact else None
-        signed = self._signed_facts(author, display.name, signature.facts if signature else [])
+        # Whoever signs a newsletter from a shared mailbox, its details are in the footer.
+        may_sign = is_contact and (
+            display.is_person or not self.is_newsletter or not (display.name or is_role(author.email))
+        )
+        signature = find_signature(body.lines, mailbox.email, display.name, self.region) if may_sign else None
+        signed = self._signed_facts(author, display.name, mailbox.name, signature.facts if signature else [])
         shown = display.facts
         if author.is_person and not display.is_person:  # The signature showed whose mailbox it is.
             shown = [fact for fact in shown if not names.spells(author.email, fact.value)]
@@ -143,14 +147,19 @@ class _Extractor:
             self.cards[key] = author
         return is_contact
 
-    def _signed_facts(self, author: Card, shown: str, facts: Sequence[Fact]) -> list[Fact]:
+    def _signed_facts(self, author: Card, shown: str, author_shown: str, facts: Sequence[Fact]) -> list[Fact]:
         signer = next((fact.value for fact in facts if fact.field is Field.NAME), "")
-        if not author.is_person and not is_role(author.email) and names.is_person(signer, author.email):
+        is_new = signer != author_shown
+        if (
+            not author.is_person
+            and not is_role(author.email)
+            and names.is_person(signer, author.email if is_new else "")
+        ):
             author.is_person = names.spells(author.email, signer)
         if not author.is_person:
             # Whoever signs today, a shared mailbox keeps the name it displays.
             kept = [fact for fact in facts if fact.field not in (Field.NAME, Field.TITLE)]
-            kept = [fact for fact in kept if not self.is_newsletter or fact.field is not Field.ADDRESS]
+            kept = [fact for fact in kept if not self.is_newsletter or fact.field is Field.ORGANIZATION]
             return [
                 fact._replace(strength=Strength.FAIR) if fact.field is Field.ORGANIZATION else fact for fact in kept
             ]
@@ -160,7 +169,7 @@ class _Extractor:
 
     def _read_forwarded(self, letter: _Letter, list_id: str) -> None:
         self.forwards += 1
-        if letter.author.mailbox.email != self.mail.sender.email:
+        if letter.author.mailbox.email not in ("", self.mail.sender.email):
             self.forwarded_publication = list_id or letter.author.mailbox.email
         self._read(letter)
 
@@ -186,8 +195,6 @@ class _Extractor:
                 card.add(display.facts, "Reply-To header")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
         footer = read_footer(text, publisher.email, self.region) if owns_footer else []
-        if not publisher.is_person:
-            publisher.drop(Field.PHONE, taken)
         publisher.add((fact for fact in footer if fact.value not in taken), "footer")
         owners = [fact for fact in footer if fact.field is Field.ORGANIZATION]
         if not publisher.is_person and (shown := publisher_name(publisher.value(Field.ORGANIZATION))):

@@ -24,6 +24,9 @@ _AFFILIATION = re.compile(r" (?:from|at|with|of|von|vom|bei|[|@•·–—/-]+) 
 _NAME_WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0591-\u0e4e'’`´.・·-])*")
 _NUMBERED_NAME = re.compile(r"(?<=[a-z])\d{1,2}$")  # Directories tell namesakes apart: Kim Lee2.
 _CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
+_DOTTED_LOGIN = re.compile(r"(?<=\w\w)[._](?!(?i:com|org|net)$)(?=\w\w)")
+_DOTTED_NAME = re.compile(r"(?<=[a-z]{3})[._](?=[A-Z][a-z])")
+_POSSESSIVE = re.compile(r"\w\w['’]s\b")
 _LATIN = re.compile("[A-Za-z]")
 _QUOTES = " \"'“”‘’*_~-–—"
 
@@ -38,10 +41,10 @@ class Name(NamedTuple):
 def read_name(display: str) -> Name | None:
     """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
     text = _ASIDE.sub(" ", VIA.sub("", display[:200])).strip(_QUOTES)
-    text, affiliation = _split_affiliation(text)
+    text, mark, affiliation = _split_affiliation(text)
     text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
-    if " " not in text and "@" not in text:
-        text = re.sub(r"(?<=\w\w)[._](?=\w\w)", " ", text)
+    if "@" not in text:
+        text = (_DOTTED_NAME if " " in text else _DOTTED_LOGIN).sub(" ", text)
     pieces = [words for piece in text.split(",") if (words := _without_degrees(piece.split()))]
     generation = [
         pieces.pop(at)[0] for at in range(len(pieces) - 1, 0, -1) if squeeze(" ".join(pieces[at])) in _GENERATIONS
@@ -53,7 +56,7 @@ def read_name(display: str) -> Name | None:
         if _is_surname_first(words, pieces[1]):
             words = _without_honorifics(pieces[1])[1] + words
         else:
-            affiliation = ", ".join(filter(None, [*map(" ".join, pieces[1:]), affiliation]))
+            affiliation = ", ".join(map(" ".join, pieces[1:])) + mark + affiliation
     if len(words) > 1:
         words = [_NUMBERED_NAME.sub("", word) for word in words if not _CODE.fullmatch(word)]
     while len(words) > 2 and _is_staff_code(words):
@@ -74,13 +77,13 @@ def _is_staff_code(words: list[str]) -> bool:
     return any(map(str.isdigit, last)) or (is_initialism and all(w.istitle() and len(w) > 2 for w in words[:-1]))
 
 
-def _split_affiliation(text: str) -> tuple[str, str]:
+def _split_affiliation(text: str) -> tuple[str, str, str]:
     for mark in _AFFILIATION.finditer(text):
         before = text[: mark.start()].split()
         is_given = len(before) < 2 or fold(before[-1]) in GIVEN_NAMES or fold(before[-2]).rstrip(".") in _HONORIFICS
         if not (is_given and mark[0] in (" von ", " vom ", " of ")):
-            return text[: mark.start()], text[mark.end() :]
-    return text, ""
+            return text[: mark.start()], mark[0], text[mark.end() :]
+    return text, "", ""
 
 
 def _without_degrees(words: list[str]) -> list[str]:
@@ -99,9 +102,16 @@ def _without_honorifics(words: list[str]) -> tuple[str, list[str]]:
         key = squeeze(word)
         if key in _OFFICES:
             office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), word])
-        elif key not in _HONORIFICS and not (key in _OFFICE_PREFIXES and squeeze(words[at + 1]) in _OFFICES):
+        elif not _is_honorific(word) and not (key in _OFFICE_PREFIXES and squeeze(words[at + 1]) in _OFFICES):
             return office, words[at:]
     return office, words[-1:]
+
+
+def _is_honorific(word: str) -> bool:
+    key = squeeze(word)
+    if "." in word:
+        return key in _HONORIFICS or (key in _DEGREES and len(key) > 2) or _HONORIFICS.issuperset(words_of(word))
+    return key in _HONORIFICS and key not in GIVEN_NAMES  # Dr. phil., but Phil Lee
 
 
 def _is_surname_first(before: list[str], after: list[str]) -> bool:
@@ -122,8 +132,7 @@ def _in_natural_form(words: list[str]) -> list[str]:
         words = sorted(words, key=str.isupper)
     if len(words[-1]) > 3:
         words = [*words[:-1], words[-1].rstrip(".")]
-    uncased = "".join(words).islower()
-    return [word.title() if _is_shouted(word) or (uncased and word not in _PARTICLES) else word for word in words]
+    return [word.title() if _is_miscased(word) else word for word in words]
 
 
 def _is_shouted(word: str) -> bool:
@@ -141,6 +150,8 @@ def is_full(name: str) -> bool:
 
 def could_be_person(name: str) -> bool:
     words = words_of(name)
+    if words[-1:] in (("com",), ("org",)) or ("s" in words and _POSSESSIVE.search(name)):
+        return False
     if len(words) == 2 and words[0] in GIVEN_NAMES:
         return words[1] not in _COMMON_WORDS - {"best", "house", "street"} and (
             words[1] in ("head", "dean", "church", "clerk") or not (names_a_body(name) or is_title(name))
@@ -177,6 +188,8 @@ def spells(email: str, name: str) -> bool:
         any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms)
         or local.startswith((first + last[0], first + words[1][0]))
         or (len(local) > 4 and local[0] == first[0] and last.startswith(local[2:]))
+        or (len(first) > 3 and local.startswith(first))
+        or (len(local) > 5 and first.startswith(local[:3]) and last.startswith(local[3:]))
         or local == initials
         or (len(local) == 3 and local[::2] == initials)
     )
@@ -201,7 +214,7 @@ def _plain(word: str) -> str:
 def is_name_word(word: str) -> bool:
     """Whether a word of running text may belong to a name."""
     key = squeeze(word)
-    if key in GIVEN_NAMES or len(key) == 1:
+    if key in GIVEN_NAMES or len(key) == 1 or word.endswith(("'s", "’s")):
         return True
     return key not in _HONORIFICS and key not in _DEGREES and fold(word) != "e-mail" and could_be_person(word)
 

@@ -9,13 +9,13 @@ import phonenumbers
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.places import regions_in
-from gmail_ingest.extract.words import WordList, read_table, words_of
+from gmail_ingest.extract.words import WordList, read_table, squeeze, words_of
 
 _LABELS = read_table("phone_labels")
 _NOT_PHONES = WordList("not_phones")
 
 NUMBER = re.compile(r"[+(\d](?<![\d/=#$€_%+-].)(?<![a-z]{2}[a-z][\d])(?:[ ().+/‐‑–-]{0,3}+\d){6,24}+(?![\d@%]|[:,]\d)")
-_NORTH_AMERICAN = re.compile(r"(?:1[ .-]{0,3})?\(?[2-9]\d\d\)?[ ./‐‑–-]{0,3}\d{3}[ .‐‑–-]{1,3}\d{4}(?!\d)")
+_NORTH_AMERICAN = re.compile(r"(?<!\d)(?:1[ .-]{0,3})?\(?[2-9]\d\d\)?[ ./‐‑–-]{0,3}\d{3}[ .‐‑–-]{1,3}\d{4}(?!\d)")
 _DATE_OR_IP = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{2,4}(?: |$)|\d{1,3}(?:\.\d{1,3}){3}$|\d{5}-\d{4}$|\d\d[.:]\d\d ?[-–]"
 )
@@ -34,7 +34,7 @@ class Locale:
     """The countries in which a national number may lie: those the message points to, or else the operator's."""
 
     def __init__(self, nearby: str, emails: Sequence[str], default: str) -> None:
-        self._nearby = nearby
+        self._nearby = nearby[-3000:]
         self._emails = emails
         self.default = default.upper()
 
@@ -110,9 +110,9 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Fact]:
         if _NOT_PHONES.occurs_in(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
             return
         label = _label_before(before if before.strip() or found.start() > 2 or len(above) > 15 else above)
-        if label in (None, "plain") and (after := _LABEL_AFTER.match(text, position)):
-            if (word := "".join(words_of(after[1] or after[2]))) in _LABELS and (label is None or after[1]):
-                label, position = _LABELS[word], after.end()
+        after = _LABEL_AFTER.match(text, position) if label in (None, "plain") else None
+        if after and (word := squeeze(after[1] or after[2])) in _LABELS and (label is None or after[1]):
+            label, position = _LABELS[word], after.end()
         if _DATE_OR_IP.match(number) and not (label and number.count(".") > 2):
             continue
         full = locale.read(number, labelled=label is not None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from gmail_ingest.extract.words import read_entries, read_table, words_of
 
@@ -16,10 +17,10 @@ _STATE_CODE = re.compile(_STATE_CODES)
 _NORTH_AMERICAN = (
     rf"\b(?:{_STATE_CODES}|{_STATE_NAMES})[,.]? {{1,3}}(?:USA? )?\d{{5}}(?:-\d{{4}})?\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b"
 )
-_NORTH_AMERICAN_CODE = re.compile(_NORTH_AMERICAN)
+_NORTH_AMERICAN_CODE = re.compile(f"(?=[A-Z])(?:{_NORTH_AMERICAN})")
 _TOWN = r"[A-ZÀ-Þ][^\W\d]+(?:[ -](?:am |an der )?[A-ZÀ-Þ][^\W\d]+){0,2}"
 _POSTCODE = re.compile(
-    rf"{_NORTH_AMERICAN}|\b[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}\b|\b(?:NSW|VIC|QLD|ACT|TAS|SA|WA),? \d{{4}}\b"
+    r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b(?:NSW|VIC|QLD|ACT|TAS|SA|WA) \d{4}\b"
     r"|(?:^|(?<=[,|·•] )|(?<=[\da-z–-] )(?=\d{5} )|\b[A-Z]{1,2}-)"
     rf"\d{{4,5}},? (?:[A-Z]{{2}} )?{_TOWN}"
 )
@@ -34,8 +35,13 @@ _STREET = re.compile(
     rf"|\b(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ][\w-]{{0,30}})?(?i:{_STREET_BEFORE_NUMBER}),? \d{{1,3}}[a-z]?\b"
     r"|\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua|C/) [^\d,|]{2,40},? \d{1,4}\b"
 )
+_MAX_LINE = 400
 _DIGIT = re.compile(r"\d")
-_CODE_DIGITS = re.compile(r"\d{4}|\d[A-Z]? \d[A-Z]|\d[A-Z]\d")
+# A quick test for any postcode. Four digits count only before a town or after an Australian state, and not as a year.
+_CODE_DIGITS = re.compile(
+    r"[0-9](?:[0-9]{4}|[0-9]{3}(?<!20[0-3].)(?<!199.)(?:,? [A-ZÀ-Þ]|(?<=[WCDTSA] ....))"
+    r"|[A-Z]? [0-9][A-Z]{2}|[A-Z] ?[0-9][A-Z][0-9])"
+)
 _NUMBERED = re.compile(r"\d{1,6} [A-Z]|(?!Suite|Ste|Room|Floor|Unit|Raum)[A-ZÀ-Þ][^\d:@]{3,40} \d{1,3}[a-z]?$")
 _SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{2,}|\s[-–]\s")
 # These platforms print their own address for writers who give none.
@@ -56,17 +62,22 @@ def street_start(text: str) -> int | None:
     return 0 if has_postcode(text) else None
 
 
+@lru_cache(maxsize=256)
+def _postcode(line: str) -> re.Match[str] | None:
+    if len(line) > _MAX_LINE or not _CODE_DIGITS.search(line):
+        return None
+    codes = (code for code in _POSTCODE.finditer(line) if not _is_house_number(line, code.start()))
+    return _NORTH_AMERICAN_CODE.search(line) or next(codes, None)
+
+
 def has_postcode(line: str) -> bool:
-    return bool(_CODE_DIGITS.search(line) and _POSTCODE.search(line))
+    return _postcode(line) is not None
 
 
 def postal_addresses(lines: Sequence[str]) -> Iterator[tuple[str, int]]:
     """Each address from its street to its postcode and country, with the index of its last line."""
     for at, line in enumerate(lines):
-        if len(line) > 250 or not _CODE_DIGITS.search(line):
-            continue
-        codes = (code for code in _POSTCODE.finditer(line) if not _is_house_number(line, code.start()))
-        code = _NORTH_AMERICAN_CODE.search(line) or next(codes, None)
+        code = _postcode(line)
         if code is None:
             continue
         pieces = _back_to_street([*lines[max(at - 3, 0) : at], line[: code.end()]])
@@ -87,20 +98,13 @@ def _is_house_number(line: str, start: int) -> bool:
 
 def _back_to_street(lines: list[str]) -> list[str]:
     for at in reversed(range(len(lines))):
-        line = lines[at]
-        if len(line) > 250 or (
-            at < len(lines) - 1 and ((has_postcode(line) and not _STREET.search(line)) or ":" in line[-20:])
-        ):
+        line, is_above = lines[at], at < len(lines) - 1
+        if len(line) > _MAX_LINE or (is_above and (has_postcode(line) or ":" in line[-10:])):
             break
         if street := _STREET.search(line):
             return [line[street.start() :], *lines[at + 1 :]]
         first = _SEPARATOR.split(line)[0].partition(",")[0]
-        if (
-            (at < len(lines) - 1 or first != line)
-            and _NUMBERED.match(first)
-            and len(first) < 50
-            and not has_postcode(first)
-        ):
+        if (is_above or first != line) and len(first) < 50 and _NUMBERED.match(first) and not has_postcode(first):
             return lines[at:]
     return []
 

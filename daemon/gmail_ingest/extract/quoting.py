@@ -3,39 +3,28 @@
 import re
 from typing import NamedTuple
 
+from gmail_ingest.extract.words import read_toml
 from gmail_ingest.mail.addresses import Mailbox, find_addresses
 
-_FROM = r"From|FROM|Von|De|Da|Van|Från|Fra|Od|От|发件人|寄件者|差出人|보낸 ?사람"
-_SUBJECT = r"Subject|Betreff|Objet|Sujet|Asunto|Oggetto|Onderwerp|Assunto|Тема|主题|主旨|件名|제목"
-_TO = r"To|Cc|cc|CC|An|Kopie|À|A|Pour|Para|Aan|Кому|收件人|抄送|宛先|받는 ?사람"
-_OTHER = r"Sent|Date|Reply-[Tt]o|Sent by|Importance|Gesendet|Datum|Envoyé|Enviado(?: el)?|Fecha|Inviato|Verzonden|发送时间|日期|时间|寄件日期|送信日時|Отправлено|Дата"
+_WORDS = {key: "|".join(words) for key, words in read_toml("quote_headers").items()}
+_FROM, _SUBJECT, _TO, _OTHER = (_WORDS[key] for key in ("from", "subject", "to", "other"))
 _COLON = r"\*? ?[:：]"
-_FORWARD_MARK = (
-    r"(?i:forwarded (?:message|by|e-?mail)|begin forwarded|weitergeleitete nachricht|anfang der weitergeleiteten|"
-    r"message (?:transféré|réexpédié)|début du message (?:réexpédié|transféré)|mensaje reenviado|inicio del mensaje reenviado)"
-)
-_REPLY_MARK = (
-    r"(?i:original (?:message|appointment|e-?mail)|reply separator|urspr(?:ü|ue)ngliche nachricht|original-?nachricht|"
-    r"message d.origine|message original|mail original|mensaje original|messaggio originale|原始邮件|邮件原件|回复的原邮件)"
-)
+_ANY_HEADER = rf"[ \t*]{{0,40}}+(?:{_SUBJECT}|{_TO}|{_OTHER}){_COLON}"
 _DATE = r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d"
-# Starting with a line feed lets the search skip from line to line.
 _HISTORY = re.compile(
-    rf"\n[ \t*]{{0,40}}+(?:[-_=‐]{{0,40}}+ ?(?:(?P<forward>{_FORWARD_MARK})|{_REPLY_MARK})(?:[ :]*+(?:[-_=]|\n)|(?<=by) )"
-    rf"|(?P<forward_too>{_FORWARD_MARK})[^\n]{{0,20}}:[ ]*\n"
-    rf"|(?:{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?[ \t*]{{0,40}}+(?:{_SUBJECT}|{_TO}|{_OTHER}){_COLON}|[^\n]{{0,120}}{_DATE})"
-    rf"|(?P<notes>To:[ \t](?=(?:[^\n]{{0,400}}+\n){{1,12}}?[ \t]{{0,40}}+(?:cc|Subject):)))"
+    r"\n[ \t*]{0,40}+(?=[-_=‐OF]|[^\n:：]{0,45}+[:：])"  # This much lets the search skip most lines.
+    rf"(?:[-_=‐]{{0,40}}+ ?(?i:(?P<forward>{_WORDS['forward']})|{_WORDS['reply']})(?:[ :]*+[-_=‐\n]|(?<=by) )"
+    rf"|(?:{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?{_ANY_HEADER}|[^\n]{{0,120}}{_DATE})"
+    r"|(?P<notes>To:[ \t](?=(?:[^\n]{0,400}+\n){1,12}?[ \t]{0,40}+(?:cc|Subject):)))"
 )
-_ATTRIBUTION = re.compile(
-    r"(?:wrote|writes|schrieb(?: [^\n]{1,150})?|a écrit ?|escribió|ha scritto|schreef(?: [^\n]{1,150})?|escreveu|"
-    r"написал\S{0,3}|пишет|写道|寫道|작성|napisał\S{0,3})[:：]$"
-)
-_FORWARD_SUBJECT = re.compile(r"\W*(?:\[[^\]]*\]\s*)*(?:fwd?|wg|tr|rv|enc|转发)\s?[:：]", re.IGNORECASE)
+_ATTRIBUTION = re.compile(rf"(?:{_WORDS['wrote']}) ?[:：]$")
+_FORWARD_SUBJECT = re.compile(rf"\W*(?:\[[^\]]*\]\s*)*(?:{_WORDS['forward_subject']})\s?[:：]", re.IGNORECASE)
 _HEADER = re.compile(rf"[ \t*]*(?:(?P<sender>{_FROM})|(?P<subject>{_SUBJECT})|(?P<to>{_TO})|{_OTHER}){_COLON}[*| \t]*")
 _NOTES_DATE = re.compile(_DATE)
+_LIST_WORDS = "mailing list|[Uu]nsubscribe|sponsored by|To contribute"
 _LIST_FOOTER = re.compile(
-    r"\n(?:[_=-]{20,}+ *\n(?=(?:[^\n]{0,200}+\n)?[^\n]{0,200}(?:mailing list|[Uu]nsubscribe|sponsored by|To contribute))"
-    r"|-- ?\n(?=[^\n]{0,200}+\n[^\n]{0,200}/listinfo/)|You received this message because|To unsubscribe|-+ Yahoo! Groups)"
+    rf"\n(?:[_=-]{{20,}}+ *\n(?=(?:[^\n]{{0,200}}+\n)?[^\n]{{0,200}}(?:{_LIST_WORDS}))"
+    r"|-- ?\n(?=[^\n]{0,200}+\n[^\n]{0,200}/listinfo/)|You received this message because|To unsubscribe)"
 )
 _END_OF_FORWARD = re.compile(r"\n-{2,30} ?End (?:of )?[Ff]orwarded [Mm]essage ?-*")
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
@@ -66,7 +55,7 @@ def divide(text: str, subject: str) -> Body:
     footer = _LIST_FOOTER.search(text, 0, end)
     lines, is_whole = _own_lines(text[1 : footer.start() if footer else end])
     forward = None
-    if history and is_whole and (history["forward"] or history["forward_too"] or is_forward(subject)):
+    if history and is_whole and (history["forward"] or is_forward(subject)):
         forwarded, *below = _END_OF_FORWARD.split(text[end + 1 :], 1)
         forward = _read_forward(forwarded)
         lines += [">", *_own_lines(below[0])[0]] if below else []
@@ -138,19 +127,20 @@ def _read_forward(text: str) -> Forward | None:
             fields[current] += f" {line[:2000]}"
         elif fields["subject"] or at > end + 2:
             break
-    source = fields["sender"] or next((line for line in unlabelled[:7] if "@" in line), "")
-    author = _read_author(source.strip()) if end else None
-    if author is None:
+    source = fields["sender"] or next((line for line in unlabelled[:7] if any(find_addresses(line))), "")
+    if not end:
         return None
+    author = _read_author(source.strip())
     recipients = {found.email for found in find_addresses(fields["to"])}
     return Forward(author, source.strip(), fields["subject"].strip(), recipients, "\n".join(lines[end:]))
 
 
-def _read_author(line: str) -> Mailbox | None:
+def _read_author(line: str) -> Mailbox:
+    """Without an address the author is no contact, but what they forwarded may have one."""
     line = _ON_BEHALF.sub("", line[:400])
     found = next(find_addresses(line), None)
     if found is None:
-        return None
+        return Mailbox("", "")
     before = line[: found.start]
     end = _NAME_END.search(before)
     return Mailbox(found.email, before[: end.start() if end else None].strip(" *\"'"))

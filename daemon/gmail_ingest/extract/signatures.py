@@ -17,13 +17,14 @@ from gmail_ingest.extract.affiliations import (
 )
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.links import URL, read_links
-from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
 from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
 from gmail_ingest.extract.places import postal_addresses, street_start
-from gmail_ingest.extract.words import WordList, read_entries, words_of
+from gmail_ingest.extract.words import WordList, fold, read_entries, words_of
 from gmail_ingest.mail.addresses import find_addresses
 
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))
+_SIGN_OFF_INITIALS = frozenset(sign_off[0] for sign_off in _SIGN_OFFS)
 _OTHER_PEOPLE = frozenset(read_entries("other_people"))
 _DISCLAIMERS = WordList("disclaimers")
 
@@ -34,13 +35,14 @@ _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il
 _PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
 _RULE = re.compile(r"[-_=—–*~#+.─ ]{2,}|[—–]")
 _FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
-_TRAILING_LABEL = re.compile(
-    r"(?:^|[ ,(])(?:[^\W\d]+\.? ?:|(?i:tel|phone|ph|fax|mobile|cell|e-?mail|or|at|on|[a-z])\.?)?[ (<]*$"
-)
+_LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
+_TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:]*$")
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
+_LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
+_LAST_RUNS = 3  # Further up, only the author's name marks a signature.
 
 
 class Signature(NamedTuple):
@@ -78,7 +80,7 @@ def is_prose(line: str) -> bool:
     if len(line) > 600:
         return True
     words = (_DECORATION.sub("", line) if "[image" in line else line).split()
-    lower = sum(word.isalpha() and word.islower() for word in words)
+    lower = sum(map(str.isalpha, filter(str.islower, words)))
     if "|" in line or "•" in line:
         return lower > 12
     return lower > 7 or (lower > 3 and lower * 2 > len(words) and not is_title(line.partition(",")[0]))
@@ -87,8 +89,15 @@ def is_prose(line: str) -> bool:
 def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> Signature | None:
     """Looks from the end for short lines under the author's name, a sign-off or a signature mark."""
     fallback = None
+    words = names.name_words(name) or [word[-4:] for word in local_words(email)]
+    first = max(len(lines) - _MAX_SEARCHED, 0)
+    naming = [at for at in range(first, len(lines)) if any(map(fold(lines[at][:80]).__contains__, words))]
     for at, run in enumerate(_runs(lines)):
-        found = _Run(lines, run, email, name).signature(region, is_last=at < 3)
+        if at >= _LAST_RUNS and (not naming or naming[0] >= run.stop):
+            break
+        if at >= _LAST_RUNS and not any(map(run.__contains__, naming)):
+            continue
+        found = _Run(lines, run, email, name).signature(region, is_last=at < _LAST_RUNS)
         if found is None:
             continue
         signature, is_signed = found
@@ -115,7 +124,10 @@ class _Run:
         self.lines, self.span, self.email = lines, span, email
         # A display name in another script cannot be compared with a signature in Latin letters.
         self.name = name if names.is_latin(name) or any(name in lines[at] for at in span) else ""
-        self.own_words = {word[:3] for word in names.name_words(name)}
+        # A line that holds none of these beginnings or endings is not the author's name.
+        self.clues = {word[:3] for word in names.name_words(self.name)} or {
+            clue for word in local_words(email) for clue in (word[:3], word[-3:])
+        }
 
     def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
         """The signature in this stretch, and whether it bears the author's name."""
@@ -137,21 +149,23 @@ class _Run:
             elif follows_opening and not named and self.name:
                 other = names.read_name(next(iter(phrases_of(line)), ""))
                 stranger = stranger or bool(other and names.is_person(other.full))
-        full = [(at, name) for at, name in named if names.is_full(name.full)]
-        if named:
-            anchor, name = (full or named)[-1]
-            if len(full) > 1 and anchor - full[0][0] > 3:
-                anchor, name = next((at, name) for at, name in full if anchor - at < _MAX_BLOCK)
-            start = min(at for at in (opened, *(at for at, _ in named)) if at is not None and anchor - at < 10)
-            return self._read(min(start, anchor), anchor, name, region), True
+        marks = [at for at, _ in named] + ([] if opened is None else [opened])
+        readings = []
+        for anchor, name in ([entry for entry in named if names.is_full(entry[1].full)] or named[:1])[:-4:-1]:
+            reading = self._read(min(at for at in marks if anchor - at < 10), anchor, name, region)
+            if any(fact.field in (Field.TITLE, Field.ORGANIZATION) for fact in reading.facts):
+                return reading, True
+            readings.append(reading)
+        if readings:
+            return max(readings, key=lambda reading: len(reading.facts)), True
         if stranger or not is_last or opened is None:
             return None
         return self._read(opened, opened, None, region), False
 
     def _own_name(self, line: str, follows_opening: bool) -> names.Name | None:
-        if self.name and self.own_words.isdisjoint([word[:3] for word in words_of(line[:160])]):
+        if not (follows_opening and not self.name) and not any(map(fold(line[:100]).__contains__, self.clues)):
             return None
-        if not self.name and not follows_opening and not names.spells(self.email, " ".join(line.split()[:3])):
+        if self.name and self.clues.isdisjoint([word[:3] for word in words_of(line[:100])]):
             return None
         for phrase in phrases_of(line)[:2]:
             name = names.read_name(phrase)
@@ -208,7 +222,7 @@ class _Run:
         return Signature(facts, start, end)
 
     def _end(self, anchor: int) -> int:
-        count = 0
+        count = own_address = 0
         for at in range(anchor + 1, self.span.stop):
             line = self.lines[at]
             count += bool(line)
@@ -218,26 +232,30 @@ class _Run:
                 return at
             if line and self._is_someone_else(line):
                 return at
-            if ":" in line and is_title(line.partition(":")[0]) and count > 2:
+            if ":" in line and is_title(line.partition(":")[0]) and (count > 2 or line.rstrip("*").endswith(":")):
                 return at
             if _DISCLAIMERS.occurs_in(words_of(line)) and not re.search(r"(?:Phone|Tel|Fax)\W", line):
                 return at
+            if "@" in line and (addresses := [found.email for found in find_addresses(line)]):
+                if self.email in addresses:
+                    own_address = at
+                elif own_address and at - own_address > 2 and not names.spells(addresses[0], self.name):
+                    return own_address + 1  # The lines between belong with this other address.
         return self.span.stop
 
     def _is_someone_else(self, line: str) -> bool:
-        """As in a list of a committee's members."""
-        words = words_of(line)
-        if names.GIVEN_NAMES.isdisjoint(words[:2]) or not self.own_words.isdisjoint(word[:3] for word in words[:3]):
+        """As in a list of a committee's members: a name, then an institution or an address."""
+        entry = _LISTED.match(line)
+        other = entry and names.read_name(entry[1])
+        if not entry or not other or not names.could_be_person(other.full) or names.same_person(other.full, self.name):
             return False
-        other = names.read_name(next(iter(phrases_of(line)), ""))
-        if (
-            other is None
-            or not names.is_person(other.full)
-            or repeats_brand(other.full, brands_of(domain_of(self.email)))
-        ):
+        if len(other.full.split()) < 2 or repeats_brand(other.full, brands_of(domain_of(self.email))):
             return False
-        rest = line.partition(other.full.split()[-1])[2]
-        return "@" in rest or (not any(map(str.isdigit, rest)) and names_a_body(rest))
+        rest = line[entry.end() :]
+        is_known = names.is_person(other.full)
+        return (names_a_body(rest) and (is_known or "," in rest)) or (
+            is_known and "@" in rest and self.email not in rest
+        )
 
 
 def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Fact]:
@@ -262,4 +280,5 @@ def read_details(block: Sequence[str], email: str, region: str) -> list[Fact]:
 
 
 def _is_sign_off(line: str) -> bool:
-    return len(line) < 60 and " ".join(words_of(line)) in _SIGN_OFFS
+    is_likely = len(line) < 60 and fold(line.lstrip("*_- ")[:1]) in _SIGN_OFF_INITIALS
+    return is_likely and " ".join(words_of(line)) in _SIGN_OFFS

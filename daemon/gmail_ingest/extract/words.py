@@ -10,14 +10,16 @@ from pathlib import Path
 _DATA = Path(__file__).with_name("data")
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+_UNDECOMPOSED = re.compile("|".join(_PLAIN))
 
 
 def fold(text: str) -> str:
     """Without case or accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())).translate(_UNDECOMPOSED)
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return _UNDECOMPOSED.sub(lambda letter: _PLAIN[letter[0]], text)
 
 
 @lru_cache(maxsize=512)  # Each line of a signature is asked many questions.
@@ -36,10 +38,13 @@ def read_entries(name: str) -> list[str]:
     return [fold(entry) for entry in entries if entry]
 
 
+def read_toml(name: str) -> dict[str, list[str]]:
+    return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
+
+
 def read_table(name: str) -> dict[str, str]:
     """Each word of a TOML file, with the key it stands under."""
-    table = tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
-    return {fold(word): key for key, words in table.items() for word in words}
+    return {fold(word): key for key, words in read_toml(name).items() for word in words}
 
 
 class WordList:

@@ -12,17 +12,20 @@ MAX_ADDRESS_LENGTH = 254
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏ"
 _DOMAIN = re.compile(rf"@(?:[{_LETTER}][{_LETTER}-]{{0,62}}+\.){{1,10}}(?:xn--[a-z0-9-]+|[A-Za-z]{{2,24}}+)(?![0-9@])")
 _LOCAL_BACKWARDS = re.compile(rf"[{_LETTER}_.+'%=*#&$-]++")
-_NEXT_SENTENCE = re.compile(r"(?:(?<=\.com|\.org|\.net|\.edu|\.gov)|(?<=\.de|\.uk|\.fr))\.?[A-Z][a-z]+$")
+# kim@acme.example.Thanks, where a space was lost
+_NEXT_SENTENCE = re.compile(r"(\.[a-z]{2,}(?=\.)|\.(?:com|org|net|edu|gov))\.?(?!Com|Org|Net|Edu|Gov|Uk)[A-Z][a-z]+$")
+_MAX_LOCAL = 150
 _LEADING_MARKS = ".+'%=*#&$-_"
 
-_AT = r"(?:[\[({<] ?(?i:at|ät|@|arobase|arroba) ?[\])}>]|_(?:at|AT)_|-(?:at|AT)- )"
+_AT_WORD = r" ?(?i:at|ät|@|arobase|arroba) ?[\])}]"
 _DOT = re.compile(r" ?[\[({<] ?(?:dot|punkt|point|punto|\.) ?[\])}>] ?| dot ", re.IGNORECASE)
 _SPELLED_DOMAIN = rf"(?:[\w-]{{1,63}}+(?:\.|(?i:{_DOT.pattern}))){{1,6}}[A-Za-z]{{2,24}}\b"
-_BRACKETED_AT = re.compile(r"(?:at|AT|At|ät|@|arobase|arroba) ?[\])}]")
-_SPELLED = re.compile(
-    rf"(?<![\w.+-])((?:[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+) ?{_AT} ?({_SPELLED_DOMAIN})"
+_BRACKETED_AT = [re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({"]  # Each is a fast literal search.
+_SPELLED_LOCAL = rf"(?<![\w.+-])((?:[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+)"
+_SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{]{_AT_WORD} ?({_SPELLED_DOMAIN})")
+_SPOKEN = re.compile(
+    r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
 )
-_SPOKEN = re.compile(r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,6}\b)")
 
 _TOKEN = re.compile(
     rf'(?P<word>{ENCODED_WORD})|"(?P<quoted>(?:[^"\\]|\\.)*+)"|\((?P<comment>(?:[^()\\]|\\.|\([^()]*+\))*+)\)'
@@ -48,29 +51,41 @@ def find_addresses(text: str) -> Iterator[Found]:
     """Looks backwards from each @, which is many times faster than trying a pattern at each letter."""
     for domain in _DOMAIN.finditer(text):
         at = domain.start()
-        backwards = _LOCAL_BACKWARDS.match(text[max(at - 150, 0) : at][::-1])
-        if backwards and (local := backwards[0].partition("..")[0][::-1].lstrip(_LEADING_MARKS)):
-            host = _NEXT_SENTENCE.sub("", domain[0])
-            if len(local) + len(host) <= MAX_ADDRESS_LENGTH:
-                yield Found((local + host).lower(), at - len(local), at + len(host))
+        backwards = _LOCAL_BACKWARDS.match(text[max(at - _MAX_LOCAL, 0) : at][::-1])
+        if backwards and (address := _trim(backwards[0], domain[0])):
+            start = at - address.index("@")
+            yield Found(address.lower(), start, start + len(address))
+
+
+def distinct_addresses(text: str) -> set[str]:
+    """The same addresses without their places, for less work where they repeat."""
+    candidates = {
+        (backwards[0], domain[0])
+        for domain in _DOMAIN.finditer(text)
+        if (backwards := _LOCAL_BACKWARDS.match(text[max((at := domain.start()) - _MAX_LOCAL, 0) : at][::-1]))
+    }
+    return {address.lower() for candidate in candidates if (address := _trim(*candidate))}
+
+
+def _trim(backwards: str, domain: str) -> str:
+    local = backwards.partition("..")[0][::-1].lstrip(_LEADING_MARKS)
+    address = local + (domain if domain.islower() else _NEXT_SENTENCE.sub(r"\1", domain))
+    return address if local and len(address) <= MAX_ADDRESS_LENGTH else ""
 
 
 def unspell(text: str) -> str:
     """Turns `kim [at] acme [dot] example` into an address."""
-    spoken = " dot " in text or " DOT " in text
-    if not spoken and not any(mark in text for mark in "])}"):
+    if not _may_be_spelled(text):
         return text
-    if not spoken and not _BRACKETED_AT.search(text):
-        return text
-    return "\n".join(map(_unspell_line, text.split("\n")))
+    return "\n".join(_unspell_line(line) if _may_be_spelled(line) else line for line in text.split("\n"))
+
+
+def _may_be_spelled(text: str) -> bool:
+    return " dot " in text or " DOT " in text or any(pattern.search(text) for pattern in _BRACKETED_AT)
 
 
 def _unspell_line(line: str) -> str:
-    if _BRACKETED_AT.search(line):
-        line = _SPELLED.sub(_join, line)
-    if " dot " in line or " DOT " in line:
-        line = _SPOKEN.sub(lambda found: _join(found) if " " in found[2] else found[0], line)
-    return line
+    return _SPOKEN.sub(lambda found: _join(found) if " " in found[2] else found[0], _SPELLED.sub(_join, line))
 
 
 def _join(spelled: re.Match[str]) -> str:
@@ -93,7 +108,7 @@ def _mailboxes(header: str) -> list[Mailbox]:
     words: list[str] = []  # of the display name
     bare: str | None = None  # an address without brackets; it is only a name if one in brackets follows
     closed = False
-    for token in _TOKEN.finditer(header + ","):
+    for token in _TOKEN.finditer(header + (">," if header.rfind("<") > header.rfind(">") else ",")):
         kind = token.lastgroup or ""
         value = token[kind]
         if kind == "angle":

@@ -13,8 +13,8 @@ _MEANT = {"gb2312": "gb18030", "gbk": "gb18030", "ks_c_5601-1987": "cp949", "euc
 
 
 def decode(data: bytes, charset: str = "") -> str:
-    if not data:
-        return ""
+    if not data or (not charset and data.isascii()):  # nearly every header
+        return clean(data.decode())
     label = charset[:40].lower()
     declared = [_MEANT.get(label, label)] if label and not _NOT_A_CHARSET.search(label) else []
     return clean(UnicodeDammit(data, declared, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or "")

@@ -2,7 +2,6 @@
 
 import binascii
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import groupby
@@ -20,15 +19,16 @@ _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghij
 class Headers:
     def __init__(self, block: bytes) -> None:
         self.block = block
-        self._fields: list[tuple[bytes, bytes]] = _FIELD.findall(block)
-        self._topmost = {name.lower(): value for name, value in reversed(self._fields)}
+        self._values: dict[bytes, list[bytes]] = {}
+        for name, value in _FIELD.findall(block):
+            self._values.setdefault(name.lower(), []).append(value)
 
     def __contains__(self, name: str) -> bool:
-        return name.encode() in self._topmost
+        return name.encode() in self._values
 
     def raw(self, name: str) -> bytes:
         """The topmost header of this lower-case name, untouched."""
-        return self._topmost.get(name.encode(), b"")
+        return self._values.get(name.encode(), (b"",))[0]
 
     def get(self, name: str) -> str:
         """On one line, with encoded words left as they are: they may hide commas and brackets."""
@@ -38,14 +38,18 @@ class Headers:
     def text(self, name: str) -> str:
         return decode_words(self.get(name))
 
-    def every(self, *names: str) -> Iterator[str]:
-        wanted = {name.encode() for name in names if name in self}
-        return (decode(value) for name, value in self._fields if name.lower() in wanted) if wanted else iter(())
+    def every(self, *names: str) -> list[str]:
+        return [decode(value) for name in names for value in self._values.get(name.encode(), ())]
 
 
 def decode_words(text: str) -> str:
     """Decodes RFC 2047 words. The standard library raises on damaged ones and is quadratic on many."""
     return " ".join(_ENCODED_RUN.sub(_decode_run, text).split()) if "=?" in text else text
+
+
+def encoded_runs(text: str) -> list[str]:
+    """Only what the encoded words in a text say."""
+    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)]
 
 
 def _decode_run(run: re.Match[str]) -> str:

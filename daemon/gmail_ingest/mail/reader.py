@@ -43,13 +43,16 @@ class Mail:
     @cached_property
     def text(self) -> str:
         """What a reader sees, from HTML where there is a choice."""
-        text = _abridge("\n\n".join(map(_render, _shown(self.root)))).strip("\n")
+        text = _abridge(_shown(self.root)).strip("\n")
         return text if text.isascii() else _TO_MEND.sub(lambda found: _MENDED.get(found[0], ""), text)
 
     @cached_property
     def unspelled_text(self) -> str:
         """The text with addresses such as `kim [at] acme.example` restored."""
         return unspell(self.text)
+
+    def mailboxes(self, header: str) -> list[Mailbox]:
+        return parse_mailboxes(self.headers.get(header)) if header in self.headers else []
 
     def parts(self, *content_types: str) -> list[Part]:
         """The message's own parts of these types, leaving out those of attached messages."""
@@ -92,31 +95,30 @@ def _check_body(root: Part) -> None:
         if part.content_type in _BODY_TYPES and not part.is_attachment
         if _NOT_BLANK.search(part.raw, part.start, part.end)
     ]
-    if texts and not any(_is_legible(part.text[:2000]) for part in reversed(texts)):
+    if texts and not any(_is_legible(part.text) for part in reversed(texts)):
         raise Unreadable(Reason.UNREADABLE_BODY, "No text part decodes to text.")
 
 
-def _is_legible(sample: str) -> bool:
+def _is_legible(text: str) -> bool:
+    sample = text[:600]
     return len(_CONTROL.findall(sample)) * 20 < len(sample)
 
 
-def _shown(part: Part) -> list[Part]:
+def _shown(part: Part) -> str:
     if part.content_type in _BODY_TYPES:
-        return [] if part.is_attachment else [part]
+        return "" if part.is_attachment else _render(part)
     if part.content_type in MESSAGE_TYPES:
-        return []
-    choices = [shown for child in part.children if (shown := _shown(child))]
-    if part.content_type == "multipart/alternative" and choices:
-        legible = (parts for parts in reversed(choices) if any(_is_legible(p.text[:2000].strip()) for p in parts))
-        return next(legible, choices[0])
-    return [shown for parts in choices for shown in parts]
+        return ""
+    if part.content_type == "multipart/alternative":
+        return next((text for text in map(_shown, reversed(part.children)) if _is_legible(text.strip())), "")
+    return "\n\n".join(filter(None, map(_shown, part.children)))
 
 
 def _render(part: Part) -> str:
     text = _abridge(part.text)
     if part.content_type == "text/html":
         return html_to_text(text)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _abridge(text: str) -> str:

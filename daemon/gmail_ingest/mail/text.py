@@ -7,5 +7,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def clean(text: str) -> str:
     """Drops NUL and replaces lone surrogates."""
-    text = text.replace("\0", "")
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    if "\0" in text:
+        text = text.replace("\0", "")
+    if text.isascii():
+        return text
+    try:
+        text.encode()  # many times faster than searching
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
