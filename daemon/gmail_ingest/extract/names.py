@@ -135,6 +135,12 @@ def _in_natural_form(words: list[str]) -> list[str]:
     return [word.title() if _is_miscased(word) else word for word in words]
 
 
+def _is_miscased(word: str) -> bool:
+    if word.islower():
+        return word not in _PARTICLES and word[1:2] not in ("'", "’")
+    return _is_shouted(word) or (word.isupper() and fold(word) in GIVEN_NAMES)
+
+
 def _is_shouted(word: str) -> bool:
     return word.isupper() and len(word) > 2 and "." not in word and fold(word) not in _GENERATIONS
 
