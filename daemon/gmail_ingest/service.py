@@ -11,6 +11,8 @@ from gmail_ingest import systemd
 from gmail_ingest.errors import DatabaseAway, Misconfigured
 from gmail_ingest.feeds.cycle import Cycles
 from gmail_ingest.feeds.session import Session
+from gmail_ingest.health.monitors import load_monitors
+from gmail_ingest.health.watch import Watch
 from gmail_ingest.housekeeping import keep_house, tidy
 from gmail_ingest.mailbox import sign_in
 from gmail_ingest.settings.model import Settings
@@ -22,6 +24,7 @@ from gmail_labels.errors import NeedsOperator
 log = structlog.get_logger()
 
 _STATEMENT_SECONDS = 60  # after which a database that does not answer is away
+_ONCE_DELIVERY_SECONDS = 5  # What the webhook has not taken by then waits for the next run.
 
 
 def check_set_up(settings: Settings) -> None:
@@ -38,6 +41,10 @@ def check_set_up(settings: Settings) -> None:
         )
     elif not any(feed.enabled for feed in settings.feeds):
         steps.append("Every feed with a label is switched off; set REP_ENABLED or NEWSLETTER_ENABLED to true.")
+    try:
+        load_monitors(settings.monitors_file)
+    except Misconfigured as error:
+        steps.append(str(error))
     if steps:
         raise Misconfigured("\n".join(steps))
 
@@ -47,7 +54,12 @@ async def run_once(settings: Settings) -> bool:
     async with _session(settings) as session:
         async with session.database.reading():
             pass  # Without a database there is no point in asking Gmail.
+        watch = Watch(session)
         succeeded = await Cycles(session).run_once()
+        if not session.standing_by:
+            async with watch.delivering(_ONCE_DELIVERY_SECONDS):
+                watch.after_cycle()
+                await watch.evaluate()
         if succeeded and not session.standing_by:
             await tidy(settings, session.database)
         return succeeded
@@ -67,15 +79,17 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
             except DatabaseAway as error:
                 log.error("database_away", error=str(error))
             url = server.local_url(listener)
+            watch = Watch(session)
             async with (
-                server.serving(create_app(session, state.ensure_admin_token()), listener),
-                _in_background(systemd.feed_watchdog(), keep_house(settings, session.database)),
+                server.serving(create_app(session, state.ensure_admin_token(), watch), listener),
+                watch.delivering(),
+                _in_background(systemd.feed_watchdog(), keep_house(settings, session.database), watch.run()),
             ):
                 state.remember("console", url)
                 log.info("daemon_started", console=url, state_directory=str(state.path))
                 systemd.notify("READY=1")
                 on_ready(url)
-                await Cycles(session).run_forever()
+                await Cycles(session, watch.after_cycle).run_forever()
     log.info("daemon_stopped")
 
 

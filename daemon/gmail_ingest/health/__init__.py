@@ -1,0 +1,1 @@
+"""Signals, monitors and notifications."""

@@ -1,0 +1,266 @@
+"""Measures one monitor's signal, for one feed or for the mailbox. Each method is named after its signal."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from gmail_ingest.feeds.feed import Feed
+from gmail_ingest.feeds.session import Session
+from gmail_ingest.health.catalog import TARGETS
+from gmail_ingest.health.monitors import Monitor
+from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
+from gmail_ingest.health.wording import spoken
+from gmail_ingest.store.signals import FeedFigures, Rhythm
+
+_DATABASE_CODES = ("database_away", "database_refused")
+_RHYTHM_FROM = timedelta(days=28)
+_LEAST_RHYTHM = timedelta(days=14)  # two weekends
+_JUST_BEFORE = timedelta(seconds=5)
+_LONGEST_POLL_GRACE_SECONDS = 600
+
+
+class Reading(NamedTuple):
+    value: float | None  # None is no data
+    detail: str = ""
+    # False while too little is known, as after a restart, to say that an alert is over. It may still raise one.
+    conclusive: bool = True
+
+
+UNKNOWN = Reading(None, conclusive=False)
+TOO_EARLY = Reading(0, conclusive=False)
+
+
+class Gauge:
+    def __init__(self, session: Session, monitor: Monitor, now: datetime) -> None:
+        self._session = session
+        self._monitor = monitor
+        self.start_over(now)
+
+    def start_over(self, now: datetime) -> None:
+        """What happened before now, in a rest or under another alert, is not held against this signal."""
+        self._since = now
+
+
+class MailboxGauge(Gauge):
+    def resting(self, now: datetime) -> bool:
+        session = self._session
+        return self._monitor.kind.rests and all(rest_of(session, feed, now) for feed in session.enabled_feeds)
+
+    def read(self, now: datetime, database_error: str | None) -> Reading:
+        if self._monitor.signal == "database_away":
+            return self._database_away(database_error)
+        measure: Callable[[datetime], Reading] = getattr(self, f"_{self._monitor.signal}")
+        return measure(now)
+
+    def _database_away(self, error: str | None) -> Reading:
+        session = self._session
+        # Reads may work where writes do not. But in a pause nothing renews what the last poll found.
+        if not error and not session.control.paused and session.problem and session.problem.code in _DATABASE_CODES:
+            error = session.problem.text
+        return Reading(1, error) if error else Reading(0)
+
+    def _sign_in_refused(self, _now: datetime) -> Reading:
+        session = self._session
+        for problem in (session.poll_problem, session.outage.problem):
+            if problem and problem.needs_operator and problem.code not in (*_DATABASE_CODES, "label_missing"):
+                return Reading(1, problem.text)
+        return Reading(0, conclusive=session.mailbox is not None and session.poll_problem is None)
+
+    def _seconds_without_good_poll(self, now: datetime) -> Reading:
+        session = self._session
+        polls = [feed.last_good_poll for feed in session.enabled_feeds if feed.last_good_poll]
+        last = max([self._since, *polls])
+        seconds = age(last, now) or 0
+        interval = session.settings.poll_interval_seconds
+        # However long the operator's interval, no poll is missing until it is overdue.
+        if seconds <= interval + min(interval + 5, _LONGEST_POLL_GRACE_SECONDS):
+            seconds = 0
+        cause = session.problem.text if session.problem else ""
+        return Reading(seconds, f"No good poll for {spoken(seconds)}. {cause}".strip(), conclusive=last in polls)
+
+    def _quota_used_percent(self, _now: datetime) -> Reading:
+        used, quota = self._session.gmail.units_used(), self._session.settings.gmail_quota_units_per_minute
+        return Reading(100 * used / quota, f"{used:,} of {quota:,} units were used in the last minute.")
+
+    def _paused_seconds(self, now: datetime) -> Reading:
+        seconds = age(self._session.control.paused_since, now) or 0
+        return Reading(seconds, f"Paused for {spoken(seconds)}.")
+
+    def _free_disk_gb(self, _now: datetime) -> Reading:
+        if (free := free_disk_bytes(self._session)) is None:
+            return UNKNOWN
+        return Reading(free / 1e9, f"{free // 10**6:,} MB are free.")
+
+
+class FeedGauge(Gauge):
+    def __init__(self, session: Session, monitor: Monitor, feed: Feed, now: datetime) -> None:
+        super().__init__(session, monitor, now)
+        self._feed = feed
+        self._target = TARGETS[feed.settings.tier]
+        self._rhythm: tuple[datetime, Rhythm] | None = None
+
+    def start_over(self, now: datetime) -> None:
+        super().start_over(now)
+        self._first_poll: datetime | None = None
+        self._caught_up_at: datetime | None = None
+        self._retry_counts: deque[tuple[datetime, int]] = deque()
+
+    def resting(self, now: datetime) -> bool:
+        return self._monitor.kind.rests and rest_of(self._session, self._feed, now) is not None
+
+    async def read(self, now: datetime, figures: FeedFigures | None) -> Reading:
+        feed = self._feed
+        match self._monitor.signal:
+            case "label_missing" if feed.label_problem:
+                return Reading(1, feed.label_problem.text)
+            case "label_missing":
+                return Reading(0, conclusive=feed.label is not None)
+            case "feed_in_error" if problem := self._session.problem_of(feed):
+                return Reading(1, problem.text)
+            case "feed_in_error":
+                return Reading(0, conclusive=feed.last_run is not None)
+        measure: Callable[[FeedFigures, datetime], Awaitable[Reading]] = getattr(self, f"_{self._monitor.signal}")
+        return await measure(figures, now) if figures else UNKNOWN
+
+    def _latest_poll(self) -> datetime | None:
+        """None until one has succeeded since the rest. The poll that ends a scheduled gap counts."""
+        poll = self._feed.last_good_poll
+        return poll if poll and poll >= self._since - _JUST_BEFORE else None
+
+    async def _caught_up(self, figures: FeedFigures, now: datetime) -> datetime | None:
+        """When the mail that gathered before the start or in a rest had been worked off; None until then."""
+        if not self._caught_up_at and (poll := self._feed.last_good_poll) and poll >= self._since:
+            self._first_poll = self._first_poll or poll
+            oldest = (await figures.standing()).oldest_waiting
+            if oldest is None or oldest > self._first_poll:
+                self._caught_up_at = now
+        return self._caught_up_at
+
+    def _longest_unseen(self) -> timedelta:
+        interval = timedelta(seconds=self._session.settings.poll_interval_seconds)
+        # Polls too far apart for the tier are the operator's choice, like the gap in a schedule.
+        return timedelta(0) if 2 * interval > self._target else interval + timedelta(minutes=15)
+
+    async def _tier_missed_percent(self, figures: FeedFigures, now: datetime) -> Reading:
+        if not (start := await self._caught_up(figures, now)):
+            return TOO_EARLY
+        waiting = (await figures.standing()).oldest_waiting
+        timing = await figures.timing(
+            max(now - self._monitor.window, start),
+            self._target,
+            longest_unseen=self._longest_unseen(),
+            clock_starts=start,
+        )
+        time_enough = now - start > self._target
+        overdue = await figures.waiting_since_before(now - self._target) if waiting and time_enough else 0
+        messages = timing.messages + overdue
+        missed = messages - timing.on_time
+        detail = f"{missed:,} of {messages:,} new messages missed the target of {spoken(self._target.total_seconds())}."
+        return self._percent(missed, messages, detail)._replace(conclusive=time_enough or not waiting)
+
+    async def _quarantined_percent(self, figures: FeedFigures, now: datetime) -> Reading:
+        volume = await figures.new_volume(now - self._monitor.window)
+        detail = f"{volume.quarantined:,} of {volume.messages:,} new messages in {self._window} were quarantined."
+        return self._percent(volume.quarantined, volume.messages, detail)
+
+    def _percent(self, part: int, whole: int, detail: str) -> Reading:
+        return Reading(100 * part / whole if whole >= max(self._monitor.min_messages, 1) else None, detail)
+
+    @property
+    def _window(self) -> str:
+        return spoken(self._monitor.window.total_seconds())
+
+    async def _watermark_stalled_seconds(self, figures: FeedFigures, now: datetime) -> Reading:
+        standing = await figures.standing()
+        if not standing.oldest_arrival_waiting:
+            return Reading(0)
+        moved = max(standing.oldest_arrival_waiting, standing.last_stored or standing.oldest_arrival_waiting)
+        seconds = age(max(moved, self._since), now) or 0
+        problem = self._session.problem_of(self._feed)
+        detail = f"New mail is waiting and none was stored for {spoken(seconds)}. {problem.text if problem else ''}"
+        return Reading(seconds, detail.strip(), conclusive=moved >= self._since)
+
+    async def _silence_ratio(self, figures: FeedFigures, now: datetime) -> Reading:
+        """This silence, over the longest in the weeks before it. Those weeks hold the feed's nights and weekends."""
+        if not self._latest_poll():
+            return TOO_EARLY
+        if not (last := (await figures.standing()).last_discovered):
+            return Reading(None)
+        if (silence := now - last) < self._monitor.window:
+            return Reading(0)
+        if not self._rhythm or self._rhythm[0] != last:
+            self._rhythm = last, await figures.rhythm(last - _RHYTHM_FROM)
+        rhythm = self._rhythm[1]
+        if rhythm.span < _LEAST_RHYTHM:
+            return Reading(None)
+        if (expected := rhythm.messages * (silence / rhythm.span)) < self._monitor.min_messages:
+            return Reading(0)
+        return Reading(
+            silence / rhythm.longest_gap,
+            f"No new mail for {spoken(silence.total_seconds())}, where about {expected:,.0f} messages were due. "
+            f"Its longest silence before was {spoken(rhythm.longest_gap.total_seconds())}.",
+        )
+
+    async def _retry_queue_growth(self, figures: FeedFigures, now: datetime) -> Reading:
+        counts, start = self._retry_counts, now - self._monitor.window
+        if not (count := (await figures.standing()).new_retrying):
+            counts.clear()
+            return Reading(0)
+        if not counts or counts[-1][1] != count:
+            counts.append((now, count))
+        while len(counts) > 1 and counts[1][0] <= start:
+            counts.popleft()
+        if counts[0][0] > start:
+            return TOO_EARLY  # A queue that empties within the window was a hiccup.
+        before = counts[0][1]
+        return Reading(count - before, f"It grew from {before:,} to {count:,} messages in {self._window}.")
+
+    async def _listings_with_missed_mail(self, figures: FeedFigures, now: datetime) -> Reading:
+        if not (poll := self._feed.last_good_poll):
+            return TOO_EARLY
+        listings = await figures.listings_with_missed_mail(now - self._monitor.window, poll)
+        return Reading(listings, f"{listings:,} listings in {self._window} found such mail.")
+
+    async def _new_messages(self, figures: FeedFigures, now: datetime) -> Reading:
+        if not await self._caught_up(figures, now):
+            return UNKNOWN
+        messages = (await figures.new_volume(now - self._monitor.window)).messages
+        return Reading(messages, f"{messages:,} new messages in {self._window}.")
+
+    async def _discovery_latency_seconds(self, figures: FeedFigures, now: datetime) -> Reading:
+        return await self._latency(figures, now, "from_discovery")
+
+    async def _receipt_latency_seconds(self, figures: FeedFigures, now: datetime) -> Reading:
+        return await self._latency(figures, now, "from_receipt")
+
+    async def _latency(self, figures: FeedFigures, now: datetime, measured: str) -> Reading:
+        if not (start := await self._caught_up(figures, now)):
+            return TOO_EARLY
+        unseen = timedelta(seconds=self._session.settings.poll_interval_seconds, minutes=15)
+        timing = await figures.timing(max(now - self._monitor.window, start), self._target, longest_unseen=unseen)
+        percentiles = getattr(timing, measured)
+        if not percentiles or timing.messages < self._monitor.min_messages:
+            return Reading(None)
+        return Reading(percentiles[1], f"The 95th percentile over {self._window} is {spoken(percentiles[1])}.")
+
+    async def _watermark_age_seconds(self, figures: FeedFigures, now: datetime) -> Reading:
+        if not await self._caught_up(figures, now):
+            return TOO_EARLY
+        seconds = age((await figures.standing()).watermark, now)
+        return Reading(seconds, f"The newest stored message is {spoken(seconds or 0)} old.")
+
+    async def _oldest_waiting_seconds(self, figures: FeedFigures, now: datetime) -> Reading:
+        if not (oldest := (await figures.standing()).oldest_waiting):
+            return Reading(0)
+        seconds = age(max(oldest, self._since), now) or 0
+        return Reading(seconds, f"A new message has waited for {spoken(seconds)}.", conclusive=oldest >= self._since)
+
+    async def _backlog(self, figures: FeedFigures, _now: datetime) -> Reading:
+        return Reading(count := (await figures.standing()).backlog, f"{count:,} messages are waiting.")
+
+    async def _retry_queue(self, figures: FeedFigures, _now: datetime) -> Reading:
+        return Reading(count := (await figures.standing()).retrying, f"{count:,} messages are to be tried again.")
+
+    async def _dlq_size(self, figures: FeedFigures, _now: datetime) -> Reading:
+        return Reading(count := await figures.dead_letters(), f"{count:,} messages are quarantined.")

@@ -1,0 +1,224 @@
+"""Evaluates the monitors beside the poll cycles, tells what changed, and reports on health."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from datetime import datetime
+from typing import TypeVar
+
+import structlog
+
+from gmail_ingest import clock
+from gmail_ingest.errors import DatabaseAway, Failure
+from gmail_ingest.feeds.problems import Problem
+from gmail_ingest.feeds.session import Session
+from gmail_ingest.health.catalog import CAUSE
+from gmail_ingest.health.checks import Alert, Check, Incident
+from gmail_ingest.health.courier import Heartbeat, Webhook
+from gmail_ingest.health.memory import Memory
+from gmail_ingest.health.monitors import Severity, load_monitors
+from gmail_ingest.health.notices import announce
+from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Reading
+from gmail_ingest.health.report import HealthReport
+from gmail_ingest.health.signals import FeedSignals, Rest, feed_signals, free_disk_bytes, rest_of
+from gmail_ingest.sources import Source
+from gmail_ingest.state import StateFolder
+from gmail_ingest.store import signals
+from gmail_ingest.store.signals import FeedFigures
+
+log = structlog.get_logger()
+
+Result = TypeVar("Result")
+Figures = Mapping[Source, FeedFigures]
+
+_LONGEST_BETWEEN_EVALUATIONS_SECONDS = 15  # A cycle may hang, or be hours from the next.
+_EVALUATION_PATIENCE_SECONDS = 10
+_REPORT_PATIENCE_SECONDS = 2
+_FAREWELL_SECONDS = 0.4
+
+
+class Watch:
+    def __init__(self, session: Session) -> None:
+        settings, now = session.settings, clock.now()
+        self.alerts: list[Alert] = []  # those now firing, the gravest first
+        self._session = session
+        self._gauges: dict[Check, MailboxGauge | FeedGauge] = {}
+        monitors = load_monitors(settings.monitors_file)
+        # Causes are judged before their symptoms.
+        for monitor in sorted(monitors, key=lambda m: math.inf if m.kind.depth is None else m.kind.depth):
+            if not monitor.kind.per_feed:
+                self._gauges[Check(monitor, None)] = MailboxGauge(session, monitor, now)
+                continue
+            for feed in session.enabled_feeds:
+                if monitor.source_id in (None, feed.source):
+                    self._gauges[Check(monitor, feed.source)] = FeedGauge(session, monitor, feed, now)
+
+        self._state = StateFolder(settings)
+        self._memory = Memory(self._state)
+        incidents, undelivered = self._memory.load()
+        for check in self._gauges:
+            check.incident = incidents.get(check.key, check.incident)
+        self._list_alerts()
+        url = settings.alert_webhook_url
+        self._webhook = Webhook(url, undelivered, on_delivery=self._remember) if url else None
+        self._heartbeat = Heartbeat(settings.heartbeat_url) if settings.heartbeat_url else None
+        self._database_error: str | None = None
+        self._evaluated_at: datetime | None = None
+        self._cycle_ended = False
+
+    def after_cycle(self) -> None:
+        session = self._session
+        # A pause is no failure. A daemon that stands by must not vouch for the one that holds the lock.
+        good = all(session.condition_of(feed) in ("success", "paused") for feed in session.enabled_feeds)
+        if self._heartbeat and good and not session.standing_by:
+            self._heartbeat.beat()
+        self._cycle_ended = True
+        session.bell.ring()
+
+    @asynccontextmanager
+    async def delivering(self, farewell_seconds: float = _FAREWELL_SECONDS) -> AsyncIterator[None]:
+        couriers = [courier for courier in (self._webhook, self._heartbeat) if courier]
+        tasks = [asyncio.create_task(courier.run()) for courier in couriers]
+        try:
+            yield
+            await asyncio.gather(*(courier.finish(farewell_seconds) for courier in couriers))
+        finally:
+            for task, courier in zip(tasks, couriers, strict=True):
+                task.cancel()
+                courier.endpoint.close()
+
+    async def run(self) -> None:
+        while not self._session.stopping:
+            rests, self._cycle_ended = self._rests(), False
+            deadline = time.monotonic() + _LONGEST_BETWEEN_EVALUATIONS_SECONDS
+            try:
+                await self.evaluate()
+            except Exception as error:
+                log.error("monitors_not_evaluated", exc_info=error)
+            await self._until_next(rests, deadline)
+
+    async def _until_next(self, rests: list[Rest | None], deadline: float) -> None:
+        await self._session.bell.until(lambda: self._cycle_ended or self._rests() != rests, deadline)
+
+    def _rests(self) -> list[Rest | None]:
+        now = clock.now()
+        return [rest_of(self._session, feed, now) for feed in self._session.enabled_feeds]
+
+    async def evaluate(self) -> None:
+        now = clock.now()
+        awake = {check: gauge for check, gauge in self._gauges.items() if not gauge.resting(now)}
+        for check, gauge in awake.items():
+            if check.held:
+                gauge.start_over(now)
+
+        async def read(figures: Figures) -> dict[Check, Reading]:
+            return {
+                check: await gauge.read(now, figures.get(check.source))
+                for check, gauge in awake.items()
+                if check.source and isinstance(gauge, FeedGauge)
+            }
+
+        readings, self._database_error = await self._ask_database(read, _EVALUATION_PATIENCE_SECONDS)
+        for check, gauge in self._gauges.items():
+            if check not in awake:
+                check.hold("resting")
+            elif isinstance(gauge, MailboxGauge):
+                self._judge(check, gauge.read(now, self._database_error), now)
+            else:
+                self._judge(check, readings[check], now)
+        self._evaluated_at = now
+        self._list_alerts()
+        self._remember()
+
+    def _judge(self, check: Check, reading: Reading, now: datetime) -> None:
+        if not check.incident.level and self._is_covered(check, reading):
+            check.hold("covered")
+            return
+        told = check.incident.told
+        if change := check.judge(reading, now):
+            severity = told if told and change == "recovered" else check.severity
+            notice = announce(check, change, severity, self._mailbox(), now)
+            if self._webhook:
+                self._webhook.post(notice)
+
+    def _is_covered(self, check: Check, reading: Reading) -> bool:
+        firing = [other for other in self._gauges if other.firing]
+        if reading == UNKNOWN and any(other.monitor.kind.depth == CAUSE and not other.source for other in firing):
+            return True
+        return any(other.covers(check, mailbox_in_trouble=self._session.problem is not None) for other in firing)
+
+    def _mailbox(self) -> str | None:
+        if self._session.mailbox:
+            return self._session.mailbox.address
+        try:
+            return self._state.recall("mailbox")
+        except OSError:
+            return None
+
+    def _list_alerts(self) -> None:
+        alerts = (check.alert() for check in self._gauges if check.firing)
+        self.alerts = sorted(alerts, key=lambda alert: alert.severity.rank)
+
+    def _remember(self) -> None:
+        incidents = {check.key: check.incident for check in self._gauges if check.incident != Incident()}
+        self._memory.save(incidents, self._webhook.undelivered if self._webhook else [])
+
+    async def _ask_database(
+        self, work: Callable[[Figures], Awaitable[Result]], seconds: float
+    ) -> tuple[Result, str | None]:
+        """If the database does not answer, does the work without its figures, and says why."""
+        session = self._session
+
+        async def attempt() -> Result:
+            async with session.database.reading() as connection:
+                await signals.ping(connection)  # The work may have nothing to ask.
+                mailbox = session.mailbox
+                return await work({s: FeedFigures(connection, mailbox.id, s) for s in Source} if mailbox else {})
+
+        # A task of its own, because even cancelling a query waits for a server that has frozen.
+        task = asyncio.create_task(attempt())
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        try:
+            await asyncio.wait([task], timeout=seconds)
+            if not task.done():
+                raise DatabaseAway(f"The database gave no answer in {seconds:g} s.")
+            return task.result(), None
+        except Failure as error:
+            return await work({}), Problem.of(error).text
+        finally:
+            task.cancel()
+
+    async def report(self) -> HealthReport:
+        session, now = self._session, clock.now()
+
+        async def measure(figures: Figures) -> list[FeedSignals]:
+            return [await feed_signals(session, feed, figures.get(feed.source), now) for feed in session.feeds.values()]
+
+        if error := self._database_error:
+            feeds = await measure({})  # No page waits for a database that is known to be away.
+        else:
+            feeds, error = await self._ask_database(measure, _REPORT_PATIENCE_SECONDS)
+        grave = any(alert.severity != Severity.WARNING for alert in self.alerts)
+        return HealthReport(
+            status="critical" if grave else "warning" if self.alerts or error else "ok",
+            mailbox=self._mailbox(),
+            measured_at=now,
+            evaluated_at=self._evaluated_at,
+            database_reachable=error is None,
+            paused=session.control.paused,
+            quota_units_used=session.gmail.units_used(),
+            quota_units_per_minute=session.settings.gmail_quota_units_per_minute,
+            free_disk_bytes=free_disk_bytes(session),
+            undelivered_notifications=len(self._webhook.undelivered) if self._webhook else 0,
+            delivery_error=self._webhook.error if self._webhook else None,
+            alerts=self.alerts,
+            feeds=feeds,
+            monitors=[check.state() for check in self._gauges],
+        )
+
+    async def metrics(self) -> bytes:
+        from gmail_ingest.health.metrics import render  # Most daemons are never scraped.
+
+        return render(await self.report())
