@@ -1,5 +1,6 @@
 import pytest
 
+from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.sources import Source
 from tests.extract.letters import READER, contacts, extraction, letter, newsletter, organization, person
 
@@ -71,7 +72,8 @@ def test_constant_contact():
 
 def test_govdelivery():
     assert newsletter(
-        html=f"{STORY}<p>Media contact: Dana Orr, Public Information Officer, 207-555-0199, dana.orr@eastfold.example</p>"
+        html=f"{STORY}<p>Media contact: Dana Orr, Public Information Officer, 207-555-0199, "
+        "dana.orr@eastfold.example</p>"
         "<p>If you have problems with the subscription service, please contact subscriberhelp@govdelivery.com.</p>"
         f"<p>This email was sent to {READER} using GovDelivery Communications Cloud on behalf of: City of Eastfold"
         " · 1 Main Street · Eastfold, ME 04101 · 207-555-0143</p>",
@@ -193,3 +195,22 @@ def test_the_publication_survives_changes_of_name_and_address():
     assert publication(sender="A <4f9a1c77be02d3a1@mailer.example>", **listed) == "notes.harbor.example"
     assert publication(sender="B <77be02d3a14f9a1c@mailer.example>", **listed) == "notes.harbor.example"
     assert publication(sender=f"Kim Lee <{NEWS}>") == publication(sender=f"Last chance <{NEWS}>") == NEWS
+
+
+@pytest.mark.parametrize(
+    ("text", "owners"),
+    [
+        ("Got a tip? Reach Dana Orr at dorr@other.example.", ["Dana Orr"]),
+        ("Write to Dana at dana@other.example.", ["Dana"]),
+        ("Sam Pike or Dana Orr (spike@other.example, dorr@other.example)", ["Sam Pike", "Dana Orr"]),
+        ("dorr@other.example - Dana Orr\nspike@other.example - Sam Pike", ["Dana Orr", "Sam Pike"]),
+        ("Dana Orr is away. Write to dana.pike@other.example.", [None]),
+    ],
+)
+def test_whose_address_it_is(text, owners):
+    assert [contact.get("name") for email, contact in newsletter(text).items() if email != NEWS] == owners
+
+
+def test_a_kind_guessed_from_a_bare_address_is_weak():
+    claims = extraction(letter("Ask dorr@other.example or press@other.example."), Source.NEWSLETTER).claims
+    assert [claim.strength for claim in claims if claim.field is Field.KIND][1:] == [Strength.WEAK, Strength.FAIR]

@@ -15,7 +15,8 @@ FORWARDS = {
     "gmail": f"---------- Forwarded message ---------\nFrom: Dana Orr <{DANA}>\nDate: Mon, Feb 3, 2025\n"
     f"Subject: Bill\nTo: <{KIM}>,\n<sam@third.example>\n\n{ORIGINAL}",
     "outlook": f"{'_' * 32}\nFrom: Orr, Dana <{DANA}>\nSent: Monday\nTo: Kim Lee\nSubject: Bill\n\n{ORIGINAL}",
-    "old outlook": f"-----Original Message-----\nFrom: Dana Orr [mailto:{DANA}]\nSent: Monday\nSubject: Bill\n\n{ORIGINAL}",
+    "old outlook": f"-----Original Message-----\nFrom: Dana Orr [mailto:{DANA}]\nSent: Monday\n"
+    f"Subject: Bill\n\n{ORIGINAL}",
     "apple": f"Begin forwarded message:\n\n> From: Dana Orr <{DANA}>\n> Subject: Bill\n>\n> "
     + ORIGINAL.replace("\n", "\n> "),
     "apple, all quoted": f"> Begin forwarded message:\n>\n> From: Dana Orr <{DANA}>\n> Subject: Bill\n>\n> "
@@ -84,7 +85,8 @@ def test_an_address_merely_mentioned_in_personal_mail_is_no_contact():
 def report(action, status):
     return (
         f"From: Mail Delivery Subsystem <mailer-daemon@mx.example>\nTo: {READER}\nSubject: Delivery Status\n"
-        'Content-Type: multipart/report; report-type=delivery-status; boundary="b"\n\n--b\n\nAsk help@mx.example.\n--b\n'
+        'Content-Type: multipart/report; report-type=delivery-status; boundary="b"\n\n'
+        "--b\n\nAsk help@mx.example.\n--b\n"
         f"Content-Type: message/delivery-status\n\nReporting-MTA: dns; mx.example\n\nFinal-Recipient: rfc822; {DANA}\n"
         f"Action: {action}\nStatus: {status}\n--b\nContent-Type: message/rfc822\n\nFrom: Kim Lee <{KIM}>\n\nHi\n--b--\n"
     ).encode()
@@ -134,3 +136,8 @@ def test_someone_elses_vcard_is_hearsay():
     raw = letter(attach=[(card, "vcard")])
     assert contacts(raw) == {KIM: person("Kim Lee"), DANA: person("Dana Orr", phone=["+12025550199"])}
     assert {claim.authority for claim in extraction(raw).claims if claim.email == DANA} == {Authority.THIRD_PARTY}
+
+
+def test_a_forward_of_a_forward_reaches_the_first_author():
+    middle = "-----Original Message-----\nFrom: Sam Pike\nSent: Monday\nSubject: FW: Bill\n\n"
+    assert contacts(letter(middle + FORWARDS["outlook"], subject="FW: Bill")) == {KIM: person("Kim Lee"), DANA: DANAS}

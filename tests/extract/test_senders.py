@@ -57,7 +57,7 @@ def test_a_full_name_is_stronger_than_a_first_name():
         ("Kim Pressley <pressley@acme.example>", person("Kim Pressley")),
         ("Kim Post <kim.post@acme.example>", person("Kim Post")),
         ("Kim Root <kim.root@acme.example>", person("Kim Root")),
-        ("Kim Lee <kimlee19840312@gmail.com>", person("Kim Lee")),
+        ("Kim Lee <example4f9a1c77be02@gmail.com>", person("Kim Lee")),
         ("Kim Lee <kim@acme.example.co.uk>", person("Kim Lee")),
     ],
 )

@@ -55,6 +55,11 @@ def test_a_whole_signature():
         ("Kim Lee\nMedia Relations\nAcme", "Media Relations", "Acme"),
         ("Kim Lee\nSr. Account Mgr.\nAcme", "Sr. Account Mgr", "Acme"),
         ("Kim Lee\nTitle: Editor\nCompany: Acme", "Editor", "Acme"),
+        ("Kim Lee\nBrightwater\nSenior Engineer", "Senior Engineer", "Brightwater"),
+        ("Kim Lee Senior Engineer Acme", "Senior Engineer", "Acme"),
+        ("Kim Lee\nReporter, Harbor Gazette", "Reporter", "Harbor Gazette"),
+        ("Kim Lee\nEditor\n[image: Acme logo]", "Editor", "Acme"),
+        ("Kim Lee\nEngineer\nFirmware Development", "Engineer", None),
         ("Kim Lee\nEditor\nPortland, OR", "Editor", None),
         ("Kim Lee\nEditor\nNew York", "Editor", None),
         ("Kim Lee\nEditor\nSent from my phone", "Editor", None),
@@ -72,7 +77,8 @@ def test_an_html_table_signature():
     <table><tr><td><img src="cid:logo" alt="Acme logo"></td><td><table>
     <tr><td><b><span>Kim</span> <span>L</span>ee</b></td></tr>
     <tr><td>Enterprise Account Executive&nbsp;|&nbsp;Acme Software</td></tr>
-    <tr><td>m:</td><td><a href="tel:+12025550199">(202)&nbsp;555&#8209;0143</a></td><td>f:</td><td>202-555-0145</td></tr>
+    <tr><td>m:</td><td><a href="tel:+12025550199">(202)&nbsp;555&#8209;0143</a></td>
+    <td>f:</td><td>202-555-0145</td></tr>
     <tr><td><a href="tel:+12025550146">Call the office</a></td></tr>
     <tr><td><a href="https://twitter.com/kim_example?ref=sig"><img src="x.png"></a>
     <a href="https://www.facebook.com/sharer.php?u=1"><img src="f.png"></a></td></tr>
@@ -233,3 +239,8 @@ def test_the_organization_header_counts_unless_it_is_a_joke():
 def test_each_value_keeps_its_line():
     claims = extraction(letter(f"{OPENING}Kim Lee\nEditor | Acme")).claims
     assert [(c.place, c.line) for c in claims if c.field is Field.TITLE] == [("signature", "Editor | Acme")]
+
+
+def test_a_slogan_does_not_end_a_signature():
+    text = "Kim Lee\nEditor\nWe help teams close more deals with less effort every single day.\nm: 202-555-0143"
+    assert signed(text) == person("Kim Lee", title="Editor", phone=[PHONE])

@@ -44,6 +44,7 @@ def with_contacts(count):
 CASES = {
     "size": lambda: FROM + b"\n" + bytes(limits.MAX_MESSAGE_BYTES),
     "headers": lambda: FROM + b"X: y\n" * limits.MAX_HEADER_BYTES + b"\nHi",
+    "part headers": lambda: with_parts(0) + (b"--b\n" + b"X: y\n" * 200_000 + b"\nHi\n") * 100,
     "parts": lambda: with_parts(1_000_000),
     "nesting": lambda: nested(100_000),
     "attached nesting": lambda: (FROM + b"Content-Type: message/rfc822\n\n") * 100_000,
@@ -69,9 +70,9 @@ def outcome(raw):
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (600 * 1024 * 1024,) * 2)
     if sys.argv[1] == "repetition":
-        # Anything quadratic takes minutes at this size.
-        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-        print(sum(bool(outcome(raw)) for piece in REPEATED for raw in shapes(piece, 100_000)))
+        # Anything quadratic takes far longer than the cap at this size.
+        resource.setrlimit(resource.RLIMIT_CPU, (25, 25))
+        print(sum(bool(outcome(raw)) for piece in REPEATED for raw in shapes(piece, 200_000)))
     else:
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
         print(outcome(CASES[sys.argv[1]]()))

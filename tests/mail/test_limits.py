@@ -21,6 +21,7 @@ def capped(case):
         ("size", "refused too_large"),
         ("headers", "refused headers_too_large"),
         ("contacts", "refused too_many_contacts"),
+        ("part headers", "kept kim@acme.example headers_too_large"),
         ("parts", "kept kim@acme.example too_many_parts"),
         ("nesting", "kept kim@acme.example too_deeply_nested"),
         ("attached nesting", "kept kim@acme.example too_deeply_nested"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.claims import Field
 from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.places import is_place
 from gmail_ingest.extract.words import WordList, read_entries, squeeze, words_of
@@ -135,27 +135,22 @@ def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], 
 
     Only a `trusted` block, which is surely a signature, may name an organization by its position alone.
     """
-    title: Fact | None = None
-    best, organization = Evidence.POSITION if not trusted else Evidence.DEPARTMENT, None
-    follows_title = False
-    for at, (phrase, line) in enumerate(phrases):
-        role, bodies = _divide(phrase, brands)
-        if role and title is None and at < 5:
-            title = Fact(Field.TITLE, role, line)
-        for body, is_employer in bodies:
+    divided = [_divide(phrase, brands) for phrase, _ in phrases]
+    roles = [role for role, _ in divided]
+    for at in [at for at, role in enumerate(roles[:5]) if role][:1]:
+        yield Fact(Field.TITLE, roles[at], phrases[at][1])
+    best, organization = Evidence.DEPARTMENT if trusted else Evidence.POSITION, None
+    for at, (_, bodies) in enumerate(divided):
+        is_beside_title = bool(roles[at - 1]) if at else any(roles[1:2]) and not roles[0]
+        is_alone = len(bodies) == 1 or (len(bodies) > 2 and is_place(bodies[-1][0]))  # or Acme, Portland, ME
+        for index, (body, is_employer) in enumerate(bodies):
             evidence = weigh(body, brands)
             if evidence is Evidence.POSITION and is_employer:
                 evidence = Evidence.BUSINESS
-            elif evidence is Evidence.POSITION and not (
-                follows_title
-                and (len(bodies) == 1 or (len(bodies) > 2 and is_place(bodies[-1][0]) and body == bodies[0][0]))
-            ):
-                continue
-            if evidence > best:
-                strength = Strength.STRONG if evidence > Evidence.POSITION or follows_title else Strength.FAIR
-                best, organization = evidence, Fact(Field.ORGANIZATION, _without_stop(body), line, strength=strength)
-        follows_title = bool(role)
-    yield from filter(None, (title, organization))
+            if evidence > best and (evidence > Evidence.POSITION or (is_beside_title and is_alone and index == 0)):
+                best, organization = evidence, Fact(Field.ORGANIZATION, _without_stop(body), phrases[at][1])
+    if organization:
+        yield organization
 
 
 def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bool]]]:

@@ -1,13 +1,17 @@
-"""Whether an author is a person or an organization, and what the display name says of them."""
+"""An author's own card, from the display name and the signature."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract import names
 from gmail_ingest.extract.affiliations import Evidence, is_phrase, read_affiliation, weigh
-from gmail_ingest.extract.cards import Fact
-from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_free_mail, is_role, local_words
+from gmail_ingest.extract.cards import Card, Fact, value_of
+from gmail_ingest.extract.envelope import Author
+from gmail_ingest.extract.introductions import read_introduction
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_free_mail, is_machine, is_role, local_words
+from gmail_ingest.extract.signatures import find_signature
 from gmail_ingest.extract.words import squeeze
 from gmail_ingest.mail.addresses import Mailbox
 
@@ -77,3 +81,36 @@ def looks_personal(email: str) -> bool:
     if is_role(email) or not names.could_be_person(" ".join(words)):
         return False
     return not names.GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0])
+
+
+def describe_author(
+    card: Card, author: Author, lines: Sequence[str], region: str, *, in_newsletter: bool
+) -> int | None:
+    """Fills in the card, and returns the line at which the signature starts."""
+    mailbox, place = author
+    display = read_display(mailbox, in_newsletter=in_newsletter)
+    # Whoever signs a newsletter from a shared mailbox, its details are in the footer.
+    is_publication = in_newsletter and not display.is_person and (bool(display.name) or is_role(mailbox.email))
+    is_unread = is_publication or is_machine(mailbox.email)
+    signature = None if is_unread else find_signature(lines, mailbox.email, display.name, region)
+    shown, signed = display.facts, signature.facts if signature else []
+    signer = value_of(signed, Field.NAME)
+    card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer)
+    if not card.is_person:
+        signed = [fact for fact in signed if fact.field not in (Field.NAME, Field.TITLE)]
+        signed = [fact for fact in signed if not in_newsletter or fact.field is Field.ORGANIZATION]
+    elif not display.is_person:
+        shown = [fact for fact in shown if not names.spells(mailbox.email, fact.value)]
+    if card.is_person and names.improves(signer, display.name):
+        shown = [fact for fact in shown if fact.field is not Field.NAME]
+    card.add(shown, place)
+    card.add(signed, "signature")
+    if card.is_person and not in_newsletter:
+        card.add(read_introduction(lines, mailbox.email), "introduction")
+    return signature.start if signature else None
+
+
+def _is_signers_mailbox(mailbox: Mailbox, signer: str) -> bool:
+    """A person may write under a publication's name: Harbor Notes <klee@acme.example>, signed Kim Lee."""
+    is_named = names.is_person(signer, "" if signer == mailbox.name else mailbox.email)
+    return is_named and not is_role(mailbox.email) and names.spells(mailbox.email, signer)

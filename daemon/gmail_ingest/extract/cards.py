@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.extract.mailboxes import is_role
 from gmail_ingest.mail.text import clean
 
 MAX_VALUE_LENGTH = 200
@@ -20,6 +21,10 @@ class Fact(NamedTuple):
     line: str
     label: str = ""
     strength: Strength = Strength.STRONG
+
+
+def value_of(facts: Iterable[Fact], field: Field) -> str:
+    return next((fact.value for fact in facts if fact.field is field), "")
 
 
 class Card:
@@ -43,11 +48,14 @@ class Card:
                 known[:] = [(fact, place)]
 
     def value(self, field: Field) -> str:
-        return self._facts[field][0][0].value if self._facts.get(field) else ""
+        return self._facts[field][0][0].value if field in self._facts else ""
 
     def claims(self) -> Iterator[Claim]:
         origin, found_at = self._origin
-        kind = origin._replace(field=Field.KIND, value="person" if self.is_person else "organization")
+        # A guess from a bare address must not overturn what another message showed.
+        is_sure = Field.NAME in self._facts if self.is_person else is_role(self.email)
+        kind = Fact(Field.KIND, "person" if self.is_person else "organization", origin.line)
+        kind = kind._replace(strength=origin.strength if is_sure else Strength.WEAK)
         others = (entry for entries in self._facts.values() for entry in entries)
         for fact, place in (self._origin, (kind, found_at), *others):
             value = self.email if fact.field is Field.EMAIL else tidy(fact.value)

@@ -7,12 +7,12 @@ from itertools import islice
 from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract.affiliations import Evidence, is_phrase, weigh
 from gmail_ingest.extract.cards import Fact
+from gmail_ingest.extract.lines import is_prose, phrases_of
 from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of
 from gmail_ingest.extract.names import is_person
 from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
 from gmail_ingest.extract.places import has_postcode, postal_addresses
-from gmail_ingest.extract.signatures import is_prose, phrases_of
 from gmail_ingest.extract.words import read_entries, squeeze
 
 _OWNER = re.compile(

@@ -8,24 +8,17 @@ from gmail_ingest.contacts.claims import Field, Strength
 from gmail_ingest.extract import names
 from gmail_ingest.extract.affiliations import Evidence, is_title, read_affiliation, repeats_brand, weigh
 from gmail_ingest.extract.cards import Fact
-from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_placeholder, is_role, local_words
+from gmail_ingest.extract.lines import is_prose, phrases_of
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_placeholder, is_role
+from gmail_ingest.extract.owners import ANY_ADDRESS, given_name_before, name_after, name_before, name_nearby, names_in
 from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
-from gmail_ingest.extract.signatures import is_prose, phrases_of
-from gmail_ingest.extract.words import WordList, fold, words_of
+from gmail_ingest.extract.words import WordList, words_of
 from gmail_ingest.mail.addresses import Found, find_addresses
 from gmail_ingest.mail.limits import MAX_CONTACTS
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _SUBSCRIPTION = WordList("subscription_words")
 
-_CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯΑ-Ω]"
-_CAPITALISED = re.compile(
-    rf"\b{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?(?:[ \n](?:(?:van|von|de|der|den|del|da|di|la|le) ){{0,2}}"
-    rf"{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?){{1,7}}+"
-)
-_LEADS_TO_ADDRESS = re.compile(
-    r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
-)
 _SENTENCE_END = re.compile(r"(?<=[a-zäöüß)]{4})[.!?]\s+(?=[A-Z])|\n\s*\n")
 _ROLE_END = re.compile(r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\.\s|\.$")
 _OFFERED = re.compile(
@@ -104,84 +97,22 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
     facts: list[Fact] = []
     between = None
-    if named := _name_before(before, found.email):
+    if named := name_before(before, after, found.email):
         name, start, end = named
         between = before[end:]
         name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
-        facts.append(Fact(Field.NAME, name.full, name_line, strength=Strength.FAIR))
+        facts.append(Fact(Field.NAME, name.full, name_line))
         facts += _affiliation(before[:start], between, name, found.email, name_line)
-    elif name_elsewhere := _name_nearby(text, found, after):
-        facts.append(Fact(Field.NAME, name_elsewhere, line, strength=Strength.FAIR))
-    if not named:
+    else:
         facts += _heading(before, found.email)
+        if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
+            facts.append(Fact(Field.NAME, other, line))
+        elif given := given_name_before(before, found.email):
+            facts.append(Fact(Field.NAME, given, line, strength=Strength.WEAK))
     locale = Locale(before + after, [found.email, sender], region)
     lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
     facts += [fact for text in lines for fact in read_phones(text, locale)]
-    return Mention(found.email, line, [fact._replace(strength=Strength.FAIR) for fact in facts])
-
-
-def _names_in(text: str) -> Iterator[tuple[names.Name, int, int]]:
-    """Runs of capitalised words, cut down to what may be a name."""
-    for run in _CAPITALISED.finditer(text):
-        words = list(re.finditer(r"\S+", run[0]))
-        kept: list[re.Match[str]] = []
-        for word in [*words, None]:
-            is_name = (
-                word is not None and names.is_name_word(word[0]) and (bool(kept) or word[0][-2:] not in ("'s", "’s"))
-            )
-            breaks = bool(kept) and (word is None or (run[0][word.start() - 1] == "\n" and len(kept) > 1))
-            if kept and (not is_name or breaks or (kept[-1][0].endswith(".") and len(kept[-1][0]) > 3)):
-                start, end = run.start() + kept[0].start(), run.start() + kept[-1].end()
-                name = names.read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
-                if (
-                    name
-                    and 1 < len(name.full.split()) < 5
-                    and ("\n" not in text[start:end] or start - text.rfind("\n", 0, start) > 30)
-                ):
-                    yield name, start, end
-                kept = []
-            if word is not None and is_name and (kept or not word[0].islower()):
-                kept.append(word)
-
-
-def _name_before(before: str, email: str) -> tuple[names.Name, int, int] | None:
-    candidates = list(_names_in(before))[::-1]
-    if is_role(email):
-        return next((c for c in candidates if names.is_person(c[0].full) and names.owns(email, c[0].full)), None)
-    for candidate in candidates:
-        full, is_close = candidate[0].full, before.count("\n", candidate[2]) < 2
-        is_likely = is_close or names.is_person(full) or names.owns(email, full)
-        if is_likely and names.spells(email, full) and not names.is_brand(email, full):
-            return candidate
-    for name, start, end in candidates[:1]:
-        between = before[end:]
-        if names.is_person(name.full) and "\n\n" not in between and not names.names_another(email):
-            rest = [phrase for line in between.split("\n") for phrase in phrases_of(line + " x@x.xx")]
-            if _LEADS_TO_ADDRESS.fullmatch(between) or (
-                len(between) < 120 and rest and is_title(rest[0].partition(",")[0])
-            ):
-                return name, start, end
-    return None
-
-
-def _name_nearby(text: str, found: Found, after: str) -> str | None:
-    """A name that the address spells out, given just after it or further away."""
-    if is_role(found.email):
-        return None
-    for name, start, _ in _names_in(after.partition("\n")[0][:80]):
-        if start < 6 and names.spells(found.email, name.full) and not names.is_brand(found.email, name.full):
-            return name.full
-    surname = max(local_words(found.email), key=len, default="")
-    window = text[max(found.start - 4000, 0) : found.end + 4000]
-    for stem in (surname, surname[1:]):
-        position = -1
-        for _ in range(3):
-            if len(stem) < 4 or (position := window.find(stem.title(), position + 1)) < 0:
-                break
-            for name, _, _ in _names_in(window[max(position - 40, 0) : position + 50]):
-                if stem in fold(name.full) and names.owns(found.email, name.full):
-                    return name.full
-    return None
+    return Mention(found.email, line, [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts])
 
 
 def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Fact]:
@@ -195,11 +126,11 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
         if first.lstrip(" *")[:1] in (",", "|", "-", "–", "(", "•", "·", "/"):
             first = first.lstrip(" *,(")
             phrases += [
-                (phrase, line) for phrase in phrases_of(_ROLE_END.split(first)[0] + (" " if others else " x@x.xx"))
+                (phrase, line) for phrase in phrases_of(_ROLE_END.split(first)[0] + (" " if others else ANY_ADDRESS))
             ]
         if not is_prose(lead + name.full + first):
             phrases += [(phrase, other) for other in others[:-1] for phrase in phrases_of(other)]
-            phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + "x@x.xx")]
+            phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + ANY_ADDRESS)]
     yield from read_affiliation(phrases[:6], brands_of(domain_of(email)), trusted=False)
     if academic := _ACADEMIC.search(lead[-40:]):
         yield Fact(Field.TITLE, academic[1], line)
@@ -210,7 +141,7 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
 def _heading(before: str, email: str) -> Iterator[Fact]:
     """The organization named just above an address, if the domain bears it out."""
     brands = brands_of(domain_of(email))
-    for line in reversed((before + "x@x.xx").split("\n")[1:][-4:]):
+    for line in reversed((before + ANY_ADDRESS).split("\n")[1:][-4:]):
         if not line:
             return
         for phrase in () if is_prose(line) else phrases_of(line.removesuffix(":")):
@@ -222,7 +153,7 @@ def _heading(before: str, email: str) -> Iterator[Fact]:
                 and " to " not in phrase.lower()
                 and not is_title(phrase)
             ):
-                yield Fact(Field.ORGANIZATION, phrase, line.removesuffix("x@x.xx"))
+                yield Fact(Field.ORGANIZATION, phrase, line.removesuffix(ANY_ADDRESS))
                 return
 
 
@@ -237,7 +168,7 @@ def _lines_with_phones(before: str, between: str | None, after: str, *, is_last:
         lines += _number_lines(above[1:][::-1])
     rest = _SENTENCE_END.split(rest)[0]
     runs_to_next = not below and not is_last
-    if other := next((at for name, at, _ in _names_in(rest) if runs_to_next or names.is_person(name.full)), None):
+    if other := next((at for name, at, _ in names_in(rest) if runs_to_next or names.is_person(name.full)), None):
         return [*lines, rest[:other]]
     lines.append(rest[:120])
     has_number = any(NUMBER.search(line) for line in lines)
@@ -255,7 +186,7 @@ def _number_lines(lines: Sequence[str]) -> list[str]:
             or len(words_of(NUMBER.sub("", line.partition("[image")[0]).replace("<tel:", ""))) > 3
         ):
             break
-        if any(names.is_person(name.full) for name, _, _ in _names_in(line)):
+        if any(names.is_person(name.full) for name, _, _ in names_in(line)):
             break
         taken.append(line)
     return taken

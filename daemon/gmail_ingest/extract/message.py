@@ -1,6 +1,5 @@
 """A message to claims."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
@@ -8,12 +7,12 @@ from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract import names
 from gmail_ingest.extract.affiliations import repeats_brand
 from gmail_ingest.extract.authentication import is_authenticated
-from gmail_ingest.extract.authors import header_line, looks_personal, read_display
+from gmail_ingest.extract.authors import describe_author, header_line, looks_personal, read_display
 from gmail_ingest.extract.bounces import bounce_claims, is_bounce
-from gmail_ingest.extract.cards import Card, Fact
+from gmail_ingest.extract.cards import Card, Fact, value_of
 from gmail_ingest.extract.envelope import Author, Envelope
 from gmail_ingest.extract.footers import publisher_name, read_footer
-from gmail_ingest.extract.introductions import read_introduction, read_organization_header
+from gmail_ingest.extract.introductions import read_organization_header
 from gmail_ingest.extract.mailboxes import (
     brands_of,
     domain_of,
@@ -25,7 +24,6 @@ from gmail_ingest.extract.mailboxes import (
 )
 from gmail_ingest.extract.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.quoting import divide, is_forward
-from gmail_ingest.extract.signatures import find_signature
 from gmail_ingest.extract.vcards import read_vcards
 from gmail_ingest.mail.limits import MAX_CONTACTS
 from gmail_ingest.mail.reader import Mail
@@ -91,8 +89,11 @@ class _Extractor:
             return False
         return not is_machine(email) and not is_on_list_host(email)
 
-    def _card(self, email: str, authority: Authority, place: str, line: str, strength: Strength) -> Card:
-        card = self.cards.setdefault(identity_key(email), Card(email, authority, place, line, strength))
+    def _offered(self, email: str, place: str, line: str) -> Card:
+        """The card of someone whom the message names."""
+        card = self.cards.setdefault(
+            identity_key(email), Card(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
+        )
         if len(self.cards) > MAX_CONTACTS:
             raise too_many_contacts()
         return card
@@ -100,41 +101,21 @@ class _Extractor:
     def _read(self, letter: _Letter) -> Card | None:
         """Adds the contacts of one letter, and returns its author's."""
         mailbox, place = letter.author
-        body = divide(letter.text, letter.subject)
-        display = read_display(mailbox, in_newsletter=self.is_newsletter)
+        lines, forward, has_list_footer = divide(letter.text, letter.subject)
         author = Card(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
-        author.is_person = display.is_person
+        signature_start = describe_author(author, letter.author, lines, self.region, in_newsletter=self.is_newsletter)
         is_contact = self._admit(author, letter)
-        # Whoever signs a newsletter from a shared mailbox, its details are in the footer.
-        may_sign = is_contact and (
-            display.is_person or not self.is_newsletter or not (display.name or is_role(author.email))
-        )
-        signature = find_signature(body.lines, mailbox.email, display.name, self.region) if may_sign else None
-        signed = self._signed_facts(author, display.name, mailbox.name, signature.facts if signature else [])
-        shown = display.facts
-        if author.is_person and not display.is_person:  # The signature showed whose mailbox it is.
-            shown = [fact for fact in shown if not names.spells(author.email, fact.value)]
-        author.add((fact for fact in shown if fact.field is not Field.NAME), place)
-        author.add(signed, "forwarded signature" if letter.is_forwarded else "signature")
-        author.add(shown, place)
-        if author.is_person and not self.is_newsletter:
-            author.add(read_introduction(body.lines, author.email), "introduction")
-
-        forward = body.forward
         if forward and self.forwards < _MAX_FORWARDS:
             self.forwarded_to |= {untagged_key(email) for email in forward.recipients - {forward.author.email}}
-            origin = Author(forward.author, "forwarded message")
-            self._read_forwarded(_Letter(origin, Authority.UNAUTHENTICATED, forward.subject, forward.text, True), "")
+            self._read_forwarded(Author(forward.author, "forwarded message"), forward.subject, forward.text, "")
         if self.is_newsletter:
-            text = letter.text if forward is None else "\n".join(body.lines)
-            is_guest = author.is_person and (body.has_list_footer or is_free_mail(author.email))
+            text = letter.text if forward is None else "\n".join(lines)
+            is_guest = author.is_person and (has_list_footer or is_free_mail(author.email))
             self._read_newsletter(author, text, with_reply_to=place == "From header", owns_footer=not is_guest)
+        elif not letter.is_forwarded and self.envelope.is_auto_reply():
+            self._read_mentions("\n".join(lines[: signature_start or None]), author, "auto-reply", headed=False)
         elif not letter.is_forwarded:
-            is_away = self.envelope.is_auto_reply()
-            lines = body.lines[: signature.start] if signature and is_away and signature.start else body.lines
-            self._read_mentions(
-                "\n".join(lines), author, "auto-reply" if is_away else "contact block", headed=not is_away
-            )
+            self._read_mentions("\n".join(lines), author, "contact block", headed=True)
         return author if is_contact else None
 
     def _admit(self, author: Card, letter: _Letter) -> bool:
@@ -147,31 +128,11 @@ class _Extractor:
             self.cards[key] = author
         return is_contact
 
-    def _signed_facts(self, author: Card, shown: str, author_shown: str, facts: Sequence[Fact]) -> list[Fact]:
-        signer = next((fact.value for fact in facts if fact.field is Field.NAME), "")
-        is_new = signer != author_shown
-        if (
-            not author.is_person
-            and not is_role(author.email)
-            and names.is_person(signer, author.email if is_new else "")
-        ):
-            author.is_person = names.spells(author.email, signer)
-        if not author.is_person:
-            # Whoever signs today, a shared mailbox keeps the name it displays.
-            kept = [fact for fact in facts if fact.field not in (Field.NAME, Field.TITLE)]
-            kept = [fact for fact in kept if not self.is_newsletter or fact.field is Field.ORGANIZATION]
-            return [
-                fact._replace(strength=Strength.FAIR) if fact.field is Field.ORGANIZATION else fact for fact in kept
-            ]
-        if shown and not names.improves(signer, shown):
-            return [fact for fact in facts if fact.field is not Field.NAME]
-        return list(facts)
-
-    def _read_forwarded(self, letter: _Letter, list_id: str) -> None:
+    def _read_forwarded(self, author: Author, subject: str, text: str, list_id: str) -> None:
         self.forwards += 1
-        if letter.author.mailbox.email not in ("", self.mail.sender.email):
-            self.forwarded_publication = list_id or letter.author.mailbox.email
-        self._read(letter)
+        if author.mailbox.email not in ("", self.mail.sender.email):
+            self.forwarded_publication = list_id or author.mailbox.email
+        self._read(_Letter(author, Authority.UNAUTHENTICATED, subject, text, is_forwarded=True))
 
     def _read_attached(self, mail: Mail) -> None:
         for attached in mail.attached:
@@ -179,17 +140,14 @@ class _Extractor:
                 envelope = Envelope(attached)
                 author = Author(envelope.author().mailbox, "attached message")
                 self.forwarded_to |= envelope.bystanders - {untagged_key(author.mailbox.email)}
-                letter = _Letter(author, Authority.UNAUTHENTICATED, attached.subject, attached.unspelled_text, True)
-                self._read_forwarded(letter, envelope.list_id)
+                self._read_forwarded(author, attached.subject, attached.unspelled_text, envelope.list_id)
                 self._read_attached(attached)
 
     def _read_newsletter(self, publisher: Card, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
         known = set(self.cards)
         for mailbox in self.envelope.reply_to if with_reply_to else ():
             if self._is_wanted(mailbox.email) and identity_key(mailbox.email) not in self.cards:
-                card = self._card(
-                    mailbox.email, Authority.THIRD_PARTY, "Reply-To header", header_line(mailbox), Strength.FAIR
-                )
+                card = self._offered(mailbox.email, "Reply-To header", header_line(mailbox))
                 display = read_display(mailbox, in_newsletter=True)
                 card.is_person = display.is_person
                 card.add(display.facts, "Reply-To header")
@@ -207,43 +165,34 @@ class _Extractor:
             card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
     def _read_mentions(self, text: str, author: Card, place: str, *, headed: bool) -> set[str]:
-        """Returns the numbers that went to the publisher's other shared mailboxes."""
+        """Returns the numbers that cannot be the author's too. Staff may share their office's number."""
         taken = set()
-        own = identity_key(author.email)
         for email, line, facts in find_mentions(text, self._is_wanted, self.region, author.email, headed=headed):
-            name = next((fact.value for fact in facts if fact.field is Field.NAME), "")
-            if identity_key(email) == own:
+            name = value_of(facts, Field.NAME)
+            numbers = [fact for fact in facts if fact.field in (Field.PHONE, Field.FAX)]
+            if identity_key(email) == identity_key(author.email):
                 if self.is_newsletter:
-                    author.add(
-                        (
-                            fact
-                            for fact in facts
-                            if (author.is_person and name) or fact.field in (Field.PHONE, Field.FAX)
-                        ),
-                        place,
-                    )
-                continue
-            if name and not self.is_newsletter and names.same_person(name, author.value(Field.NAME)):
-                continue  # the author's second address
-            is_new = identity_key(email) not in self.cards
-            card = self._card(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
-            if card.authority is Authority.THIRD_PARTY:
-                card.is_person = bool(name) or looks_personal(email) or (card.is_person and not is_new)
-                card.add(facts, place)
-            if not card.is_person or author.is_person:
-                taken |= {fact.value for fact in facts if fact.field in (Field.PHONE, Field.FAX)}
+                    author.add(facts if author.is_person and name else numbers, place)
+            elif self.is_newsletter or not names.same_person(name, author.value(Field.NAME)):
+                is_new = identity_key(email) not in self.cards
+                card = self._offered(email, place, line)
+                if card.authority is Authority.THIRD_PARTY:
+                    card.is_person = bool(name) or looks_personal(email) or (card.is_person and not is_new)
+                    card.add(facts, place)
+                if author.is_person or not card.is_person:
+                    taken |= {fact.value for fact in numbers}
         return taken
 
     def _read_vcards(self, author: Card | None) -> None:
         for part in self.mail.parts("text/vcard"):
             for emails, facts in read_vcards(part.text, self.region):
-                name = next((fact.value for fact in facts if fact.field is Field.NAME), "")
+                name = value_of(facts, Field.NAME)
                 if author and (
                     identity_key(author.email) in map(identity_key, emails)
                     or (names.is_full(name) and names.name_words(name) == names.name_words(author.value(Field.NAME)))
                 ):
                     author.add(facts, "vCard")
                 elif email := next(filter(self._is_wanted, emails), None):
-                    card = self._card(email, Authority.THIRD_PARTY, "vCard", f"EMAIL:{email}", Strength.FAIR)
+                    card = self._offered(email, "vCard", f"EMAIL:{email}")
                     card.is_person = not is_role(email)
                     card.add(facts, "vCard")

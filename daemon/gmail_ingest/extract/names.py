@@ -255,7 +255,7 @@ def improves(signed: str, shown: str) -> bool:
     if not is_full(signed):
         return False
     ours, theirs = name_words(signed), name_words(shown)
-    if not _LATIN.search(shown):
+    if not is_latin(shown):
         return bool(_LATIN.search(signed))
     if len(theirs) < 2:
         return len(ours) > len(theirs)

@@ -43,7 +43,7 @@ _CODE_DIGITS = re.compile(
     r"|[A-Z]? [0-9][A-Z]{2}|[A-Z] ?[0-9][A-Z][0-9])"
 )
 _NUMBERED = re.compile(r"\d{1,6} [A-Z]|(?!Suite|Ste|Room|Floor|Unit|Raum)[A-ZÀ-Þ][^\d:@]{3,40} \d{1,3}[a-z]?$")
-_SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{2,}|\s[-–]\s")
+_SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{3,}|\s[-–]\s")
 # These platforms print their own address for writers who give none.
 _PLATFORM_ADDRESS = re.compile(r"548 Market St|228 Park Ave(?:nue)? S|113 Cherry St|600 1st Ave")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
@@ -16,10 +17,11 @@ from gmail_ingest.extract.affiliations import (
     weigh,
 )
 from gmail_ingest.extract.cards import Fact
-from gmail_ingest.extract.links import URL, read_links
+from gmail_ingest.extract.lines import is_prose, phrases_of
+from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
-from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
-from gmail_ingest.extract.places import postal_addresses, street_start
+from gmail_ingest.extract.phones import Locale, read_phones
+from gmail_ingest.extract.places import postal_addresses
 from gmail_ingest.extract.words import WordList, fold, read_entries, words_of
 from gmail_ingest.mail.addresses import find_addresses
 
@@ -28,18 +30,12 @@ _SIGN_OFF_INITIALS = frozenset(sign_off[0] for sign_off in _SIGN_OFFS)
 _OTHER_PEOPLE = frozenset(read_entries("other_people"))
 _DISCLAIMERS = WordList("disclaimers")
 
-_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
-_DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _LOGO = re.compile(r"\[image: (?:logo (?:of |for )?)?([^\]]+?)(?:[ _-]logo)?\]", re.IGNORECASE)
-_PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
-_PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
 _RULE = re.compile(r"[-_=—–*~#+.─ ]{2,}|[—–]")
-_FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
-_LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
-_TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:]*$")
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
+_LABELLED_NUMBER = re.compile(r"(?:tel|phone|mobile|cell|direct|office|[tpmcod])\b[.: ]+[+(\d]", re.IGNORECASE)
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
 _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
@@ -49,41 +45,6 @@ class Signature(NamedTuple):
     facts: list[Fact]
     start: int
     end: int
-
-
-def phrases_of(line: str) -> list[str]:
-    """The pieces of a line that may be a name, a title or an organization."""
-    text = _DECORATION.sub(" | ", line).replace("*", "")
-    if "/" in text or "ronoun" in text or "(" in text:
-        text = _PRONOUNS.sub("", text)
-    phrases = []
-    for piece in _SEPARATOR.split(text):
-        ends = [found.start for found in find_addresses(piece)]
-        ends += [found.start() for found in (NUMBER.search(piece), "." in piece and URL.search(piece)) if found]
-        if (street := street_start(piece)) is not None:
-            body = piece.partition(",")[0]  # Acme University, Springfield, IL 62701
-            ends.append(
-                len(body) if not street and body != piece and body[:1].isalpha() and names_a_body(body) else street
-            )
-        if ends:
-            piece = _TRAILING_LABEL.sub("", piece[: min(ends)])
-        if label := _FIELD_LABEL.match(piece):
-            piece = piece[label.end() :]
-        if piece := piece.strip(" ,;-–—_~/#"):
-            phrases.append(piece)
-    return phrases
-
-
-def is_prose(line: str) -> bool:
-    if len(line) < 28:
-        return line == ">"
-    if len(line) > 600:
-        return True
-    words = (_DECORATION.sub("", line) if "[image" in line else line).split()
-    lower = sum(map(str.isalpha, filter(str.islower, words)))
-    if "|" in line or "•" in line:
-        return lower > 12
-    return lower > 7 or (lower > 3 and lower * 2 > len(words) and not is_title(line.partition(",")[0]))
 
 
 def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> Signature | None:
@@ -167,7 +128,7 @@ class _Run:
             return None
         if self.name and self.clues.isdisjoint([word[:3] for word in words_of(line[:100])]):
             return None
-        for phrase in phrases_of(line)[:2]:
+        for phrase in self._phrases(line)[:2]:
             name = names.read_name(phrase)
             if name is None or ":" in phrase or not names.could_be_person(name.full):
                 continue
@@ -177,6 +138,12 @@ class _Run:
             if self._is_author(name.full, is_signed=follows_opening and (phrase.istitle() or not is_lone)):
                 return name
         return None
+
+    def _phrases(self, line: str) -> list[str]:
+        """A signature flattened to one line may run from the name straight into the title."""
+        rest = line.removeprefix(f"{self.name} ")
+        runs_on = " " in self.name and rest != line and rest[:1].isupper() and is_title(" ".join(rest.split()[:3]))
+        return [self.name, *phrases_of(rest)] if runs_on else phrases_of(line)
 
     def _is_author(self, name: str, *, is_signed: bool) -> bool:
         if not self.name:
@@ -192,7 +159,7 @@ class _Run:
     def _read(self, start: int, anchor: int, name: names.Name | None, region: str) -> Signature:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
-        facts = read_details(block, self.email, region)
+        facts = _details(block, self.email, region)
         brands = brands_of(domain_of(self.email))
         for fact in facts:
             if fact.field is Field.WEBSITE:
@@ -202,7 +169,7 @@ class _Run:
             line = self.lines[at]
             if _RULE.fullmatch(line) or _is_sign_off(line):
                 continue
-            for phrase in phrases_of(line):
+            for phrase in self._phrases(line):
                 own = names.read_name(phrase) if name and at <= anchor else None
                 if own and name and (names.same_person(own.full, name.full) or (" " not in own.full and at < anchor)):
                     phrase = own.affiliation or phrase.partition("(")[2].rstrip(").")
@@ -223,7 +190,8 @@ class _Run:
 
     def _end(self, anchor: int) -> int:
         count = own_address = 0
-        for at in range(anchor + 1, self.span.stop):
+        stop = self._past_slogan() if self.span.stop - anchor > 1 else self.span.stop
+        for at in range(anchor + 1, stop):
             line = self.lines[at]
             count += bool(line)
             label = " ".join(words_of(line.partition(":")[0][:60]))
@@ -241,7 +209,16 @@ class _Run:
                     own_address = at
                 elif own_address and at - own_address > 2 and not names.spells(addresses[0], self.name):
                     return own_address + 1  # The lines between belong with this other address.
-        return self.span.stop
+        return stop
+
+    def _past_slogan(self) -> int:
+        """One sentence does not end a signature if labelled details follow it."""
+        slogan = self.span.stop
+        if self.lines[slogan : slogan + 1] in ([], [">"]) or not self.lines[slogan - 1]:
+            return slogan
+        after = list(takewhile(lambda line: line and not is_prose(line), self.lines[slogan + 1 : slogan + 9]))
+        has_details = any(self.email in line.lower() or _LABELLED_NUMBER.match(line) for line in after[:4])
+        return slogan + 1 + len(after) if has_details else slogan
 
     def _is_someone_else(self, line: str) -> bool:
         """As in a list of a committee's members: a name, then an institution or an address."""
@@ -267,7 +244,7 @@ def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Fact]:
                 yield Fact(Field.ORGANIZATION, text, line)
 
 
-def read_details(block: Sequence[str], email: str, region: str) -> list[Fact]:
+def _details(block: Sequence[str], email: str, region: str) -> list[Fact]:
     """The phones, postal address and links in a few lines."""
     locale = Locale("\n".join(block), [email], region)
     brands = brands_of(domain_of(email))

@@ -2,6 +2,7 @@
 
 MAX_MESSAGE_BYTES = 160 * 1024 * 1024  # Gmail holds up to 150 MiB.
 MAX_HEADER_BYTES = 2 * 1024 * 1024  # Gmail accepts 500 KB.
+MAX_PART_HEADER_BYTES = 16 * 1024 * 1024  # of all parts together
 MAX_PARTS = 5000
 MAX_NESTING = 100  # MIME containers within each other
 MAX_CONTACTS = 1000

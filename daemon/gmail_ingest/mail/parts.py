@@ -11,7 +11,7 @@ from functools import cached_property
 
 from gmail_ingest.mail.charsets import decode
 from gmail_ingest.mail.headers import Headers, from_base64, parameters
-from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PARTS
+from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -91,6 +91,7 @@ class TreeReader:
     def __init__(self) -> None:
         self._parts = 0
         self._near_misses = 0
+        self._header_bytes = 0
 
     def expand(self, part: Part, depth: int = 0) -> None:
         if depth > MAX_NESTING:
@@ -100,18 +101,25 @@ class TreeReader:
             spans = self._split(part, part.parameters.get("boundary", "").rstrip().encode("latin-1"))
             if not spans and (actual := _ANY_BOUNDARY.search(part.raw, max(part.start - 1, 0), part.end)):
                 spans = self._split(part, actual[1])
-            part.children = [read_head(part.raw, start, end, default) for start, end in spans]
+            part.children = [self._child(part.raw, start, end, default) for start, end in spans]
             if not spans:
                 part.content_type = "text/plain"
         elif part.content_type in MESSAGE_TYPES:
             if part.encoding in (b"base64", b"quoted-printable"):
                 inner = part.data()
-                part.children = [read_head(inner, 0, len(inner))]
+                part.children = [self._child(inner, 0, len(inner))]
                 depth += MAX_NESTING // 5  # Each such level is a copy in memory.
             else:
-                part.children = [read_head(part.raw, part.start, part.end)]
+                part.children = [self._child(part.raw, part.start, part.end)]
         for child in part.children:
             self.expand(child, depth + 1)
+
+    def _child(self, raw: bytes, start: int, end: int, default_type: str = "text/plain") -> Part:
+        child = read_head(raw, start, end, default_type)
+        self._header_bytes += len(child.headers.block)
+        if self._header_bytes > MAX_PART_HEADER_BYTES:
+            raise Unreadable(Reason.HEADERS_TOO_LARGE, f"The parts' headers exceed {MAX_PART_HEADER_BYTES:,} bytes.")
+        return child
 
     def _split(self, part: Part, boundary: bytes) -> list[tuple[int, int]]:
         raw, delimiter = part.raw, b"\n--" + boundary
