@@ -214,3 +214,9 @@ def test_whose_address_it_is(text, owners):
 def test_a_kind_guessed_from_a_bare_address_is_weak():
     claims = extraction(letter("Ask dorr@other.example or press@other.example."), Source.NEWSLETTER).claims
     assert [claim.strength for claim in claims if claim.field is Field.KIND][1:] == [Strength.WEAK, Strength.FAIR]
+
+
+def test_a_title_under_a_linked_name():
+    link = "<a href='mailto:dana@other.example'>Dana Orr</a>"
+    assert newsletter(html=f"{link}<br>Senior Editor{STORY}")["dana@other.example"]["title"] == "Senior Editor"
+    assert "title" not in newsletter(html=f"{link}<br>Publisher<br>Sam Pike{STORY}")["dana@other.example"]

@@ -103,6 +103,8 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
         name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
         facts.append(Fact(Field.NAME, name.full, name_line))
         facts += _affiliation(before[:start], between, name, found.email, name_line)
+        if not is_prose(name_line) and len(between) < 15:
+            facts += _title_below(after, found.email)
     else:
         facts += _heading(before, found.email)
         if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
@@ -136,6 +138,15 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
         yield Fact(Field.TITLE, academic[1], line)
     elif name.office:
         yield Fact(Field.TITLE, name.office, line)
+
+
+def _title_below(after: str, email: str) -> Iterator[Fact]:
+    """Where the name is a link the title comes next, unless it heads the next person's entry."""
+    rest, below, following = (*after.split("\n", 3), "", "")[:3]
+    has_name = any(names.is_person(name.full) for name, _, _ in names_in(f"{below}, {following}"))
+    if not rest.strip(" >)") and is_title(below) and not has_name and after.count("\n") > 1:
+        phrases = [(phrase, below) for phrase in phrases_of(below)]
+        yield from read_affiliation(phrases, brands_of(domain_of(email)), trusted=False)
 
 
 def _heading(before: str, email: str) -> Iterator[Fact]:

@@ -105,6 +105,8 @@ class _Run:
                 continue
             if len(line) < 70 and (signed := _SIGNED.fullmatch(line)) and _is_sign_off(signed[1]):
                 opened, line, follows_opening = at, signed[2], True
+            if at == self.span.start > 0 and line.endswith(".") and self.lines[at - 1][-1:].isalpha():
+                continue  # the end of a wrapped sentence
             if own := self._own_name(line, follows_opening):
                 named.append((at, own))
             elif follows_opening and not named and self.name:
