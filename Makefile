@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo run install test lint bench emulator-check
+.PHONY: demo run install test soak install-check lint bench emulator-check
 
 demo: install
 	@$(BIN)/gmail-ingest demo
@@ -16,6 +16,12 @@ install: .venv/run.installed
 test: install .venv/dev.installed
 	@scripts/require chromium promtool systemd-analyze || echo "The tests that need those will skip."
 	$(BIN)/pytest $(TESTS)
+
+soak: install .venv/dev.installed
+	SOAK=1 $(BIN)/pytest tests/faults --timeout 3600
+
+install-check:
+	scripts/install-check $(PYTHONS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -1,10 +1,10 @@
 """The state folder: private files that the daemon and the commands share."""
 
+import errno
 import os
 import secrets
-import tempfile
 
-from gmail_ingest.errors import Misconfigured
+from gmail_ingest.errors import Failure, Misconfigured
 from gmail_ingest.settings.model import Settings
 
 
@@ -28,8 +28,11 @@ class StateFolder:
             ours_alone = not any(entry.is_dir() and entry != self.cluster for entry in self.path.iterdir())
             if status.st_mode & 0o077 and status.st_uid == os.geteuid() and ours_alone:
                 self.path.chmod(0o700)
-            tempfile.TemporaryFile(dir=self.path).close()
+            if not os.access(self.path, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):  # No mistake in the settings, so systemd tries again.
+                raise Failure(f"The disk of the state folder {self.path} is full; make room on it.") from None
             raise Misconfigured(
                 f"Cannot write to the state folder {self.path} ({error.strerror}); "
                 "set STATE_DIRECTORY to a folder that this user may write to."

@@ -12,9 +12,10 @@ from gmail_ingest.store.database import open_database
 
 
 @asynccontextmanager
-async def session_for(environment, delay_ms=1, **settings):
-    """By default with a shorter delay than an operator may set."""
+async def session_for(environment, delay_ms=1, poll_seconds=None, **settings):
+    """The delay and the poll interval may be shorter than an operator can set."""
     loaded = replace(load_settings(environment | settings), newsletter_rate_limit_ms=delay_ms)
+    loaded = replace(loaded, poll_interval_seconds=poll_seconds or loaded.poll_interval_seconds)
     StateFolder(loaded).create()
     async with open_database(loaded, create=True, statement_seconds=60) as database:
         with closing(Session(loaded, database)) as session:

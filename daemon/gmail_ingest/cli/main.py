@@ -20,12 +20,16 @@ COMMANDS = {
     "status": ("remote:status", "Show what the running daemon is doing."),
     "pause": ("remote:pause", "Stop all calls to Gmail until resume or restart."),
     "resume": ("remote:resume", "Carry on after a pause."),
+    "monitors": ("monitors:command", "Print the default monitors, or check a file of them."),
     "contacts": ("contacts:command", "Export, merge or erase contacts."),
     "messages": ("messages:command", "Forget misfiled mail."),
     "dlq": ("dlq:command", "List, retry or discard quarantined mail."),
     "extract": ("extract:command", "Print the contacts in mail files, storing nothing."),
     "import": ("importing:command", "Ingest mail files or a Google Takeout export."),
     "reprocess": ("reprocess:command", "Extract again from stored mail."),
+    "backup": ("backup:backup", "Write the whole database to a file."),
+    "restore": ("backup:restore", "Load a backup."),
+    "mailboxes": ("mailboxes:command", "List mailboxes, or remove all that came from one."),
 }
 _MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing")
 

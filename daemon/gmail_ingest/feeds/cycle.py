@@ -1,7 +1,6 @@
 """The poll cycle: discover, let the work go on until the next poll is due, and sum up each feed."""
 
 import asyncio
-import math
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -60,9 +59,7 @@ class Cycles:
                     break
                 progress = any(feed.last_run and feed.last_run.tally.processed for feed in session.enabled_feeds)
                 fruitless = fruitless + 1 if problems and not progress else 0
-                wait = max(
-                    backoff_seconds(fruitless, math.inf) if fruitless else 0, session.outage.until - time.monotonic()
-                )
+                wait = max(backoff_seconds(fruitless) if fruitless else 0, session.outage.until - time.monotonic())
                 if fruitless == _ONCE_TRIES or wait > _ONCE_LONGEST_WAIT_SECONDS:
                     break
                 await session.bell.until(lambda: session.stopping, time.monotonic() + wait)
@@ -158,7 +155,7 @@ class Cycles:
         except Throttled:
             raise
         except Transient:  # Gmail fails a call or two in a hundred.
-            await asyncio.sleep(1)
+            await asyncio.sleep(backoff_seconds(1))
             await self._discovery.poll()
 
     async def _ration_backlog(self) -> None:
@@ -171,9 +168,13 @@ class Cycles:
     async def _sum_up(self, started_at: datetime, began: float, requested: set[Source]) -> None:
         session = self._session
         duration_ms = round((time.monotonic() - began) * 1000)
-        # The summary is logged whatever becomes of the database.
+        # The summary is logged whatever becomes of the database. Without it, the backlog is reckoned.
+        patience = 0.5 if session.stopping else 10
+        for feed in session.enabled_feeds:
+            settled = feed.tally.processed + feed.tally.quarantined + feed.tally.skipped
+            feed.backlog = max(feed.backlog + feed.tally.found - settled, 0)
         with suppress(Failure, TimeoutError):
-            async with asyncio.timeout(1 if session.stopping else 10):
+            async with asyncio.timeout(patience):
                 await self._count_backlog()
         for feed in session.enabled_feeds:
             problem = session.problem_of(feed)
@@ -192,7 +193,7 @@ class Cycles:
             self._unsaved.append(run)
         summaries = [feed.last_run for feed in session.enabled_feeds if feed.last_run]
         with suppress(Failure, TimeoutError):
-            async with asyncio.timeout(1 if session.stopping else 10), session.database.reading() as connection:
+            async with asyncio.timeout(patience), session.database.reading() as connection:
                 await runs.record(connection, self._unsaved)
                 self._unsaved.clear()
         for run in summaries:

@@ -130,4 +130,4 @@ class Listings:
             except Transient:
                 if (failures := failures + 1) == _TRIES_PER_PAGE:
                     raise
-                await asyncio.sleep(backoff_seconds(failures, session.settings.poll_interval_seconds))
+                await asyncio.sleep(backoff_seconds(failures))

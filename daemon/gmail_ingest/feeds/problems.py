@@ -12,6 +12,7 @@ from gmail_labels.errors import GmailError, NeedsOperator, Throttled
 
 log = structlog.get_logger()
 
+_FIRST_BACKOFF_SECONDS = 1.0
 _LONGEST_BACKOFF_SECONDS = 32
 _FAILURES_WORTH_REPORTING = 3
 
@@ -44,9 +45,9 @@ class Problem(NamedTuple):
         return cls("unexpected", f"An unexpected {type(error).__name__} is in the log as unexpected_error; report it.")
 
 
-def backoff_seconds(failures: int, longest: float) -> float:
-    """From 1 s, doubling, with jitter so that daemons which failed together do not return together."""
-    return min(2.0 ** min(failures - 1, 40) * random.uniform(1, 1.2), longest)
+def backoff_seconds(failures: int, longest: float = _LONGEST_BACKOFF_SECONDS) -> float:
+    """Doubling, with jitter so that daemons which failed together do not return together."""
+    return min(_FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, 40) * random.uniform(1, 1.2), longest)
 
 
 class Outage:
@@ -73,7 +74,7 @@ class Outage:
         now = time.monotonic()
         if now >= self.until:  # Calls that were in flight together count as one failure.
             self.streak += 1
-            self.until = now + backoff_seconds(self.streak, _LONGEST_BACKOFF_SECONDS)
+            self.until = now + backoff_seconds(self.streak)
         if isinstance(error, Throttled):
             self.until = self.throttled_until = max(self.until, now + (error.retry_after or 0))
         if isinstance(error, Throttled) or not self.throttled:

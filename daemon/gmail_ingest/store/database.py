@@ -63,15 +63,28 @@ class Database:
         with self.outages():
             await self._pool
             async with self._pool.acquire(timeout=self._statement_seconds) as connection:
-                yield connection
+                try:
+                    yield connection
+                except (asyncio.CancelledError, TimeoutError):
+                    with suppress(asyncpg.InterfaceError):
+                        connection.terminate()  # Returning it to the pool would wait for a server that may hang.
+                    raise
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Connection]:
         """One transaction, and one writer at a time across all processes. That rules out deadlocks and
         races with erasure, and makes the order of `updated_at` the order of commits."""
-        async with self.reading() as connection, connection.transaction():
-            await connection.execute(_TAKE_TURN)
-            yield connection
+        async with self.reading() as connection:
+            await (transaction := connection.transaction()).start()
+            try:
+                await connection.execute(_TAKE_TURN)
+                yield connection
+            except Exception as error:
+                if not isinstance(error, TimeoutError):  # Then, as when cancelled, the connection is dropped.
+                    with suppress(*_AWAY):
+                        await transaction.rollback()
+                raise
+            await transaction.commit()
 
     async def connect(self) -> "asyncpg.Connection[asyncpg.Record]":
         """A connection outside the pool, with the schema as it stands. The caller closes it."""
@@ -110,7 +123,7 @@ class Database:
 
     async def close(self) -> None:
         with suppress(*_AWAY):  # A pool that was never used refuses to close.
-            await asyncio.wait_for(self._pool.close(), 1)
+            await asyncio.wait_for(self._pool.close(), 0.5)
         if self._server:
             await asyncio.to_thread(self._server.leave)
 

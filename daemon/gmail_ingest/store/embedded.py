@@ -26,7 +26,7 @@ OLDEST_VERSION = 14  # for idle_session_timeout
 
 _INSTALL_PATTERNS = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
 _START_SECONDS = 300  # Recovery after a crash can be slow.
-_STOP_SECONDS = 4
+_STOP_SECONDS = 2.5  # It finishes by itself if it needs longer.
 _CONFIGURATION = """
 listen_addresses = ''
 fsync = on
@@ -62,10 +62,13 @@ class EmbeddedServer:
                 self._handle = os.open(self.folder, os.O_RDONLY)
                 self._membership = (self.folder.parent / "users.lock").open("a")
                 fcntl.flock(self._membership, fcntl.LOCK_SH)
-            with self._unused_folder() as handle:
-                if handle is not None:
-                    self._start(handle)
-            self._wait_until_ready()
+            # One that is running may be on its way out.
+            if not self._becomes_ready():
+                with self._unused_folder() as handle:
+                    if handle is not None:
+                        self._start(handle)
+                if not self._becomes_ready():
+                    raise self._failure(self._log.read_text(errors="replace") if self._log.exists() else "")
 
     def leave(self) -> None:
         if self._membership is None or self._handle is None:
@@ -130,12 +133,13 @@ class EmbeddedServer:
         if done.returncode:
             raise self._failure(done.stderr)
 
-    def _wait_until_ready(self) -> None:
+    def _becomes_ready(self) -> bool:
         deadline = time.monotonic() + _START_SECONDS
-        while self._status()[7:8] != ["ready"]:
-            if not self._running() or time.monotonic() > deadline:
-                raise self._failure(self._log.read_text(errors="replace") if self._log.exists() else "")
+        while self._running() and time.monotonic() < deadline:
+            if self._status()[7:8] == ["ready"]:
+                return True
             time.sleep(0.01)
+        return False
 
     def _failure(self, output: str) -> DatabaseAway:
         cause = " ".join(output.strip().splitlines()[-2:]) or "it gave no reason"

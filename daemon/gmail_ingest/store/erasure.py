@@ -1,4 +1,4 @@
-"""Removing a contact or a message for good. Each needs a writing transaction."""
+"""Removing a contact, a message or a mailbox for good. Each needs a writing transaction."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,14 +7,20 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Authority
 from gmail_ingest.contacts.identity import address_hash, identity_key, is_own
 from gmail_ingest.errors import Conflict, Unknown
-from gmail_ingest.store import addresses, ledger, profiles
+from gmail_ingest.store import addresses, ledger, own, profiles
 from gmail_ingest.store.database import Connection
 from gmail_ingest.store.intake import message_words
+from gmail_ingest.store.mailbox_lock import require_no_daemon
 
 
 class Erased(NamedTuple):
     addresses: list[str]  # none if the address was no contact's
     messages: int  # that lost their text
+
+
+class Removals(NamedTuple):
+    address_hashes: list[int]
+    fingerprints: list[bytes]
 
 
 async def erase(connection: Connection, email: str, now: datetime) -> Erased:
@@ -34,7 +40,6 @@ async def erase(connection: Connection, email: str, now: datetime) -> Erased:
     if any(is_own(key, sent_as) for key in keys):
         raise Conflict("That is the mailbox's own address, and all its mail would lose its text; nothing was erased.")
     hashes = [address_hash(key) for key in keys]
-    await connection.execute("INSERT INTO erasures SELECT unnest($1::bigint[]) ON CONFLICT DO NOTHING", hashes)
     authored = await connection.fetch(
         """
         WITH erased AS (DELETE FROM claims WHERE address_id = ANY($1) RETURNING message_id, said)
@@ -44,12 +49,13 @@ async def erase(connection: Connection, email: str, now: datetime) -> Erased:
         *([row["id"] for row in rows], Authority.THIRD_PARTY),
     )
     await profiles.retire(connection, [(row["id"], "erased", None) for row in rows], now)
-    messages = await _clear_mail_naming(connection, hashes, {row["message_id"] for row in authored})
+    messages = await _bar(connection, hashes, {row["message_id"] for row in authored})
     return Erased([row["key"] for row in rows], messages)
 
 
-async def _clear_mail_naming(connection: Connection, hashes: list[int], authored: set[int]) -> int:
-    """intake.py does the same to mail that comes later."""
+async def _bar(connection: Connection, hashes: list[int], authored: set[int]) -> int:
+    """Keeps the hashes, and clears the mail that names them. intake.py does the same to mail that comes later."""
+    await connection.execute("INSERT INTO erasures SELECT unnest($1::bigint[]) ON CONFLICT DO NOTHING", hashes)
     headings = []
     for message_id, *origin in await connection.fetch(
         "SELECT id, sender, sender_name, publication FROM messages WHERE named && $1", hashes
@@ -117,10 +123,10 @@ async def forget(connection: Connection, message_ids: Sequence[int], now: dateti
     await connection.execute("DELETE FROM message_texts WHERE message_id = ANY($1)", message_ids)
     await connection.execute("DELETE FROM quarantine WHERE message_id = ANY($1)", message_ids)
     await ledger.follow_messages(connection, message_ids)
-    return await unlearn(connection, message_ids, now)
+    return await _unlearn(connection, message_ids, now)
 
 
-async def unlearn(connection: Connection, message_ids: Sequence[int], now: datetime) -> int:
+async def _unlearn(connection: Connection, message_ids: Sequence[int], now: datetime) -> int:
     """Removes these messages' claims, and returns how many contacts were known from them alone."""
     address_ids = await connection.fetchval(
         """
@@ -137,3 +143,55 @@ async def unlearn(connection: Connection, message_ids: Sequence[int], now: datet
     await addresses.drop_unclaimed(connection, address_ids)
     after: int = await connection.fetchval(active, address_ids)
     return before - after
+
+
+async def remove_mailbox(connection: Connection, address: str, now: datetime) -> tuple[int, int]:
+    """Returns how many messages and contacts went. Mail that another mailbox also holds stays."""
+    mailbox_id = await connection.fetchval("SELECT id FROM mailboxes WHERE address = $1", address)
+    if mailbox_id is None:
+        raise Unknown(f"The database holds no mailbox {address}; `gmail-ingest mailboxes list` shows those it does.")
+    await require_no_daemon(connection, mailbox_id)
+    message_ids = await connection.fetchval(
+        """
+        SELECT ARRAY(
+            SELECT message_id FROM ledger JOIN messages ON id = message_id
+            WHERE messages.state <> 'forgotten' GROUP BY message_id HAVING bool_and(mailbox_id = $1)
+        )
+        """,
+        mailbox_id,
+    )
+    await connection.execute("DELETE FROM mailboxes WHERE id = $1", mailbox_id)
+    await connection.execute("DELETE FROM ledger_counts WHERE mailbox_id = $1", mailbox_id)
+    await connection.execute("DELETE FROM ingestion_runs WHERE mailbox = $1", address)
+    await connection.execute("DELETE FROM messages WHERE id = ANY($1)", message_ids)
+    contacts = await _unlearn(connection, message_ids, now)
+    await own.drop(connection, address, now)
+    return len(message_ids), contacts
+
+
+async def removals(connection: Connection) -> Removals:
+    row = await connection.fetchrow(
+        "SELECT ARRAY(SELECT * FROM erasures), ARRAY(SELECT fingerprint FROM messages WHERE state = 'forgotten')"
+    )
+    return Removals._make(row or ())
+
+
+async def repeat(connection: Connection, earlier: Removals, now: datetime) -> None:
+    """Erases and forgets again what a restored backup has brought back."""
+    present = await removals(connection)
+    if hashes := set(earlier.address_hashes).difference(present.address_hashes):
+        for (key,) in await connection.fetch("SELECT key FROM addresses"):
+            if address_hash(key) in hashes:
+                await erase(connection, key, now)
+        await _bar(connection, list(hashes), set())
+    rows = await connection.fetch(
+        "SELECT id FROM messages WHERE fingerprint = ANY($1) AND state <> 'forgotten'", earlier.fingerprints
+    )
+    await forget(connection, [row["id"] for row in rows], now)
+    await connection.execute(
+        """
+        INSERT INTO messages (fingerprint, state, sources, imported, received_at, stored_at, words, named)
+        SELECT unnest($1::bytea[]), 'forgotten', '{}', false, 'epoch', $2, '', '{}'
+        """,
+        *(list(set(earlier.fingerprints).difference((await removals(connection)).fingerprints)), now),
+    )

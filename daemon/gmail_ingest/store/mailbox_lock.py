@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import asyncpg
 
-from gmail_ingest.errors import DatabaseAway
-from gmail_ingest.store.database import Database
+from gmail_ingest.errors import Conflict, DatabaseAway
+from gmail_ingest.store.database import Connection, Database
 from gmail_ingest.store.schema import MAILBOX_LOCK
 
 EXPIRY = timedelta(minutes=45)
@@ -50,15 +50,7 @@ class MailboxLock:
 
     async def holder(self, mailbox_id: int) -> Holder | None:
         async with self._database.reading() as connection:
-            row = await connection.fetchrow(
-                """
-                SELECT replace(application_name, 'gmail-ingest ', ''), state_change + $3::interval
-                FROM pg_locks JOIN pg_stat_activity USING (pid)
-                WHERE locktype = 'advisory' AND classid = $1 AND objid = $2 AND granted AND datname = current_database()
-                """,
-                *(MAILBOX_LOCK, mailbox_id, EXPIRY),
-            )
-        return Holder._make(row) if row else None
+            return await _holder(connection, mailbox_id)
 
     def release(self) -> None:
         if self._heartbeat:
@@ -73,3 +65,22 @@ class MailboxLock:
                 await asyncio.sleep(_HEARTBEAT_SECONDS)
                 await connection.execute("SELECT 1", timeout=_HEARTBEAT_SECONDS)
         connection.terminate()
+
+
+async def require_no_daemon(connection: Connection, mailbox_id: int | None = None) -> None:
+    """On this mailbox or, without one, on any."""
+    if holder := await _holder(connection, mailbox_id):
+        raise Conflict(f"The daemon {holder.name} is working on this data; stop it, then try again.")
+
+
+async def _holder(connection: Connection, mailbox_id: int | None) -> Holder | None:
+    row = await connection.fetchrow(
+        """
+        SELECT replace(application_name, 'gmail-ingest ', ''), state_change + $3::interval
+        FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE locktype = 'advisory' AND granted AND datname = current_database()
+          AND classid = $1 AND objid = coalesce($2, objid)
+        """,
+        *(MAILBOX_LOCK, mailbox_id, EXPIRY),
+    )
+    return Holder._make(row) if row else None

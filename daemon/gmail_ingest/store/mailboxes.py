@@ -72,3 +72,15 @@ async def set_closed(connection: Connection, mailbox_id: int, source: Source, at
     await connection.execute(
         "UPDATE feeds SET closed_at = $3 WHERE mailbox_id = $1 AND source_id = $2", mailbox_id, source, at
     )
+
+
+async def overview(connection: Connection) -> list[tuple[str, int, int]]:
+    """Each mailbox's address, with its processed and its waiting messages."""
+    rows = await connection.fetch(
+        """
+        SELECT address, coalesce(sum(messages) FILTER (WHERE state = 'processed'), 0)::bigint,
+               coalesce(sum(messages) FILTER (WHERE state = 'waiting'), 0)::bigint
+        FROM mailboxes LEFT JOIN ledger_counts ON mailbox_id = id GROUP BY address ORDER BY address
+        """
+    )
+    return [(address, processed, waiting) for address, processed, waiting in rows]

@@ -13,7 +13,7 @@ async def configure(connection: Connection, mailbox: str, patterns: Collection[s
     before = await profiles.own_patterns(connection)
     await connection.execute("DELETE FROM own_addresses WHERE from_settings AND mailbox IN ($1, '')", mailbox)
     await connection.execute("INSERT INTO own_addresses SELECT $1, true, unnest($2::text[])", mailbox, list(patterns))
-    await apply(connection, before ^ await profiles.own_patterns(connection), now)
+    await _apply(connection, before ^ await profiles.own_patterns(connection), now)
 
 
 async def learn(connection: Connection, mailbox: str, addresses: Collection[str], now: datetime) -> None:
@@ -23,10 +23,15 @@ async def learn(connection: Connection, mailbox: str, addresses: Collection[str]
         mailbox,
         [untagged_key(address) for address in addresses],
     )
-    await apply(connection, {row["pattern"] for row in rows}, now)
+    await _apply(connection, {row["pattern"] for row in rows}, now)
 
 
-async def apply(connection: Connection, changed: Collection[str], now: datetime) -> None:
+async def drop(connection: Connection, mailbox: str, now: datetime) -> None:
+    rows = await connection.fetch("DELETE FROM own_addresses WHERE mailbox = $1 RETURNING pattern", mailbox)
+    await _apply(connection, {row["pattern"] for row in rows}, now)
+
+
+async def _apply(connection: Connection, changed: Collection[str], now: datetime) -> None:
     if changed:
         endings = ["%" + pattern.rpartition("@")[2] for pattern in changed]
         rows = await connection.fetch("SELECT id, key FROM addresses WHERE key LIKE ANY($1)", endings)

@@ -32,7 +32,8 @@ async def version(connection: "Connection") -> int:
     return found
 
 
-async def migrate(connection: "Connection", target: int = LATEST) -> None:
+async def migrate(connection: "Connection", target: int | None = None) -> None:
+    target = target or LATEST
     if await version(connection) == target:
         return
     await _check_server(connection)

@@ -1,0 +1,90 @@
+"""`backup` and `restore`"""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from gmail_ingest import clock
+from gmail_ingest.cli.common import counted, current_settings, settings_options, with_database
+from gmail_ingest.errors import Failure, Invalid
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@settings_options
+def backup(file: Path) -> None:
+    """Write everything in the database to FILE, or to standard output if FILE is -.
+
+    The daemon may be running. Tokens and settings are not included.
+    """
+    from gmail_ingest.store.backup import write_backup
+
+    if to_stdout := str(file) == "-":
+        if sys.stdout.isatty():
+            raise Invalid("A backup is not text; redirect standard output, or name a file.")
+        if stat.S_ISREG(os.fstat(1).st_mode):
+            os.fchmod(1, 0o600)  # now, before --instance takes another account
+    settings = current_settings()
+    with _standard_output() if to_stdout else _replacing(file) as output:
+        contents = with_database(settings, lambda database: write_backup(database, output, clock.now()))
+    click.echo(
+        f"Backed up {counted(contents.contacts, 'contact')} and {counted(contents.messages, 'message')}.", err=to_stdout
+    )
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--replace", is_flag=True, help="Overwrite what the database holds.")
+@settings_options
+def restore(file: IO[bytes], replace: bool) -> None:
+    """Load a backup into the embedded database, or the one at DATABASE_URL. Stop the daemon first."""
+    from gmail_ingest.store.backup import check_restorable, restore_backup
+
+    if not file.seekable():
+        raise Invalid("A backup cannot be read from a pipe; save it to a file first.")
+    check_restorable(file)
+    contents = with_database(
+        current_settings(), lambda database: restore_backup(database, file, clock.now(), replace=replace), create=True
+    )
+    click.echo(f"Restored {counted(contents.contacts, 'contact')} and {counted(contents.messages, 'message')}.")
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _replacing(file: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, and replaces nothing but an earlier backup."""
+    import tempfile
+
+    from gmail_ingest.store.backup import read_manifest
+
+    if file.exists() and (file.stat().st_size or not file.is_file()):
+        try:
+            with file.open("rb") as existing:
+                read_manifest(existing)
+        except Invalid:
+            raise Invalid(f"{file} exists and is not a backup, so it was left alone; choose another name.") from None
+    try:
+        handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
+    except OSError as error:
+        raise Failure(
+            f"Cannot write in {file.absolute().parent} ({error.strerror}); choose another folder or `backup - > FILE`."
+        ) from None
+    try:
+        with os.fdopen(handle, "wb") as output:
+            yield output
+            output.flush()
+            os.fsync(handle)
+        Path(draft).replace(file)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -1,0 +1,49 @@
+"""`mailboxes`"""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gmail_ingest import clock
+from gmail_ingest.cli.common import confirm, counted, current_settings, print_table, settings_options, with_database
+
+if TYPE_CHECKING:
+    from gmail_ingest.store.database import Database
+
+
+@click.group("mailboxes")
+@settings_options
+def command() -> None:
+    """List the mailboxes in the database, or remove one."""
+
+
+@command.command("list")
+@settings_options
+def list_() -> None:
+    """List the mailboxes that have been polled into this database."""
+    from gmail_ingest.store import mailboxes
+
+    async def work(database: "Database") -> list[tuple[str, int, int]]:
+        async with database.reading() as connection:
+            return await mailboxes.overview(connection)
+
+    print_table(("MAILBOX", "PROCESSED", "WAITING"), with_database(current_settings(), work))
+
+
+@command.command()
+@click.argument("address")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@settings_options
+def remove(address: str, yes: bool) -> None:
+    """Remove a mailbox's mail, runs, and the contacts known from it alone. Stop its daemon first."""
+    from gmail_ingest.store import erasure
+
+    settings = current_settings()
+    confirm(f"Remove everything that came from {address}?", yes=yes)
+
+    async def work(database: "Database") -> tuple[int, int]:
+        async with database.writing() as connection:
+            return await erasure.remove_mailbox(connection, address.strip().lower(), clock.now())
+
+    messages, contacts = with_database(settings, work)
+    click.echo(f"Removed {address}, with {counted(messages, 'message')} and {counted(contacts, 'contact')}.")

@@ -1,0 +1,132 @@
+"""Backups: a zip of a manifest and each table in COPY's binary format.
+
+Unlike pg_dump's, they need no client programs and open on any PostgreSQL version that we support.
+"""
+
+import errno
+import json
+import zipfile
+import zlib
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import IO, BinaryIO, NamedTuple, TypedDict, cast
+
+from gmail_ingest.errors import Conflict, Failure, Invalid
+from gmail_ingest.store import erasure, schema
+from gmail_ingest.store.database import Connection, Database
+from gmail_ingest.store.mailbox_lock import require_no_daemon
+
+# Each before those that refer to it. Triggers refill ledger_counts.
+TABLES = (
+    *("mailboxes", "feeds", "messages", "message_texts", "quarantine", "ledger"),
+    *("addresses", "claims", "profiles", "erasures", "own_addresses", "ingestion_runs"),
+)
+_NUMBERED = ("mailboxes", "messages", "addresses", "ingestion_runs")
+_MANIFEST = "gmail-ingest-backup.json"
+
+
+class Manifest(TypedDict):
+    schema: int
+    made_at: str
+    tables: list[str]
+    last_ids: dict[str, int | None]  # so that an erased contact's id is never given to another
+
+
+class Contents(NamedTuple):
+    contacts: int
+    messages: int
+
+
+async def write_backup(database: Database, output: IO[bytes], now: datetime) -> Contents:
+    """As of one moment, while everything else carries on."""
+    async with database.reading() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        try:
+            await _dump(connection, output, now)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise Failure(f"Cannot write the backup ({error.strerror}); make room, or choose another disk.") from None
+        return await _contents(connection)
+
+
+async def _dump(connection: Connection, output: IO[bytes], now: datetime) -> None:
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for table in TABLES:
+            archive.compression = zipfile.ZIP_STORED if table == "message_texts" else zipfile.ZIP_DEFLATED
+            with archive.open(f"{table}.copy", "w", force_zip64=True) as member:
+                await connection.copy_from_table(table, output=cast(BinaryIO, member), format="binary")
+        last_id = "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, 'id'))"
+        last_ids = {table: await connection.fetchval(last_id, table) for table in _NUMBERED}
+        manifest = Manifest(schema=schema.LATEST, made_at=now.isoformat(), tables=list(TABLES), last_ids=last_ids)
+        archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
+
+
+def read_manifest(source: IO[bytes]) -> Manifest:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest: Manifest = json.loads(archive.read(_MANIFEST))
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+        raise Invalid(
+            "That is not a whole gmail-ingest backup; give a file that `gmail-ingest backup` wrote."
+        ) from None
+    return manifest
+
+
+def check_restorable(source: IO[bytes]) -> None:
+    if (version := read_manifest(source)["schema"]) > schema.LATEST:
+        raise Invalid(
+            f"The backup was written by a newer gmail-ingest (schema {version}; this one knows {schema.LATEST}); "
+            "upgrade gmail-ingest to restore it."
+        )
+
+
+async def restore_backup(database: Database, source: IO[bytes], now: datetime, *, replace: bool) -> Contents:
+    """All or nothing. What was erased or forgotten in the database that it replaces stays so."""
+    manifest = read_manifest(source)
+    async with database.writing() as connection:
+        await require_no_daemon(connection)
+        if not replace and await _holds_data(connection):
+            raise Conflict("The database holds data already; add --replace to overwrite it, or choose an empty one.")
+        removals = await erasure.removals(connection)
+        if manifest["schema"] == schema.LATEST:  # Keeps the operator's own grants and views.
+            await connection.execute(f"TRUNCATE ledger_counts, {', '.join(TABLES)}")
+        else:
+            await connection.execute(f"DROP TABLE schema_versions, ledger_counts, {', '.join(TABLES)} CASCADE")
+            await connection.execute("DROP FUNCTION count_ledger")
+            await schema.migrate(connection, manifest["schema"])
+        await _load(connection, source, manifest)
+        await schema.migrate(connection)
+        await erasure.repeat(connection, removals, now)
+        await connection.execute(f"ANALYZE {', '.join(TABLES)}")
+        return await _contents(connection)
+
+
+async def _load(connection: Connection, source: IO[bytes], manifest: Manifest) -> None:
+    with zipfile.ZipFile(source) as archive:
+        # Checked first, because PostgreSQL would choke on damage before its checksum was reached.
+        try:
+            damaged = archive.testzip()
+        except zlib.error:
+            damaged = "a table"
+        if damaged:
+            raise Invalid(f"The backup is damaged (in {damaged}), so nothing was restored; use another copy.")
+        for table in manifest["tables"]:
+            with archive.open(f"{table}.copy") as member:
+                await connection.copy_to_table(table, source=_chunks(member), format="binary")
+    for table, last_id in manifest["last_ids"].items():
+        await connection.execute("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)", table, last_id)
+
+
+async def _chunks(member: IO[bytes]) -> AsyncIterator[bytes]:
+    while chunk := member.read(1 << 20):
+        yield chunk
+
+
+async def _holds_data(connection: Connection) -> bool:
+    tests = (f"EXISTS (SELECT FROM {table})" for table in ("messages", "ledger", "addresses", "erasures"))
+    return bool(await connection.fetchval(f"SELECT {' OR '.join(tests)}"))
+
+
+async def _contents(connection: Connection) -> Contents:
+    row = await connection.fetchrow("SELECT (SELECT count(*) FROM contacts), (SELECT count(*) FROM messages)")
+    return Contents._make(row or ())

@@ -1,0 +1,4 @@
+import os
+
+# `make soak` sets it.
+SOAK = bool(os.environ.get("SOAK"))
