@@ -3,12 +3,12 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 
 from gmail_ingest import clock
-from gmail_ingest.errors import Failure
+from gmail_ingest.errors import DatabaseAway, Failure
 from gmail_ingest.feeds.discovery import Discovery, UnknownLabel
 from gmail_ingest.feeds.dispatcher import Dispatcher
 from gmail_ingest.feeds.feed import Feed
@@ -25,6 +25,7 @@ from gmail_labels.errors import Throttled, Transient
 BACKLOG_BYTES_PER_DAY = 1_500_000_000
 
 _FINISH_SECONDS = 5
+_SUMMARY_SECONDS = 10
 _UNSAVED_RUNS_KEPT = 2000
 _ONCE_TRIES = 4
 _ONCE_LONGEST_WAIT_SECONDS = 90
@@ -90,12 +91,7 @@ class Cycles:
         session.poll_requested = False
         requested = {feed.source for feed in session.enabled_feeds if feed.run_requested}
         if not session.control.paused:
-            polling = asyncio.create_task(self._poll())
-            polling.add_done_callback(lambda _: session.bell.ring())
-            await session.bell.until(lambda: polling.done() or session.stopping)
-            if polling.cancel():
-                return deadline
-            polling.result()
+            await self._within(math.inf, self._poll(), after_stop=0)
         for source in requested:
             session.feeds[source].run_requested = False
         session.look_at_queue()
@@ -169,13 +165,12 @@ class Cycles:
         session = self._session
         duration_ms = round((time.monotonic() - began) * 1000)
         # The summary is logged whatever becomes of the database. Without it, the backlog is reckoned.
-        patience = 0.5 if session.stopping else 10
         for feed in session.enabled_feeds:
             settled = feed.tally.processed + feed.tally.quarantined + feed.tally.skipped
             feed.backlog = max(feed.backlog + feed.tally.found - settled, 0)
-        with suppress(Failure, TimeoutError):
-            async with asyncio.timeout(patience):
-                await self._count_backlog()
+        with suppress(Failure):
+            if not await self._within(_SUMMARY_SECONDS, self._count_backlog()) and not session.stopping:
+                session.poll_problem = Problem.of(DatabaseAway("The database does not answer; check its server."))
         for feed in session.enabled_feeds:
             problem = session.problem_of(feed)
             feed.last_run = run = Run(
@@ -191,13 +186,30 @@ class Cycles:
             )
             feed.tally = Tally()
             self._unsaved.append(run)
-        summaries = [feed.last_run for feed in session.enabled_feeds if feed.last_run]
-        with suppress(Failure, TimeoutError):
-            async with asyncio.timeout(patience), session.database.reading() as connection:
-                await runs.record(connection, self._unsaved)
-                self._unsaved.clear()
-        for run in summaries:
-            log_summary(run)
+        with suppress(Failure):
+            await self._within(_SUMMARY_SECONDS, self._save_runs())
+        for feed in session.enabled_feeds:
+            if feed.last_run:
+                log_summary(feed.last_run)
+
+    async def _within(self, seconds: float, work: Coroutine[None, None, None], after_stop: float = 0.5) -> bool:
+        """False if the work was given up, because its time ran out or the daemon is stopping."""
+        session = self._session
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: session.bell.ring())
+        try:
+            await session.bell.until(lambda: task.done() or session.stopping, time.monotonic() + seconds)
+            await session.bell.until(task.done, time.monotonic() + after_stop)
+        finally:
+            given_up = task.cancel()
+        if not given_up:
+            task.result()
+        return not given_up
+
+    async def _save_runs(self) -> None:
+        async with self._session.database.reading() as connection:
+            await runs.record(connection, self._unsaved)
+            self._unsaved.clear()
 
     async def _count_backlog(self) -> None:
         session = self._session
