@@ -1,6 +1,7 @@
 """The poll cycle: discover, let the work go on until the next poll is due, and sum up each feed."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine
