@@ -11,13 +11,19 @@ _IDENTIFYING_HEADER = re.compile(
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 
 
-def fingerprint(raw: bytes) -> bytes:
+def split_message(raw: bytes) -> tuple[bytes, int]:
+    """The headers, each behind a line end, and where the body starts. Cheap enough to run before any parsing."""
     preamble = _PREAMBLE.match(raw)
     start = preamble.end() if preamble else 0
     end = found.start() if (found := _END_OF_HEADERS.search(raw, start)) else len(raw)
-    head = b"\n" + raw[start:end]
+    return b"\n" + raw[start:end], end
+
+
+def fingerprint(raw: bytes) -> bytes:
+    """Stored with every message, so a change here would make old mail look new."""
+    head, body_start = split_message(raw)
     headers = b"\n".join(sorted(_IDENTIFYING_HEADER.findall(head))) or head
-    digest = hashlib.sha256(b"".join(headers.split()))
+    digest = hashlib.sha256(b"".join(headers.split()) + b"\0")
     # Line ends and the ">" that an mbox puts before "From " differ between copies.
-    digest.update(b"\0" + raw[end:].translate(None, b"\r>").strip())
+    digest.update(raw[body_start:].translate(None, b"\r>").strip())
     return digest.digest()[:16]

@@ -6,7 +6,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_HEADER_OR_END = re.compile(rb"^(?:x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)|\r?$)", re.IGNORECASE | re.MULTILINE)
+from gmail_ingest.mail.fingerprint import split_message
+
+_HEADER = re.compile(rb"(?i)x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)")
 _LONGEST_HEADER = 20_000
 
 # Takeout writes Gmail's own labels in the account's language.
@@ -27,8 +29,10 @@ def label_key(name: str) -> str:
 
 def labels_of(raw: bytes) -> dict[str, str]:
     """Each label's name by its key."""
-    found = _HEADER_OR_END.search(raw)
-    return _parse(found[1][:_LONGEST_HEADER]) if found and found[1] else {}
+    head, _ = split_message(raw)
+    start = head.lower().find(b"\nx-gmail-labels:")
+    found = _HEADER.match(head, start + 1) if start >= 0 else None
+    return _parse(found[1][:_LONGEST_HEADER]) if found else {}
 
 
 @lru_cache(maxsize=1024)
