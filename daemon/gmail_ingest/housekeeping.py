@@ -8,7 +8,7 @@ import structlog
 from gmail_ingest import clock
 from gmail_ingest.feeds.problems import Problem
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.store import texts
+from gmail_ingest.store import roll_up, texts
 from gmail_ingest.store.database import Database
 
 log = structlog.get_logger()
@@ -26,8 +26,14 @@ async def keep_house(settings: Settings, database: Database) -> None:
 
 
 async def tidy(settings: Settings, database: Database) -> None:
+    now = clock.now()
+    async with database.reading() as connection:
+        days = await roll_up.days_due(connection, now)
+    for day in days:
+        async with database.writing() as connection:
+            await roll_up.roll_up(connection, day, now)
     if settings.raw_retention_days is not None:
-        before = clock.now() - timedelta(days=settings.raw_retention_days)
+        before = now - timedelta(days=settings.raw_retention_days)
         while True:
             async with database.writing() as connection:
                 if not (pruned := await texts.prune(connection, before, _BATCH)):

@@ -1,4 +1,4 @@
-"""Measures one monitor's signal, for one feed or for the mailbox. Each method is named after its signal."""
+"""Measures one monitor's signal, for one feed or for the mailbox. A method that bears a signal's name reads it."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -31,6 +31,30 @@ UNKNOWN = Reading(None, conclusive=False)
 TOO_EARLY = Reading(0, conclusive=False)
 
 
+class CatchUp:
+    """Working off the mail that gathered in a rest, then the mail that queued behind that, and so on.
+
+    It ends when nothing waits, or when a round is no shorter than the one before: the queue is not shrinking.
+    """
+
+    def __init__(self, first_poll: datetime) -> None:
+        self._round_began = first_poll
+        self._last_round = timedelta.max
+        self._behind = False
+        self._ended_at: datetime | None = None
+
+    def ended_at(self, oldest_waiting: datetime | None, now: datetime) -> datetime | None:
+        if self._ended_at:
+            return self._ended_at
+        if oldest_waiting and oldest_waiting <= self._round_began:
+            self._behind = True
+        elif oldest_waiting and self._behind and now - self._round_began < self._last_round:
+            self._round_began, self._last_round = now, now - self._round_began
+        else:
+            self._ended_at = now
+        return self._ended_at
+
+
 class Gauge:
     def __init__(self, session: Session, monitor: Monitor, now: datetime) -> None:
         self._session = session
@@ -58,17 +82,22 @@ class MailboxGauge(Gauge):
         # Reads may work where writes do not. But in a pause nothing renews what the last poll found.
         if not error and not session.control.paused and session.problem and session.problem.code in _DATABASE_CODES:
             error = session.problem.text
-        return Reading(1, error) if error else Reading(0)
+        return Reading(1, error) if error else Reading(0, conclusive=self._has_run())
+
+    def _has_run(self) -> bool:
+        return any(feed.last_run for feed in self._session.enabled_feeds)
 
     def _sign_in_refused(self, _now: datetime) -> Reading:
         session = self._session
         for problem in (session.poll_problem, session.outage.problem):
             if problem and problem.needs_operator and problem.code not in (*_DATABASE_CODES, "label_missing"):
                 return Reading(1, problem.text)
-        return Reading(0, conclusive=session.mailbox is not None and session.poll_problem is None)
+        return Reading(0, conclusive=self._has_run() and not session.poll_problem)
 
     def _seconds_without_good_poll(self, now: datetime) -> Reading:
         session = self._session
+        if not session.poll_problem and all(feed.label_problem for feed in session.enabled_feeds):
+            self.start_over(now)  # Gmail answers, but no label is left to poll.
         polls = [feed.last_good_poll for feed in session.enabled_feeds if feed.last_good_poll]
         last = max([self._since, *polls])
         seconds = age(last, now) or 0
@@ -102,8 +131,7 @@ class FeedGauge(Gauge):
 
     def start_over(self, now: datetime) -> None:
         super().start_over(now)
-        self._first_poll: datetime | None = None
-        self._caught_up_at: datetime | None = None
+        self._catch_up: CatchUp | None = None
         self._retry_counts: deque[tuple[datetime, int]] = deque()
 
     def resting(self, now: datetime) -> bool:
@@ -116,6 +144,8 @@ class FeedGauge(Gauge):
                 return Reading(1, feed.label_problem.text)
             case "label_missing":
                 return Reading(0, conclusive=feed.label is not None)
+            case "feed_in_error" if self._session.poll_problem:
+                return TOO_EARLY  # Failing polls have a signal of their own.
             case "feed_in_error" if problem := self._session.problem_of(feed):
                 return Reading(1, problem.text)
             case "feed_in_error":
@@ -129,13 +159,9 @@ class FeedGauge(Gauge):
         return poll if poll and poll >= self._since - _JUST_BEFORE else None
 
     async def _caught_up(self, figures: FeedFigures, now: datetime) -> datetime | None:
-        """When the mail that gathered before the start or in a rest had been worked off; None until then."""
-        if not self._caught_up_at and (poll := self._feed.last_good_poll) and poll >= self._since:
-            self._first_poll = self._first_poll or poll
-            oldest = (await figures.standing()).oldest_waiting
-            if oldest is None or oldest > self._first_poll:
-                self._caught_up_at = now
-        return self._caught_up_at
+        if not self._catch_up and (poll := self._feed.last_good_poll) and poll >= self._since:
+            self._catch_up = CatchUp(poll)
+        return self._catch_up.ended_at((await figures.standing()).oldest_waiting, now) if self._catch_up else None
 
     def _longest_unseen(self) -> timedelta:
         interval = timedelta(seconds=self._session.settings.poll_interval_seconds)

@@ -11,7 +11,7 @@ from typing import TypeVar
 import structlog
 
 from gmail_ingest import clock
-from gmail_ingest.errors import DatabaseAway, Failure
+from gmail_ingest.errors import DatabaseAway
 from gmail_ingest.feeds.problems import Problem
 from gmail_ingest.feeds.session import Session
 from gmail_ingest.health.catalog import CAUSE
@@ -185,7 +185,7 @@ class Watch:
             if not task.done():
                 raise DatabaseAway(f"The database gave no answer in {seconds:g} s.")
             return task.result(), None
-        except Failure as error:
+        except Exception as error:  # Whatever the cause, silence would be worse.
             return await work({}), Problem.of(error).text
         finally:
             task.cancel()

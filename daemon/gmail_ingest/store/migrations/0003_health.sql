@@ -7,7 +7,7 @@ UPDATE feeds SET watermark = (
       AND received_at > 'epoch'
 );
 
-CREATE FUNCTION raise_watermark() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION raise_watermark() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE feeds SET watermark = received_at FROM messages
     WHERE mailbox_id = NEW.mailbox_id AND source_id = NEW.source_id AND messages.id = NEW.message_id
