@@ -3,7 +3,6 @@
 import json
 import stat
 import zipfile
-from pathlib import Path
 
 import asyncpg
 import pytest
@@ -15,11 +14,11 @@ from gmail_ingest.store.database import open_database
 from gmail_labels.standin import StandIn
 from tests.support.ingestion import fetches
 from tests.support.letters import NO_SENDER, letter, numbered, signed
+from tests.support.released import RELEASED
 from tests.support.storing import all_contacts, tables_holding, take_in
 from tests.support.waiting import wait_for
 
 KIM = "kim@acme.example"
-RELEASED = Path(__file__).parent / "released"
 
 
 @pytest.fixture

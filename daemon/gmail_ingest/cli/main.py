@@ -1,6 +1,7 @@
 """The program's entry point."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -59,6 +60,8 @@ def program() -> None:
 
 def main() -> None:
     os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A name that the locale cannot show is no reason to fail.
     try:
         program(prog_name="gmail-ingest")
     except Failure as error:
