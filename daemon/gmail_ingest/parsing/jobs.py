@@ -24,6 +24,7 @@ class Job(NamedTuple):
     raw: bytes
     source: Source
     pack: bool = True  # False where the text is stored already, or will not be
+    text_characters: int = 0  # Above 0, the job is only to show the message: that much of its text comes back.
 
 
 @dataclass(slots=True)
@@ -37,6 +38,7 @@ class Parsed:
     claims: dict[str, list[Said]] | None = None  # by identity key; None where extraction did not finish
     packed: bytes | None = None
     problem: Unreadable | None = None  # Set means quarantine, whatever else could be read.
+    text: str | None = None  # for a job that asks for it, if the body could be read
 
 
 def unparsed(raw: bytes, problem: Unreadable) -> Parsed:

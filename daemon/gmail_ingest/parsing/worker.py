@@ -21,6 +21,8 @@ _compressor = zstandard.ZstdCompressor(level=1)
 
 
 def parse(job: Job, phone_region: str) -> Parsed:
+    if job.text_characters:
+        return _text_alone(job)
     try:
         mail = read_mail(job.raw)
         parsed = Parsed(
@@ -53,6 +55,13 @@ def parse(job: Job, phone_region: str) -> Parsed:
     elif job.pack:
         parsed.packed = _compressor.compress(job.raw)
     return parsed
+
+
+def _text_alone(job: Job) -> Parsed:
+    with suppress(Exception):
+        if not (mail := read_mail(job.raw)).damage:
+            return Parsed(text=mail.text[: job.text_characters])
+    return Parsed()
 
 
 def _as_problem(error: Exception) -> Unreadable:

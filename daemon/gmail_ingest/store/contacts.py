@@ -1,50 +1,106 @@
 """Reads contacts."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
+from typing import Literal, cast
 
 import asyncpg
 
 from gmail_ingest.contacts.card import Card, Contact
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.errors import Unknown
-from gmail_ingest.sources import Source
+from gmail_ingest.store import searching
+from gmail_ingest.store.contact_filter import MATCHES
+from gmail_ingest.store.contact_filter import ContactFilter as ContactFilter
 from gmail_ingest.store.database import Connection, Database
 
-_BATCH = 2000
 _CARD_KEYS = dict.fromkeys(("id", *Card.__annotations__))  # jsonb forgets their order.
-_SELECT = """
-    SELECT profiles.id, card, created_at, updated_at, seen.first, seen.last
-    FROM profiles, LATERAL (
+_COLUMNS = "profiles.id, card, created_at, updated_at, seen.first, seen.last"
+_SEEN = """
+    LATERAL (
         SELECT min(first_seen) AS first, max(last_seen) AS last FROM addresses
         WHERE addresses.id = profiles.id OR addresses.merged_into = profiles.id
     ) AS seen
 """
-_MATCHES_FILTER = """
-    status = 'active'
-    AND ($1::text IS NULL OR card -> 'feeds' ? $1)
-    AND ($2::text IS NULL OR card ->> 'kind' = $2)
-    AND ($3::timestamptz IS NULL OR updated_at >= $3)
-    AND ($4 OR card -> 'bounced' = 'false')
-"""
+_SELECT = f"SELECT {_COLUMNS} FROM profiles, {_SEEN}"
+_NAMESAKES_SHOWN = 12
 
 
 @dataclass(frozen=True)
-class ContactFilter:
-    feed: Source | None = None
-    kind: str | None = None
-    changed_since: datetime | None = None
-    include_bounced: bool = False
+class Change:
+    id: int
+    status: Literal["active", "merged", "removed", "erased"]
+    merged_into: int | None
+    updated_at: datetime
+    contact: Contact | None  # None unless it is active
 
 
-async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[list[Contact], None]:
+@dataclass(frozen=True)
+class Namesakes:
+    key: str
+    total: int
+    contacts: list[Contact]  # the first few
+
+
+async def batches(database: Database, wanted: ContactFilter, size: int = 2000) -> AsyncGenerator[list[Contact], None]:
     """All that match, as of one moment, in constant memory."""
     async with database.reading() as connection, connection.transaction(readonly=True):
-        cursor = await connection.cursor(f"{_SELECT} WHERE {_MATCHES_FILTER} ORDER BY profiles.id", *astuple(wanted))
-        while rows := await cursor.fetch(_BATCH):
+        cursor = await connection.cursor(f"{_SELECT} WHERE {MATCHES} ORDER BY profiles.id", *wanted.arguments)
+        while rows := await cursor.fetch(size):
             yield list(map(_contact, rows))
+
+
+async def newest(connection: Connection, wanted: ContactFilter, before: int | None, most: int) -> list[Contact]:
+    earlier = "($6::bigint IS NULL OR id < $6)"
+    arguments = (*wanted.arguments, before, most)
+    indexed = bool(wanted.lexemes(without=set()))
+    rows = await connection.fetch(
+        f"""
+        SELECT id FROM (SELECT * FROM profiles WHERE {earlier} ORDER BY id DESC LIMIT $8) AS nearby
+        WHERE {MATCHES} ORDER BY id DESC LIMIT $7
+        """,
+        *(*arguments, searching.NEARBY_ROWS),
+    )
+    if len(rows) < most and indexed:
+        rows = await searching.fetch_by_index(
+            connection,
+            f"""
+            WITH found AS MATERIALIZED (
+                SELECT id FROM profiles WHERE contact_terms(search, card) @@ $8::text::tsquery
+                  AND coalesce({MATCHES} AND {earlier}, false)  -- which keeps every other index out of it
+            )
+            SELECT id FROM found ORDER BY id DESC LIMIT $7
+            """,
+            *(*arguments, searching.all_of(wanted.lexemes(without=await _common_terms(connection, wanted)))),
+        )
+    elif len(rows) < most:
+        rows = await connection.fetch(
+            f"SELECT id FROM profiles WHERE {MATCHES} AND {earlier} ORDER BY id + 0 DESC LIMIT $7", *arguments
+        )
+    return await _with_ids(connection, [row["id"] for row in rows])
+
+
+async def count(connection: Connection) -> int:
+    total: int = await connection.fetchval("SELECT count(*) FROM profiles WHERE status = 'active'")
+    return total
+
+
+async def changes(connection: Connection, after: tuple[datetime, int], most: int) -> list[Change]:
+    """In the order of their commits, so that none can later appear before one that has been read."""
+    rows = await connection.fetch(
+        f"""
+        SELECT {_COLUMNS}, status, merged_into
+        FROM (SELECT * FROM profiles WHERE (updated_at, id) > ($1, $2) ORDER BY updated_at, id LIMIT $3) AS profiles,
+             {_SEEN}
+        ORDER BY updated_at, profiles.id
+        """,
+        *(*after, most),
+    )
+    return [
+        Change(row["id"], row["status"], row["merged_into"], row["updated_at"], row["card"] and _contact(row))
+        for row in rows
+    ]
 
 
 async def get(connection: Connection, contact_id: int) -> Contact:
@@ -52,6 +108,11 @@ async def get(connection: Connection, contact_id: int) -> Contact:
     if not row:
         raise Unknown(f"There is no contact {contact_id}; it may have been merged or erased.")
     return _contact(row)
+
+
+async def merged_into(connection: Connection, contact_id: int) -> int | None:
+    found: int | None = await connection.fetchval("SELECT merged_into FROM profiles WHERE id = $1", contact_id)
+    return found
 
 
 async def id_of(connection: Connection, email: str) -> int:
@@ -69,17 +130,54 @@ async def id_of(connection: Connection, email: str) -> int:
 
 async def likely_duplicates(connection: Connection) -> list[list[Card]]:
     """Groups of contacts with the same name. They are suggestions: nothing merges by itself."""
+    return [list(group.contacts) for group in await namesake_groups(connection, "", None, None)]
+
+
+async def namesake_groups(
+    connection: Connection, after: str, most: int | None, most_each: int | None = _NAMESAKES_SHOWN
+) -> list[Namesakes]:
+    groups = await connection.fetch(
+        """
+        SELECT name_key, total, ARRAY(SELECT id FROM profiles WHERE name_key = shared.name_key ORDER BY id + 0 LIMIT $3)
+        FROM (
+            SELECT name_key, count(*) AS total FROM profiles WHERE name_key > $1
+            GROUP BY name_key HAVING count(*) > 1 ORDER BY name_key LIMIT $2
+        ) AS shared ORDER BY name_key
+        """,
+        *(after, most, most_each),
+    )
+    found = {c["id"]: c for c in await _with_ids(connection, [number for *_, ids in groups for number in ids])}
+    return [Namesakes(key, total, [found[number] for number in ids if number in found]) for key, total, ids in groups]
+
+
+async def namesakes_of(connection: Connection, contact_id: int) -> list[Contact]:
+    rows = await connection.fetch(
+        "SELECT id FROM profiles WHERE name_key = (SELECT name_key FROM profiles WHERE id = $1) AND id <> $1 LIMIT $2",
+        *(contact_id, _NAMESAKES_SHOWN),
+    )
+    return await _with_ids(connection, [row["id"] for row in rows])
+
+
+async def _with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
+    rows = await connection.fetch(
+        f"{_SELECT} WHERE profiles.id = ANY($1) AND status = 'active' ORDER BY profiles.id DESC", ids
+    )
+    return list(map(_contact, rows))
+
+
+async def _common_terms(connection: Connection, wanted: ContactFilter) -> set[str]:
     rows = await connection.fetch(
         """
-        SELECT jsonb_agg(card ORDER BY id) FROM profiles WHERE name_key IS NOT NULL
-        GROUP BY name_key HAVING count(*) > 1 ORDER BY name_key
-        """
+        SELECT term FROM unnest($1::text[]) AS term, (SELECT search FROM profiles ORDER BY id DESC LIMIT $2) AS sample
+        WHERE strpos(search, term) > 0 GROUP BY term HAVING count(*) >= $3
+        """,
+        *(wanted.terms, searching.SAMPLE_ROWS, searching.COMMON_IN_SAMPLE),
     )
-    return [row[0] for row in rows]
+    return {row["term"] for row in rows}
 
 
 def _contact(row: asyncpg.Record) -> Contact:
-    contact_id, card, created, updated, first, last = row
+    contact_id, card, created, updated, first, last = row[:6]
     times = {
         "firstSeen": first and first.isoformat(),
         "lastSeen": last and last.isoformat(),

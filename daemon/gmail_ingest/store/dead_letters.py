@@ -29,19 +29,45 @@ class Payload(NamedTuple):
     sources: list[str]  # the one that failed comes last
 
 
+_SELECT = """
+    SELECT id, source_id, gmail_id, sender, subject, reason_code, error, attempts, ingest_date, last_attempt_at,
+           raw_payload IS NOT NULL
+    FROM dead_letters
+"""
+
+
 async def newest(
     connection: Connection, *, reason: str | None = None, before: int | None = None, most: int | None = None
 ) -> list[DeadLetter]:
     rows = await connection.fetch(
-        """
-        SELECT id, source_id, gmail_id, sender, subject, reason_code, error, attempts, ingest_date, last_attempt_at,
-               raw_payload IS NOT NULL
-        FROM dead_letters WHERE ($1::text IS NULL OR reason_code = $1) AND ($2::bigint IS NULL OR id < $2)
+        f"""
+        {_SELECT} WHERE ($1::text IS NULL OR reason_code = $1) AND ($2::bigint IS NULL OR id < $2)
         ORDER BY id DESC LIMIT $3
         """,
         *(reason, before, most),
     )
     return list(map(DeadLetter._make, rows))
+
+
+async def get(connection: Connection, message_id: int) -> DeadLetter:
+    row = await connection.fetchrow(f"{_SELECT} WHERE id = $1", message_id)
+    if not row:
+        raise Unknown(f"There is no dead letter {message_id}; it may have been retried or discarded.")
+    return DeadLetter._make(row)
+
+
+async def counts(connection: Connection) -> dict[str, int]:
+    """By reason code, the commonest first."""
+    rows = await connection.fetch("SELECT reason_code, count(*) FROM quarantine GROUP BY 1 ORDER BY 2 DESC, 1")
+    return {row[0]: row[1] for row in rows}
+
+
+async def raw_part(connection: Connection, message_id: int, start: int, most: int) -> bytes:
+    """Empty past the end, or where no bytes are stored. The whole may be larger than the daemon should hold."""
+    part: bytes | None = await connection.fetchval(
+        "SELECT substr(raw_payload, $2 + 1, $3) FROM quarantine WHERE message_id = $1", message_id, start, most
+    )
+    return part or b""
 
 
 async def select(connection: Connection, ids: Sequence[int], reason: str | None) -> list[int]:
