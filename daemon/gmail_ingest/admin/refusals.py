@@ -67,7 +67,8 @@ def _refusal(request: Request, error: Exception) -> Refusal:
             return next(Refusal(*how, str(error)) for kind, how in _FAILURES.items() if isinstance(error, kind))
         case RequestValidationError():
             mistakes = (
-                f"{'.'.join(map(str, mistake['loc'][1:]))[:80] or 'body'}: {mistake['msg'].removeprefix('Value error, ')}"
+                f"{'.'.join(map(str, mistake['loc'][1:]))[:80] or 'body'}: "
+                + mistake["msg"].removeprefix("Value error, ")
                 for mistake in error.errors()[:5]
             )
             return Refusal(422, "invalid", "; ".join(mistakes).rstrip(".") + ".")

@@ -9,8 +9,14 @@ from typing import NamedTuple
 
 OWNER = "outreach@team.example"
 
-_GIVEN = ("Amara", "Bruno", "Céline", "Dev", "Elif", "Farid", "Greta", "Hiro", "Inés", "Jonas", "Keisha", "Luca", "Mei")
-_FAMILY = ("Abara", "Brandt", "Castaño", "Devereux", "Eklund", "Fontaine", "Gill", "Haddad", "Ito", "Müller", "Okafor")
+_GIVEN = (
+    *("Amara", "Bruno", "Céline", "Dev", "Elif", "Farid", "Greta", "Hiro", "Inés", "Jonas", "Keisha", "Luca"),
+    *("Mei", "Noor", "Oscar", "Priya", "Rafael", "Sofia", "Tomás", "Vera", "Wesley", "Yara", "Zoë"),
+)
+_FAMILY = (
+    *("Abara", "Brandt", "Castaño", "Devereux", "Eklund", "Fontaine", "Gill", "Haddad", "Ito", "Müller"),
+    *("Okafor", "Petrov", "Quinn", "Rossi", "Sandoval", "Tanaka", "Underwood", "Varga", "Whitlock"),
+)
 _TITLES = ("Press Secretary", "Legislative Director", "Policy Advisor", "Communications Manager", "Field Organizer")
 _EMPLOYERS = (
     ("Office of Senator Vale", "vale-senate.example"),
@@ -26,6 +32,8 @@ _PUBLICATIONS = (
     ("Transit Notes", "transitnotes.example"),
 )
 _TOPICS = ("the ferry budget", "the school board vote", "library hours", "the watershed bill", "Thursday's hearing")
+_SUBJECTS = ("About {}", "Re: {}", "A question on {}", "Our statement on {}", "Following up on {}")
+_REQUESTS = ("Could we talk next week?", "We would be glad to take part.", "I will send the figures on Monday.")
 
 
 class Person(NamedTuple):
@@ -45,40 +53,44 @@ def person(number: int) -> Person:
     return Person(name, f"{local}@{domain}", chance.choice(_TITLES), organization, f"(202) 555-01{number % 100:02}")
 
 
-def letter(author: Person, sent: datetime, chance: random.Random) -> bytes:
+def letter(author: Person, sent: datetime, chance: random.Random, *, as_html: bool = False) -> bytes:
     topic = chance.choice(_TOPICS)
-    text = (
-        f"Hello,\n\nThank you for your note on {topic}. Could we talk next week?\n\nBest regards,\n\n"
-        f"{author.name}\n{author.title}\n{author.organization}\nOffice: {author.phone}\n"
-    )
-    return _message(author.name, author.email, f"About {topic}", text, sent, chance).as_bytes()
+    words = f"Thank you for your note on {topic}. {chance.choice(_REQUESTS)}"
+    signature = (author.name, author.title, author.organization, f"Office: {author.phone}")
+    text = f"Hello,\n\n{words}\n\nBest regards,\n\n" + "\n".join(signature) + "\n"
+    mail = message(author.name, author.email, chance.choice(_SUBJECTS).format(topic), text, sent, chance)
+    if as_html:
+        site = f"www.{author.email.partition('@')[2]}"
+        cells = (f"<b>{author.name}</b>", *signature[1:], f'<a href="https://{site}">{site}</a>')
+        table = "".join(f"<tr><td>{cell}</td></tr>" for cell in cells)
+        mail.set_content(f"<p>Hello,</p><p>{words}</p><p>Best regards,</p><table>{table}</table>", subtype="html")
+    return mail.as_bytes()
 
 
 def newsletter(sent: datetime, chance: random.Random) -> bytes:
     number = chance.randrange(len(_PUBLICATIONS))
     name, domain = _PUBLICATIONS[number]
     topic = chance.choice(_TOPICS)
+    spokesperson = person(400 + number * 3 + chance.randrange(3))
+    address = f"{spokesperson.email.partition('@')[0]}@{domain}"
     text = (
         f"{name}\n\nThis week we look at {topic}, and at what comes next.\n\n"
-        f"Press inquiries: press@{domain}, (202) 555-019{number}\n\nTo unsubscribe, write to unsubscribe@{domain}\n"
+        f"Press contact: {spokesperson.name}, {address}, {spokesperson.phone}\n\n"
+        f"To unsubscribe, write to unsubscribe@{domain}\n"
     )
-    message = _message(name, f"hello@{domain}", f"This week: {topic}", text, sent, chance)
-    message["List-Id"] = f"{name} <news.{domain}>"
-    return message.as_bytes()
+    mail = message(name, f"hello@{domain}", f"This week: {topic}", text, sent, chance)
+    mail["List-Id"] = f"{name} <news.{domain}>"
+    return mail.as_bytes()
 
 
-def unreadable(sent: datetime) -> bytes:
-    return f"Date: {format_datetime(sent)}\r\nSubject: Scanned document\r\n\r\nSent from the copier.\r\n".encode()
-
-
-def _message(name: str, address: str, subject: str, text: str, sent: datetime, chance: random.Random) -> EmailMessage:
+def message(name: str, address: str, subject: str, text: str, sent: datetime, chance: random.Random) -> EmailMessage:
     domain = address.partition("@")[2]
-    message = EmailMessage()
-    message["Delivered-To"] = message["To"] = OWNER
-    message["Authentication-Results"] = f"mx.google.com; dkim=pass header.i=@{domain}; dmarc=pass header.from={domain}"
-    message["From"] = formataddr((name, address))
-    message["Subject"] = subject
-    message["Date"] = format_datetime(sent)
-    message["Message-ID"] = f"<{chance.getrandbits(64):x}@{domain}>"
-    message.set_content(text)
-    return message
+    mail = EmailMessage()
+    mail["Delivered-To"] = mail["To"] = OWNER
+    mail["Authentication-Results"] = f"mx.google.com; dkim=pass header.i=@{domain}; dmarc=pass header.from={domain}"
+    mail["From"] = formataddr((name, address))
+    mail["Subject"] = subject
+    mail["Date"] = format_datetime(sent)
+    mail["Message-ID"] = f"<{chance.getrandbits(64):x}@{domain}>"
+    mail.set_content(text)
+    return mail

@@ -5,75 +5,116 @@ import random
 import tempfile
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 
 from gmail_ingest import clock, service
 from gmail_ingest.admin.server import bind
 from gmail_ingest.demo import post
+from gmail_ingest.demo.past import PastMessage, replay
+from gmail_ingest.demo.stories import STORIES, Writer
 from gmail_ingest.errors import Misconfigured
 from gmail_ingest.logs import configure_logs
+from gmail_ingest.parsing.pool import Parsers
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
+from gmail_ingest.sources import Source
 from gmail_ingest.state import StateFolder
-from gmail_labels.standin import StandIn
+from gmail_ingest.store.database import open_database
+from gmail_labels.standin import Fault, StandIn
 
 # No other setting is taken, so that the demo can never reach a real mailbox or database.
 _HARMLESS_SETTINGS = ("ADMIN_LISTEN", "ADMIN_TOKEN", "LOG_LEVEL", "LOG_FORMAT")
-_SECONDS_BETWEEN_ARRIVALS = 6
+_SECONDS_BETWEEN_ARRIVALS = 12
+_BACKLOG = 150
+_PEOPLE = 120
 
 
 class Correspondents:
     def __init__(self, gmail: StandIn) -> None:
-        self._mailbox = gmail.mailbox
+        self._gmail = gmail
         self._chance = random.Random(1)
-        self.rep_label = gmail.mailbox.create_label("Representatives")
-        self.newsletter_label = gmail.mailbox.create_label("Newsletters")
+        self.labels = {
+            Source.REP: gmail.mailbox.create_label("Outreach/Representatives"),
+            Source.NEWSLETTER: gmail.mailbox.create_label("Outreach/Newsletters"),
+        }
 
-    def write_past_mail(self) -> None:
-        for hours in range(600, 0, -10):
-            self._write(clock.now() - timedelta(hours=hours))
-        self._mailbox.add(post.unreadable(clock.now()), [self.rep_label])
+    def write_past_mail(self, now: datetime) -> list[PastMessage]:
+        """In bursts, five or so a day."""
+        chance = self._chance
+        bursts = [(hours + chance.uniform(0, 3), self._author()[0]) for hours in range(1, 330, 5)]
+        planned = [(hours, Source.REP, write) for hours, write in STORIES]
+        for hours, source in bursts:
+            planned += [(hours, *self._author(source)) for _ in range(chance.choice((1, 2, 3, 4, 6, 9)))]
+        mail = []
+        for hours, source, write in planned:
+            sent = now - timedelta(hours=hours, seconds=chance.uniform(0, 300))
+            raw = write(sent, chance)
+            mail.append(PastMessage(self._gmail.mailbox.add(raw, [self.labels[source]], sent), source, sent, raw))
+        return mail
+
+    def write_backlog(self, now: datetime) -> None:
+        """Older mail, which history does not name: the first listing finds it."""
+        for number in range(_BACKLOG):
+            source, write = self._author(people=3 * _PEOPLE)
+            sent = now - timedelta(days=15 + number / 4)
+            labels = [self.labels[source], *(["DRAFT"] if number % 50 == 3 else [])]
+            self._gmail.mailbox.add(partial(write, sent, random.Random(number)), labels, sent, record=False)
+
+    def write_one_that_gmail_withholds(self, attempts: int) -> None:
+        """It passes through the retry queue into quarantine, and Retry then brings it in."""
+        self._gmail.fail(Fault.BACKEND_ERROR, method="messages.get", message_id=self.write(), times=attempts)
+
+    def write(self) -> str:
+        source, write = self._author(people=3 * _PEOPLE)
+        return self._gmail.mailbox.add(write(clock.now(), self._chance), [self.labels[source]])
 
     async def keep_writing(self) -> None:
         while True:
+            self.write()
             await asyncio.sleep(_SECONDS_BETWEEN_ARRIVALS)
-            self._write(clock.now())
 
-    def _write(self, sent: datetime) -> None:
-        if self._chance.random() < 0.6:
-            author = post.person(self._chance.randrange(90))
-            self._mailbox.add(post.letter(author, sent, self._chance), [self.rep_label], sent)
-        else:
-            self._mailbox.add(post.newsletter(sent, self._chance), [self.newsletter_label], sent)
+    def _author(self, source: Source | None = None, people: int = _PEOPLE) -> tuple[Source, Writer]:
+        source = source or (Source.REP if self._chance.random() < 0.65 else Source.NEWSLETTER)
+        number = self._chance.randrange(people)
+        personal = partial(post.letter, post.person(number), as_html=number % 3 == 0)
+        return source, personal if source == Source.REP else post.newsletter
 
 
 async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path], None]) -> None:
     """`announce` is given the sign-in link and the state folder."""
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-demo-") as folder, StandIn(post.OWNER, latency=0.1) as gmail:
         correspondents = Correspondents(gmail)
-        correspondents.write_past_mail()
         settings = load_settings(
             {
                 "STATE_DIRECTORY": folder,
                 "GMAIL_API_URL": gmail.api_url,
                 "GMAIL_TOKEN_URL": gmail.token_url,
-                "GMAIL_QUOTA_UNITS_PER_MINUTE": "60000",
-                "REP_LABEL_ID": correspondents.rep_label,
-                "NEWSLETTER_LABEL_ID": correspondents.newsletter_label,
-                "NEWSLETTER_RATE_LIMIT_MS": "200",
-                "POLL_INTERVAL_SECONDS": "5",
+                "REP_LABEL_ID": correspondents.labels[Source.REP],
+                "NEWSLETTER_LABEL_ID": correspondents.labels[Source.NEWSLETTER],
+                "RETRY_MAX_ATTEMPTS": "3",
+                "POLL_INTERVAL_SECONDS": "10",
                 "ADMIN_LISTEN": _free_address(),
             }
             | {name: environment[name] for name in _HARMLESS_SETTINGS if environment.get(name)}
         )
         gmail.write_token(settings.token_path)
         configure_logs(settings)
-        token = StateFolder(settings).ensure_admin_token()
-        writing = asyncio.create_task(correspondents.keep_writing())
-        try:
-            await service.run_daemon(settings, lambda url: announce(f"{url}/sign-in?token={token}", Path(folder)))
-        finally:
-            writing.cancel()
+        StateFolder(settings).create()
+        link = "/sign-in?" + urlencode({"token": StateFolder(settings).ensure_admin_token()})
+        async with open_database(settings, create=True) as database:
+            now = clock.now()
+            with Parsers(settings.phone_region, processes=1) as parsers:
+                mail = correspondents.write_past_mail(now)
+                await replay(database, parsers, mail, str(gmail.mailbox.history_id), now)
+            correspondents.write_backlog(now)
+            correspondents.write_one_that_gmail_withholds(settings.retry_max_attempts)
+            writing = asyncio.create_task(correspondents.keep_writing())
+            try:
+                await service.run_daemon(settings, lambda url: announce(url + link, Path(folder)))
+            finally:
+                writing.cancel()
 
 
 def _free_address() -> str:

@@ -107,7 +107,8 @@ async def of_contact(connection: Connection, contact_id: int, before: Position |
         """
         SELECT received_at, message_id FROM addresses, LATERAL (
             SELECT received_at, message_id FROM claims
-            WHERE address_id = addresses.id AND ($1::timestamptz IS NULL OR (received_at, message_id) < ($1, $2::bigint))
+            WHERE address_id = addresses.id
+              AND ($1::timestamptz IS NULL OR (received_at, message_id) < ($1, $2::bigint))
             ORDER BY received_at DESC, message_id DESC LIMIT 2 * $3  -- A message has a claim for each feed.
         ) AS latest
         WHERE id = $4 OR merged_into = $4 GROUP BY 1, 2 ORDER BY 1 DESC, 2 DESC LIMIT $3

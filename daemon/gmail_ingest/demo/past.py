@@ -1,0 +1,65 @@
+"""Gives the demo two weeks behind it. The mail goes through the real parser and store; only the clock is set back."""
+
+import random
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from gmail_ingest.demo.post import OWNER
+from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.parsing.jobs import Job
+from gmail_ingest.parsing.pool import Parsers
+from gmail_ingest.sources import Source
+from gmail_ingest.store import intake, ledger, mailboxes, runs
+from gmail_ingest.store.database import Connection, Database
+from gmail_ingest.store.intake import Arrival
+from gmail_ingest.store.ledger import Entry, Priority
+from gmail_ingest.store.runs import Run, Tally
+
+_POLLS_APART = timedelta(minutes=30)
+_POLLS = 14 * 48
+_POLLS_IN_OUTAGES = (3, 4, 130, 131, 132, 133)  # counted back from the latest
+_OUTAGE = "Gmail was unavailable (an outage invented for the demo); the next poll tries again."
+
+
+class PastMessage(NamedTuple):
+    gmail_id: str
+    source: Source
+    received_at: datetime
+    raw: bytes
+
+
+async def replay(database: Database, parsers: Parsers, mail: list[PastMessage], cursor: str, now: datetime) -> None:
+    chance = random.Random(1)
+    readings = await parsers.parse([Job(message.raw, message.source) for message in mail])
+    due: dict[tuple[int, Source], dict[str, Arrival]] = defaultdict(dict)
+    for (gmail_id, source, received_at, raw), parsed in zip(mail, readings, strict=True):
+        poll = (now - received_at) // _POLLS_APART
+        while poll in _POLLS_IN_OUTAGES:
+            poll -= 1
+        due[poll, source][gmail_id] = Arrival(fingerprint(raw), source, raw, parsed, received_at)
+    history = []
+    async with database.writing() as connection:
+        mailbox_id = await mailboxes.register(connection, OWNER, cursor)
+        for poll in range(_POLLS, -1, -1):
+            for source in Source:
+                started_at = now - poll * _POLLS_APART
+                run = Run(OWNER, source, "poll", "success", started_at, chance.randint(90, 240), Tally(), 0)
+                if poll in _POLLS_IN_OUTAGES:
+                    run.status, run.error = "error", _OUTAGE
+                elif arrivals := due.get((poll, source)):
+                    await _take_in(connection, mailbox_id, run, arrivals)
+                history.append(run)
+        await runs.record(connection, history)
+
+
+async def _take_in(connection: Connection, mailbox_id: int, run: Run, arrivals: dict[str, Arrival]) -> None:
+    # As backlog, so that the invented clock says nothing about the feeds' freshness.
+    priorities = dict.fromkeys(arrivals, Priority.BACKLOG)
+    run.tally.found = await ledger.queue(connection, mailbox_id, run.source, priorities, run.started_at, revived=[])
+    run.duration_ms += 1000 * (len(arrivals) - 1)
+    outcomes = await intake.store(connection, list(arrivals.values()), run.started_at)
+    for gmail_id, outcome in zip(arrivals, outcomes, strict=True):
+        entry = Entry(mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0, None, None, False)
+        await ledger.settle(connection, entry, outcome.message_id, run.started_at)
+        run.tally.count(outcome, gmail_id)
