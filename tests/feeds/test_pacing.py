@@ -39,13 +39,18 @@ async def test_the_feeds_take_turns(gmail, environment):
     assert all(one != other for one, other in itertools.pairwise(turns))
 
 
-@pytest.mark.parametrize("backlog_comes_by", ["listing", "labelling"])
+@pytest.mark.parametrize("backlog_comes_by", ["listing", "labelling", "upload"])
 async def test_new_mail_overtakes_backlog(gmail, environment, backlog_comes_by):
     old = fill(gmail, gmail.rep if backlog_comes_by == "listing" else "INBOX", range(FEW * 4))
     async with running(environment, delay_ms=100) as session:
         await eventually(lambda: session.feeds["rep"].last_run)
-        for gmail_id in old:
-            gmail.mailbox.label(gmail_id, gmail.rep)
+        if backlog_comes_by == "upload":
+            raws = [numbered(n) for n in range(FEW * 4, FEW * 9)]
+            for raw in raws:
+                gmail.mailbox.add(raw, [gmail.rep])
+        else:
+            for gmail_id in old:
+                gmail.mailbox.label(gmail_id, gmail.rep)
         await eventually(lambda: fetches(gmail))
         new = gmail.mailbox.add(letter(), [gmail.rep])
         await eventually(lambda: new in fetches(gmail))

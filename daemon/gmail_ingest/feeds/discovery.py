@@ -22,6 +22,10 @@ from gmail_labels.labels import Label, resolve_label
 
 log = structlog.get_logger()
 
+# More arrivals than this in one poll are an upload or a long absence, and must not hold up what comes next.
+_FLOOD = 200
+_LATEST_OF_A_FLOOD = 10
+
 
 class UnknownLabel(NeedsOperator):
     """A label setting that has never fitted this mailbox: a mistake, not a label deleted since."""
@@ -44,7 +48,8 @@ class Discovery:
             raise DatabaseAway("The mailbox is no longer in the database; it will be taken in afresh.")
         if not await self._hold_lock(mailbox):
             return
-        reconcile = time.monotonic() >= self._next_reconcile
+        if reconcile := time.monotonic() >= self._next_reconcile:
+            await self._apply_settings(mailbox)
         if unsure := [feed for feed in session.enabled_feeds if reconcile or feed.run_requested or not feed.label]:
             await self._check_labels(mailbox, unsure)
         if reconcile:
@@ -73,12 +78,14 @@ class Discovery:
         if not session.lock.held:
             session.standing_by = not await session.lock.acquire(mailbox.id)
             self._next_reconcile = -math.inf
-        if session.lock.held and self._next_reconcile == -math.inf:
-            disabled = [source for source, feed in session.feeds.items() if not feed.settings.enabled]
-            async with session.database.writing() as connection:
-                await own.configure(connection, mailbox.address, session.settings.own_addresses, clock.now())
-                await mailboxes.set_listed(connection, mailbox.id, disabled, None)
         return session.lock.held
+
+    async def _apply_settings(self, mailbox: Mailbox) -> None:
+        session = self._session
+        disabled = [source for source, feed in session.feeds.items() if not feed.settings.enabled]
+        async with session.database.writing() as connection:
+            await own.configure(connection, mailbox.address, session.settings.own_addresses, clock.now())
+            await mailboxes.set_listed(connection, mailbox.id, disabled, None)
 
     async def _check_labels(self, mailbox: Mailbox, feeds: list[Feed]) -> None:
         labels = await self._session.gmail.labels()
@@ -123,19 +130,22 @@ class Discovery:
 
     async def _read_history(self, mailbox: Mailbox, cursor: str) -> None:
         watched = {feed.source: feed.label.id for feed in self._session.enabled_feeds if feed.label}
-        labelled: Counter[str] = Counter()
+        so_far: Counter[tuple[str, bool]] = Counter()
         async for page in read_changes(self._session.gmail, cursor, watched.values()):
-            labelled.update(change.label_id for change in page.changes if not change.arrived)
+            so_far.update((change.label_id, change.arrived) for change in page.changes)
             if page.changes or page.cursor not in (None, cursor):
-                await self._commit(mailbox, page, watched, labelled)
+                await self._commit(mailbox, page, watched, so_far)
 
     async def _commit(
-        self, mailbox: Mailbox, page: ChangesPage, watched: dict[Source, str], labelled: Counter[str]
+        self, mailbox: Mailbox, page: ChangesPage, watched: dict[Source, str], so_far: Counter[tuple[str, bool]]
     ) -> None:
+        latest = [change for change in page.changes if change.arrived][-_LATEST_OF_A_FLOOD:] if page.cursor else []
+
         def priority(change: Change) -> Priority:
+            alike = so_far[change.label_id, change.arrived]
             if change.arrived:
-                return Priority.ARRIVED
-            return Priority.LABELLED if labelled[change.label_id] <= FEW else Priority.BACKLOG
+                return Priority.ARRIVED if alike <= _FLOOD or change in latest else Priority.BACKLOG
+            return Priority.LABELLED if alike <= FEW else Priority.BACKLOG
 
         session = self._session
         found = {}
