@@ -8,8 +8,9 @@ import structlog
 from gmail_ingest import clock
 from gmail_ingest.feeds.problems import Problem
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.store import roll_up, texts
+from gmail_ingest.store import texts
 from gmail_ingest.store.database import Database
+from gmail_ingest.store.roll_up import roll_up
 
 log = structlog.get_logger()
 
@@ -27,11 +28,7 @@ async def keep_house(settings: Settings, database: Database) -> None:
 
 async def tidy(settings: Settings, database: Database) -> None:
     now = clock.now()
-    async with database.reading() as connection:
-        days = await roll_up.days_due(connection, now)
-    for day in days:
-        async with database.writing() as connection:
-            await roll_up.roll_up(connection, day, now)
+    await roll_up(database, now)
     if settings.raw_retention_days is not None:
         before = now - timedelta(days=settings.raw_retention_days)
         while True:

@@ -42,3 +42,12 @@ async def test_idle_polls_are_rolled_up_after_an_hour_and_busy_ones_after_a_mont
     hourly = 4 * (24 + 3) + len(special)  # Three of the hours also had errors.
     assert await rows_at(MONDAY + 2 * DAY) == hourly + 4 * 58
     assert await rows_at(MONDAY + 32 * DAY) == hourly
+
+
+async def test_the_indexes_shrink_with_the_rows(environment, database, sql):
+    for day in range(12):  # Left alone, they would grow by 400 kB a day.
+        await sql.execute(POLLS, MONDAY + day * DAY, 5760, ["a@team.example"])
+        with time_machine.travel(MONDAY + (day + 2) * DAY):
+            await tidy(load_settings(environment), database)
+        await sql.execute("VACUUM ingestion_runs")
+    assert await sql.fetchval("SELECT pg_indexes_size('ingestion_runs')") < 4_000_000

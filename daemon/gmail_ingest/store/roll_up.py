@@ -1,8 +1,11 @@
 """Rolls the polls of one hour that ended alike into one row of `ingestion_runs`. Every sum stays as it was."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from gmail_ingest.store.database import Connection
+import asyncpg
+
+from gmail_ingest.store.database import Connection, Database
 from gmail_ingest.store.runs import FIGURES
 
 _IDLE_KEPT = timedelta(hours=1)
@@ -17,7 +20,19 @@ _DUE = """
 """
 
 
-async def days_due(connection: Connection, now: datetime) -> list[datetime]:
+async def roll_up(database: Database, now: datetime) -> None:
+    async with database.reading() as connection:
+        days = await _days_due(connection, now)
+    for day in days:
+        async with database.writing() as connection:
+            await _roll_up_day(connection, day, now)
+    if days:
+        with suppress(asyncpg.LockNotAvailableError, asyncpg.InsufficientPrivilegeError):
+            async with database.writing() as connection:
+                await _compact_indexes(connection)
+
+
+async def _days_due(connection: Connection, now: datetime) -> list[datetime]:
     rows = await connection.fetch(
         f"""
         SELECT DISTINCT date_trunc('day', min(started_at)) FROM ingestion_runs WHERE {_DUE}
@@ -28,7 +43,7 @@ async def days_due(connection: Connection, now: datetime) -> list[datetime]:
     return [day for (day,) in rows]
 
 
-async def roll_up(connection: Connection, day: datetime, now: datetime) -> None:
+async def _roll_up_day(connection: Connection, day: datetime, now: datetime) -> None:
     await connection.execute(
         f"""
         WITH gone AS (
@@ -47,3 +62,11 @@ async def roll_up(connection: Connection, day: datetime, now: datetime) -> None:
         """,
         *(now - _IDLE_KEPT, now - _BUSY_KEPT, day),
     )
+
+
+async def _compact_indexes(connection: Connection) -> None:
+    """Each row that is left keeps a nearly empty index page from being reused: 150 MB in a year."""
+    if await connection.fetchval(
+        "SELECT pg_indexes_size('ingestion_runs') > 1.5 * pg_relation_size('ingestion_runs') + 1e6"
+    ):
+        await connection.execute("SET LOCAL lock_timeout = '200ms'; REINDEX TABLE ingestion_runs")
