@@ -29,6 +29,10 @@ class FiledMessage(NamedTuple):
     raw: bytes
 
     @property
+    def size(self) -> int:
+        return len(self.raw)
+
+    @property
     def origin(self) -> str:
         return f"{self.file}, message {self.number}" if self.number else self.file
 

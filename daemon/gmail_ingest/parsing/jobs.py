@@ -15,7 +15,7 @@ from gmail_ingest.sources import Source
 
 # A batch ends at either: enough to spread the cost of a transaction, and little enough for a small VM.
 BATCH_MESSAGES = 250
-BATCH_BYTES = 8_000_000
+BATCH_BYTES = 4_000_000
 
 _ADDRESS = re.compile(rb"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 

@@ -2,23 +2,32 @@
 
 import asyncio
 import os
+import pickle
 import signal
+import socket
 import subprocess
 import sys
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Sequence
-from multiprocessing import Pipe
-from typing import Self, TypeVar
+from contextlib import suppress
+from typing import Protocol, Self, TypeVar
 
 from gmail_ingest.errors import Failure
 from gmail_ingest.mail.problems import Reason, Unreadable
 from gmail_ingest.parsing.jobs import Job, Parsed, unparsed
 
-Batch = TypeVar("Batch")
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=_Sized)
 Result = TypeVar("Result")
 
 SECONDS_PER_MESSAGE = 60
 _CRASHES_TO_BLAME = 3
+_BYTES_IN_HAND = 24_000_000
 
 
 class ParserUnavailable(Failure):
@@ -32,9 +41,10 @@ class _WorkerDied(Exception):
 
 class _Worker:
     def __init__(self, phone_region: str) -> None:
-        self._pipe, far_end = Pipe()
+        near_end, far_end = socket.socketpair()
         arguments = (str(far_end.fileno()), phone_region, str(SECONDS_PER_MESSAGE))
-        with far_end:
+        with near_end, far_end:
+            self._channel = near_end.makefile("rwb")
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "gmail_ingest.parsing.worker", *arguments],
                 stdin=subprocess.DEVNULL,
@@ -47,22 +57,27 @@ class _Worker:
     def ask(self, jobs: Sequence[Job]) -> list[Parsed]:
         try:
             if not self._has_answered:
-                self._pipe.send([])
-                self._pipe.recv()
+                self._exchange([])
                 self._has_answered = True
-            self._pipe.send(jobs)
-            results: list[Parsed] = self._pipe.recv()
-        except (EOFError, OSError):
+            return self._exchange(jobs)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             if not self._has_answered:
                 raise ParserUnavailable(
                     f"The mail parser does not start (status {self.stop()}); check free memory, or install again."
                 ) from None
             raise _WorkerDied(self.stop()) from None
-        return results
 
     def stop(self) -> int:
         self.process.kill()
+        with suppress(OSError):
+            self._channel.close()
         return self.process.wait()
+
+    def _exchange(self, jobs: Sequence[Job]) -> list[Parsed]:
+        pickle.dump(jobs, self._channel)  # Streamed, which spares each side a copy of a large message.
+        self._channel.flush()
+        results: list[Parsed] = pickle.load(self._channel)
+        return results
 
 
 class Parsers:
@@ -92,21 +107,22 @@ class Parsers:
             return [await self._parse_alone(job) for job in jobs]
 
     async def in_order(
-        self, work: Callable[[Batch], Awaitable[Result]], batches: AsyncIterable[Batch]
+        self, work: Callable[[list[Item]], Awaitable[Result]], batches: AsyncIterable[list[Item]]
     ) -> AsyncGenerator[Result, None]:
-        """Runs `work` on just enough batches at once to keep every process busy."""
-        running: deque[asyncio.Future[Result]] = deque()
+        """Runs `work` on enough batches at once to keep every process busy, and on fewer where messages are large."""
+        running: deque[tuple[asyncio.Future[Result], int]] = deque()
         try:
             async for batch in batches:
-                running.append(asyncio.ensure_future(work(batch)))
-                if len(running) > self.processes + 1:
-                    yield await running.popleft()
+                running.append((asyncio.ensure_future(work(batch)), sum(item.size for item in batch)))
+                del batch
+                while len(running) > self.processes + 1 or sum(size for _, size in running) > _BYTES_IN_HAND:
+                    yield await running.popleft()[0]
             while running:
-                yield await running.popleft()
+                yield await running.popleft()[0]
         finally:
-            for task in running:
+            for task, _ in running:
                 task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await asyncio.gather(*(task for task, _ in running), return_exceptions=True)
 
     async def _parse_alone(self, job: Job) -> Parsed:
         for _ in range(_CRASHES_TO_BLAME):

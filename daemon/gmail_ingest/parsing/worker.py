@@ -1,10 +1,11 @@
 """The worker process: answers lists of jobs until its parent goes away."""
 
 import gc
+import pickle
 import signal
+import socket
 import sys
 from contextlib import suppress
-from multiprocessing.connection import Connection
 
 import zstandard
 
@@ -75,20 +76,22 @@ def _as_problem(error: Exception) -> Unreadable:
     return Unreadable(Reason.EXTRACTOR_ERROR, f"{type(error).__name__}{place}")
 
 
-def serve(parent: "Connection[list[Parsed], list[Job]]", phone_region: str, seconds: int) -> None:
+def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
+    def parse_in_time(job: Job) -> Parsed:
+        signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
+        parsed = parse(job, phone_region)
+        signal.alarm(0)
+        return parsed
+
     # The parent decides when to stop, so that the message in hand is finished.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     gc.freeze()
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), parent.makefile("rwb") as channel:
         while True:
-            results = []
-            for job in parent.recv():
-                signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
-                results.append(parse(job, phone_region))
-            signal.alarm(0)
-            parent.send(results)
+            pickle.dump(list(map(parse_in_time, pickle.load(channel))), channel)
+            channel.flush()
 
 
 if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))
+    serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))

@@ -14,6 +14,7 @@ async def in_batches(messages: Iterator[FiledMessage]) -> AsyncIterator[list[Fil
     most = _FIRST_BATCH_MESSAGES
     while batch := await asyncio.to_thread(_take, messages, most):
         yield batch
+        del batch  # It may be large, and so may the next.
         most = min(most * 3 // 2, BATCH_MESSAGES)
 
 
@@ -21,7 +22,7 @@ def _take(messages: Iterator[FiledMessage], most: int) -> list[FiledMessage]:
     batch, size = [], 0
     for message in messages:
         batch.append(message)
-        size += len(message.raw)
+        size += message.size
         if len(batch) == most or size >= BATCH_BYTES:
             break
     return batch

@@ -51,6 +51,7 @@ class Import:
             async with aclosing(self._batches(database, mailbox)) as batches:
                 async for batch in batches:
                     await self._store_batch(database, batch, run.tally)
+                    batch.arrivals.clear()  # They may be large, and so may the next.
             self.selection.require_mail()
             run.status, run.error = "success", None
         except (Failure, OSError) as error:
@@ -119,4 +120,4 @@ class Import:
         ) as batches:
             async for batch in batches:
                 yield batch
-                self.advance(len(batch.arrivals) + batch.known)
+                self.advance(len(batch.origins) + batch.known)

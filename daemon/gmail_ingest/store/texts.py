@@ -11,6 +11,7 @@ class StoredText(NamedTuple):
     received_at: datetime
     fingerprint: bytes
     sources: list[str]
+    size: int
     packed: bytes
 
 
@@ -38,7 +39,7 @@ async def oldest_first(
               AND EXISTS (SELECT FROM message_texts WHERE message_id = id)
             ORDER BY received_at, id LIMIT $3
         )
-        SELECT id, received_at, fingerprint, sources, packed
+        SELECT id, received_at, fingerprint, sources, size, packed
         FROM (SELECT *, sum(size) OVER (ORDER BY received_at, id) - size AS bytes_before FROM next) AS sized
         JOIN message_texts ON message_id = id
         WHERE bytes_before < $4 ORDER BY received_at, id
