@@ -45,7 +45,7 @@ async def test_idle_polls_are_rolled_up_after_an_hour_and_busy_ones_after_a_mont
 
 
 async def test_the_indexes_shrink_with_the_rows(environment, database, sql):
-    for day in range(12):  # Left alone, they would grow by 400 kB a day.
+    for day in range(12):  # Left alone, they would pass 7 MB.
         await sql.execute(POLLS, MONDAY + day * DAY, 5760, ["a@team.example"])
         with time_machine.travel(MONDAY + (day + 2) * DAY):
             await tidy(load_settings(environment), database)

@@ -53,7 +53,7 @@ async def test_thirty_healthy_days_raise_no_alert(environment):
         world.session.poll_problem = None
         await world.run(7 * DAY, step=30 * MINUTE)
         world.restart()
-        await world.run(16 * DAY, step=30 * MINUTE)
+        await world.run(16 * DAY, step=HOUR)
 
         assert world.notices == []
         report = await world.watch.report()
@@ -256,6 +256,19 @@ async def test_a_queue_that_never_shrinks_after_a_rest_misses_the_tier_after_all
             world.send(count=2)
             await world.run(15 * SECOND, most=1)
         assert world.told == [("tier_missed", "rep", "firing")]
+
+
+async def test_a_daemon_that_stands_by_does_not_repeat_the_holders_alerts(world):
+    world.send(count=30, state="quarantined")
+    world.fetching = False
+    await world.run(MINUTE)
+    world.session.standing_by = True
+    await world.execute("UPDATE ledger SET state = 'quarantined', settled_at = discovered_at")
+    await world.run(MINUTE)
+    assert world.told == []
+    world.session.standing_by = False
+    await world.run(MINUTE)
+    assert world.told == [("quarantine_rate", "rep", "firing")]
 
 
 async def test_the_only_label_gone_is_one_fault(environment):

@@ -1,6 +1,7 @@
 """`status`, `pause` and `resume`, which talk to the running daemon."""
 
 import json
+from collections.abc import Callable
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from typing import Any
@@ -9,9 +10,24 @@ import click
 
 from gmail_ingest.cli.common import current_settings, print_table, printable, settings_options
 from gmail_ingest.errors import Failure
+from gmail_ingest.health.wording import spoken
 from gmail_ingest.state import StateFolder
 
 _CONTROL = "/api/ingestion/control"
+_COUNT, _SHARE = "{:,}".format, "{:.1%}".format
+# Each row's heading, its keys in a feed's signals, and how they are written.
+_SIGNALS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
+    ("Tier", "tier", str),
+    ("Tier met", "tierMetRatio", _SHARE),
+    ("Discovery to stored, p50 / p95", "discoveryLatencyP50Seconds discoveryLatencyP95Seconds", spoken),
+    ("Receipt to stored, p50 / p95", "receiptLatencyP50Seconds receiptLatencyP95Seconds", spoken),
+    ("Age of newest stored message", "watermarkAgeSeconds", spoken),
+    ("Longest wait of new mail", "oldestWaitingSeconds", spoken),
+    ("Since last good poll", "secondsSinceGoodPoll", spoken),
+    ("Messages in last run / hour / day", "messagesLastRun messagesLastHour messagesLastDay", _COUNT),
+    ("Parsed in last day", "parsedRatio", _SHARE),
+    ("Backlog / retry queue / DLQ", "backlog retryQueue dlqSize", _COUNT),
+)
 
 
 class RunningDaemon:
@@ -41,22 +57,52 @@ class RunningDaemon:
 def status(as_json: bool) -> None:
     """Show what the running daemon is doing, and where its console is."""
     daemon = RunningDaemon()
-    state = daemon.ask(_CONTROL) | daemon.ask("/api/ingestion/feeds") | {"console": daemon.url}
+    health = daemon.ask("/api/health")
+    state = daemon.ask(_CONTROL) | daemon.ask("/api/ingestion/feeds") | {"console": daemon.url, "health": health}
     if as_json:
         click.echo(json.dumps(state))
         return
-    activity = f"paused since {state['pausedSince'][:19].replace('T', ' ')} UTC" if state["paused"] else "running"
+    activity = f"paused since {_utc(state['pausedSince'])}" if state["paused"] else "running"
     click.echo(f"Mailbox  {state['mailbox'] or 'not known yet'}")
     click.echo(f"State    {activity}")
+    click.echo(f"Health   {health['status']}")
     click.echo(f"Delay    {state['delayMs']} ms, at most {state['messagesPerMinute']:.3g} messages a minute")
+    click.echo(f"Quota    {health['quotaUnitsUsed']:,} of {health['quotaUnitsPerMinute']:,} units in the last minute")
     click.echo(f"Console  {daemon.url}\n")
     columns = ("sourceId", "status", "label", "gmailCount", "processed", "skipped", "quarantined", "waiting")
     print_table(
         ("FEED", "STATUS", "LABEL", "IN GMAIL", "PROCESSED", "SKIPPED", "QUARANTINED", "WAITING"),
         [[feed[column] for column in columns] for feed in state["feeds"]],
     )
-    for error in dict.fromkeys(feed["error"] for feed in state["feeds"] if feed["error"]):
-        click.echo(f"\n{printable(error)}")
+    _print_signals([feed for feed in health["feeds"] if feed["resting"] != "disabled"])
+    _print_troubles(health, [feed["error"] for feed in state["feeds"] if feed["error"]])
+
+
+def _print_signals(feeds: list[dict[str, Any]]) -> None:
+    def cell(feed: dict[str, Any], keys: str, write: Callable[[Any], str]) -> str:
+        return " / ".join("-" if feed[key] is None else write(feed[key]) for key in keys.split())
+
+    click.echo()
+    print_table(
+        ("SIGNAL", *(feed["sourceId"].upper() for feed in feeds)),
+        [(heading, *(cell(feed, keys, write) for feed in feeds)) for heading, keys, write in _SIGNALS],
+    )
+
+
+def _print_troubles(health: dict[str, Any], errors: list[str]) -> None:
+    for alert in health["alerts"]:
+        feed = f" ({alert['sourceId']})" if alert["sourceId"] else ""
+        click.echo(f"\n[{alert['severity']}] {alert['name']}{feed}, since {_utc(alert['since'])}")
+        click.echo(f"  {printable(alert['message'])}")
+    for error in dict.fromkeys(errors):
+        if not any(error in alert["message"] for alert in health["alerts"]):
+            click.echo(f"\n{printable(error)}")
+    if error := health["deliveryError"]:
+        click.echo(f"\nAlerts are not reaching the webhook ({printable(error)}); check ALERT_WEBHOOK_URL.")
+
+
+def _utc(moment: str) -> str:
+    return f"{moment[:19].replace('T', ' ')} UTC"
 
 
 @click.command()

@@ -30,8 +30,8 @@ def announce(check: Check, change: Change, severity: Severity, mailbox: str | No
     """Logs it, and returns what to post."""
     monitor = check.monitor
     facts = {"monitor": monitor.name, "severity": str(severity), "source_id": check.source, "tags": list(monitor.tags)}
-    place = ", ".join(filter(None, (mailbox and inert(mailbox), check.source and f"{check.source} feed")))
-    subject = html.escape(monitor.name, quote=False) + (f" ({place})" if place else "")
+    place = ", ".join(filter(None, (mailbox, check.source and f"{check.source} feed")))
+    subject = html.escape(f"{monitor.name} ({place})" if place else monitor.name, quote=False)
     if change == "recovered":
         log.info("alert_recovered", **facts)
         text = f"[{severity}] Recovered: {subject}"

@@ -135,6 +135,8 @@ class FeedGauge(Gauge):
         self._retry_counts: deque[tuple[datetime, int]] = deque()
 
     def resting(self, now: datetime) -> bool:
+        if self._session.standing_by:
+            return True  # The daemon that holds the lock speaks for the feeds.
         return self._monitor.kind.rests and rest_of(self._session, self._feed, now) is not None
 
     async def read(self, now: datetime, figures: FeedFigures | None) -> Reading:
