@@ -12,6 +12,7 @@ BENCHMARKS = {
     "backlog": "polling:backlog",
     "import": "importing:against_peers",
     "import-scale": "importing:at_scale",
+    "console": "console:at_scale",
 }
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -29,7 +30,14 @@ class PastMessage(NamedTuple):
     raw: bytes
 
 
-async def replay(database: Database, parsers: Parsers, mail: list[PastMessage], cursor: str, now: datetime) -> None:
+async def replay(
+    database: Database,
+    parsers: Parsers,
+    mail: list[PastMessage],
+    labels: Mapping[Source, str],
+    cursor: str,
+    now: datetime,
+) -> None:
     chance = random.Random(1)
     readings = await parsers.parse([Job(message.raw, message.source) for message in mail])
     due: dict[tuple[int, Source], dict[str, Arrival]] = defaultdict(dict)
@@ -41,6 +49,8 @@ async def replay(database: Database, parsers: Parsers, mail: list[PastMessage], 
     history = []
     async with database.writing() as connection:
         mailbox_id = await mailboxes.register(connection, OWNER, cursor)
+        for source, label in labels.items():
+            await mailboxes.set_label(connection, mailbox_id, source, label, label, now)
         for poll in range(_POLLS, -1, -1):
             for source in Source:
                 started_at = now - poll * _POLLS_APART

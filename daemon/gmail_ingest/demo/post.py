@@ -10,7 +10,7 @@ from typing import NamedTuple
 OWNER = "outreach@team.example"
 
 _GIVEN = (
-    *("Amara", "Bruno", "Céline", "Dev", "Elif", "Farid", "Greta", "Hiro", "Inés", "Jonas", "Keisha", "Luca"),
+    *("Amara", "Bruno", "Céline", "Daniel", "Elif", "Farid", "Greta", "Hiro", "Inés", "Jonas", "Keisha", "Luca"),
     *("Mei", "Noor", "Oscar", "Priya", "Rafael", "Sofia", "Tomás", "Vera", "Wesley", "Yara", "Zoë"),
 )
 _FAMILY = (

@@ -107,7 +107,7 @@ async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path
             now = clock.now()
             with Parsers(settings.phone_region, processes=1) as parsers:
                 mail = correspondents.write_past_mail(now)
-                await replay(database, parsers, mail, str(gmail.mailbox.history_id), now)
+                await replay(database, parsers, mail, correspondents.labels, str(gmail.mailbox.history_id), now)
             correspondents.write_backlog(now)
             correspondents.write_one_that_gmail_withholds(settings.retry_max_attempts)
             writing = asyncio.create_task(correspondents.keep_writing())

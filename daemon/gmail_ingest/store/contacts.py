@@ -1,5 +1,6 @@
 """Reads contacts."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,8 +16,12 @@ from gmail_ingest.store.contact_filter import MATCHES
 from gmail_ingest.store.contact_filter import ContactFilter as ContactFilter
 from gmail_ingest.store.database import Connection, Database
 
-_CARD_KEYS = dict.fromkeys(("id", *Card.__annotations__))  # jsonb forgets their order.
-_COLUMNS = "profiles.id, card, created_at, updated_at, seen.first, seen.last"
+_KEYS = dict.fromkeys(("id", *Contact.__annotations__))  # jsonb forgets their order.
+# PostgreSQL writes the times, which in Python would be a third of an export's work.
+_COLUMNS = """
+    profiles.id, card, btrim(to_json(seen.first)::text, '"'), btrim(to_json(seen.last)::text, '"'),
+    btrim(to_json(created_at)::text, '"'), btrim(to_json(updated_at)::text, '"')
+"""
 _SEEN = """
     LATERAL (
         SELECT min(first_seen) AS first, max(last_seen) AS last FROM addresses
@@ -25,6 +30,7 @@ _SEEN = """
 """
 _SELECT = f"SELECT {_COLUMNS} FROM profiles, {_SEEN}"
 _NAMESAKES_SHOWN = 12
+_BATCH = 250  # fits the socket's buffer, and keeps the daemon's other tasks waiting for 10 ms at most
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,18 @@ class Namesakes:
     contacts: list[Contact]  # the first few
 
 
-async def batches(database: Database, wanted: ContactFilter, size: int = 2000) -> AsyncGenerator[list[Contact], None]:
+async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[list[Contact], None]:
     """All that match, as of one moment, in constant memory."""
     async with database.reading() as connection, connection.transaction(readonly=True):
         cursor = await connection.cursor(f"{_SELECT} WHERE {MATCHES} ORDER BY profiles.id", *wanted.arguments)
-        while rows := await cursor.fetch(size):
-            yield list(map(_contact, rows))
+        fetching = asyncio.create_task(cursor.fetch(_BATCH))
+        try:
+            while rows := await fetching:
+                fetching = asyncio.create_task(cursor.fetch(_BATCH))
+                await asyncio.sleep(0)  # The request leaves now, so PostgreSQL works while the caller does.
+                yield list(map(_contact, rows))
+        finally:
+            await asyncio.gather(fetching, return_exceptions=True)
 
 
 async def newest(connection: Connection, wanted: ContactFilter, before: int | None, most: int) -> list[Contact]:
@@ -90,7 +102,7 @@ async def changes(connection: Connection, after: tuple[datetime, int], most: int
     """In the order of their commits, so that none can later appear before one that has been read."""
     rows = await connection.fetch(
         f"""
-        SELECT {_COLUMNS}, status, merged_into
+        SELECT {_COLUMNS}, status, merged_into, updated_at
         FROM (SELECT * FROM profiles WHERE (updated_at, id) > ($1, $2) ORDER BY updated_at, id LIMIT $3) AS profiles,
              {_SEEN}
         ORDER BY updated_at, profiles.id
@@ -177,11 +189,8 @@ async def _common_terms(connection: Connection, wanted: ContactFilter) -> set[st
 
 
 def _contact(row: asyncpg.Record) -> Contact:
-    contact_id, card, created, updated, first, last = row[:6]
-    times = {
-        "firstSeen": first and first.isoformat(),
-        "lastSeen": last and last.isoformat(),
-        "createdAt": created.isoformat(),
-        "updatedAt": updated.isoformat(),
-    }
-    return cast(Contact, {**_CARD_KEYS, **card, **times, "id": contact_id})
+    contact = _KEYS.copy()
+    contact.update(row[1])
+    contact["id"], contact["firstSeen"], contact["lastSeen"] = row[0], row[2], row[3]
+    contact["createdAt"], contact["updatedAt"] = row[4], row[5]
+    return cast(Contact, contact)

@@ -85,7 +85,7 @@ async def newest(connection: Connection, search: str, before: Position | None, m
         ) AS nearby
         WHERE $4::text IS NULL OR words @@ $4::text::tsquery ORDER BY received_at DESC, id DESC LIMIT $3
         """,
-        *(*arguments, searching.NEARBY_ROWS),
+        *(*arguments, searching.NEARBY_ROWS if lexemes else most),
     )
     if len(rows) < most and lexemes:
         rows = await searching.fetch_by_index(
@@ -143,7 +143,7 @@ async def fates(connection: Connection, message: Message) -> list[Fate]:
 async def mentions(connection: Connection, message_id: int) -> list[Mention]:
     rows = await connection.fetch(
         """
-        SELECT profiles.id, card ->> 'email', card ->> 'name', jsonb_agg(said)
+        SELECT profiles.id, card ->> 'email', coalesce(card ->> 'name', card ->> 'organization'), jsonb_agg(said)
         FROM claims JOIN addresses ON addresses.id = address_id
         JOIN profiles ON profiles.id = coalesce(addresses.merged_into, addresses.id)
         WHERE message_id = $1 AND status = 'active' GROUP BY profiles.id ORDER BY profiles.id

@@ -42,7 +42,6 @@ log = structlog.get_logger()
 router = JsonRouter(prefix="/api/contacts", tags=["contacts"])
 
 _MOST_EXPORTS = 2  # Each holds one of the connections that ingestion needs too.
-_EXPORT_BATCH = 250  # Ingestion gets its turn between two.
 
 
 @dataclass(frozen=True)
@@ -148,7 +147,7 @@ async def export_contacts(
         daemon.exports_running += 1
         opening, exported = layout.opening, 0
         try:
-            batches = contacts.batches(daemon.session.database, wanted.filter("exclude"), _EXPORT_BATCH)
+            batches = contacts.batches(daemon.session.database, wanted.filter("exclude"))
             async with aclosing(batches):
                 async for batch in batches:
                     yield (opening + layout.render(batch)).encode()

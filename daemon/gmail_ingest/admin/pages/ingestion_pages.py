@@ -101,5 +101,7 @@ async def _folded_runs(daemon: Backend, before: run_history.Position | None) -> 
 
 def _round_up(peak: int) -> int:
     """The top of the chart: a round number whose half is whole."""
-    tops: list[int] = [step * 10**power for power in range(len(str(peak)) + 1) for step in (2, 4, 6, 8, 10)]
+    tops: list[int] = [
+        step * 10**power for power in range(len(str(peak)) + 1) for step in (2, 4, 6, 8, 10, 12, 16, 30, 50)
+    ]
     return min(top for top in tops if top >= peak)

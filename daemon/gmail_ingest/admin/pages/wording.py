@@ -29,7 +29,7 @@ def percent(ratio: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN
-    return f"{seconds * 1000:.0f} ms" if 0 < seconds < 1 else spoken(seconds)
+    return (f"{seconds * 1000:.0f} ms" if 0 < seconds < 1 else spoken(seconds)).replace(" ", "\xa0")
 
 
 def size(count: int | None) -> str:

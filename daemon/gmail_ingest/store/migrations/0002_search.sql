@@ -3,7 +3,7 @@ CREATE INDEX messages_words ON messages USING gin (words) WITH (gin_pending_list
 
 -- Every three characters of a contact's search text, and in capitals what the filters ask for. Unlike pg_trgm this
 -- serves terms of one or two characters, as prefixes, and every script whatever the database's locale.
-CREATE FUNCTION contact_terms(search text, card jsonb) RETURNS tsvector
+CREATE OR REPLACE FUNCTION contact_terms(search text, card jsonb) RETURNS tsvector
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
 BEGIN
     RETURN array_to_tsvector(
@@ -23,6 +23,7 @@ CREATE INDEX ingestion_runs_eventful ON ingestion_runs (started_at, id)
     WHERE found + processed + failed + skipped > 0 OR trigger <> 'poll' OR status = 'error';
 
 -- A chart of 90 days would add up a million runs, so triggers keep each hour's totals.
+DROP TABLE IF EXISTS run_hours;  -- Restoring an older backup migrates a second time.
 CREATE TABLE run_hours (
     hour timestamptz NOT NULL,
     mailbox text NOT NULL,  -- '' where the runs have none
@@ -32,10 +33,14 @@ CREATE TABLE run_hours (
     PRIMARY KEY (hour, mailbox)
 );
 
-CREATE FUNCTION total_runs() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION total_runs() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     sign integer := TG_ARGV[0];
 BEGIN
+    IF TG_OP = 'TRUNCATE' THEN
+        TRUNCATE run_hours;
+        RETURN NULL;
+    END IF;
     INSERT INTO run_hours AS totals
     SELECT date_trunc('hour', started_at, 'UTC'), coalesce(mailbox, ''), sign * sum(processed), sign * sum(failed),
            sign * sum(CASE WHEN status = 'error' THEN polls ELSE 0 END)
@@ -57,6 +62,7 @@ CREATE TRIGGER total_updated_from AFTER UPDATE ON ingestion_runs REFERENCING OLD
     EXECUTE FUNCTION total_runs('-1');
 CREATE TRIGGER total_deleted AFTER DELETE ON ingestion_runs REFERENCING OLD TABLE AS changed
     EXECUTE FUNCTION total_runs('-1');
+CREATE TRIGGER total_truncated AFTER TRUNCATE ON ingestion_runs EXECUTE FUNCTION total_runs();
 
 INSERT INTO run_hours
 SELECT date_trunc('hour', started_at, 'UTC'), coalesce(mailbox, ''), sum(processed), sum(failed),

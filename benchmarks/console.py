@@ -1,0 +1,170 @@
+"""The console, the API and the commands on a large database, while ingestion goes on."""
+
+import asyncio
+import random
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+import httpx
+
+from benchmarks.harness import Figure, fresh_program, mailbox_for, p95, query, resident_megabytes
+from benchmarks.polling import NO_QUOTA, fill
+from gmail_ingest.contacts.export import FORMATS
+from gmail_ingest.contacts.folding import fold
+from gmail_ingest.housekeeping import tidy
+from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.store.database import open_database
+from tests.support.program import COMMAND
+from tests.support.waiting import wait_for
+
+REQUESTS = 20
+_COMMON_WORDS = "the re for and of to on your update new week in meeting budget press a from with about"
+_SYLLABLES = [start + end for start in "b c d f g h j k l m n p r s t v w br ch st tr".split() for end in "aeiou"]  # noqa: SIM905
+
+
+def invented_words(count, chance, first=()):
+    words = dict.fromkeys(first)
+    while len(words) < count:
+        words["".join(chance.choices(_SYLLABLES, k=chance.randint(2, 3))) + chance.choice(["", "n", "r", "s"])] = None
+    return list(words)
+
+
+def as_name(number, word):
+    """One in ten has an accent, and one in a hundred is in another script."""
+    if number % 100 == 99:
+        return "".join(chr(0x4E00 + ord(letter) * (number % 97 + 1)) for letter in word[:3])
+    return word.replace("e", "é").title() if number % 10 == 9 else word.title()
+
+
+async def seed(settings):
+    chance = random.Random(1)
+    lists = {
+        "given": invented_words(600, chance),
+        "family": invented_words(20_000, chance),
+        "vocabulary": invented_words(30_000, chance, _COMMON_WORDS.split()),
+    }
+    async with open_database(settings, create=True) as database:
+        connection = await database.connect()
+        for table, words in lists.items():
+            names = words if table == "vocabulary" else [as_name(*pair) for pair in enumerate(words)]
+            await connection.execute(f"CREATE TEMPORARY TABLE {table} (id integer, word text, folded text, ascii text)")
+            rows = zip(range(len(words)), names, map(fold, names), words, strict=True)
+            await connection.copy_records_to_table(table, records=rows)
+            await connection.execute(f"ANALYZE {table}")
+        await connection.execute(Path(__file__).with_name("large_database.sql").read_text())
+        await tidy(settings, database)
+        await connection.execute("VACUUM ANALYZE")
+        await connection.execute("CHECKPOINT")
+        await connection.close()
+
+
+def cases(program, client):
+    """Each is a name and the addresses that are asked for in turn. Most searches differ from request to request."""
+    people = query(program, "SELECT * FROM contacts WHERE id = ANY($1)", random.Random(2).sample(range(250_000), 20))
+    mail = query(program, "SELECT id, subject FROM messages WHERE id = ANY($1)", list(range(13, 10**6, 50_000)))
+    (foreign,) = query(program, "SELECT name FROM contacts WHERE name ~ '^[一-龥]' LIMIT 1")
+    (busiest, former) = query(program, "SELECT email FROM contacts WHERE id < 3 ORDER BY id")
+    contact_searches = {
+        "a name": [person["name"] for person in people],
+        "part of a name": [person["name"][-5:-1] for person in people],
+        "an address": [person["email"] for person in people],
+        "a typed phone": [f"({phone[2:5]}) 555-{phone[-4:]}" for person in people for phone in person["phones"]],
+        "one or two letters": ["a", "q", "z", "an", "zq", "xa", "e q", "jo", "4", foreign["name"][:2]],
+        "common terms": ["example", "director", "press secretary", "555"],
+        "common terms that never meet": ["editor director"],
+        "nothing": ["qqqqq", "nobody@nowhere.example"],
+    }
+    message_searches = {
+        "a subject": [row["subject"] for row in mail],
+        "one word": [row["subject"].split()[-1] for row in mail],
+        "a sender": [person["email"] for person in people],
+        "one or two letters": ["a", "q", "z", "re", "zq", "th", "b q", "ja", "u w"],
+        "common terms": ["the", "example", "the budget", busiest["email"]],
+        "a sender of 20,000, years ago": [former["email"]],
+        "a Gmail id": [f"{row['id'] + 2**60:x}" for row in mail],
+        "nothing": ["qqqqq", "the qqqqq"],
+    }
+    for path in (
+        *("/ingestion", "/ingestion?period=90d", "/ingestion?runs=all", "/ingestion/feeds", "/ingestion/health"),
+        *("/admin/dlq", "/admin/dlq?reason=no_sender", "/admin/dlq/207", "/contacts", "/contacts/1"),
+        *("/contacts?bounced=only", "/contacts?kind=organization&feed=newsletter", "/contacts/duplicates"),
+        *(f"/contacts?changedSince={time.strftime('%Y-%m-%d')}", "/messages", "/api/ingestion/feeds", "/api/health"),
+    ):
+        yield path, [path]
+    yield "/messages/ID", [f"/messages/{item['id']}" for item in client.get("/api/messages").json()["items"][:20]]
+    for path in (
+        *("/api/ingestion/runs", "/api/ingestion/runs?idle=false", "/api/dlq", "/api/contacts", "/api/messages"),
+        *("/api/contacts?updatedSince=2024-01-01", "/api/contacts/1/messages", "/api/contacts/duplicates"),
+    ):
+        pages = [httpx.URL(path)]
+        while len(pages) < REQUESTS and (cursor := client.get(pages[-1]).json()["nextCursor"]):
+            pages.append(pages[0].copy_merge_params({"cursor": cursor}))
+        yield f"{path}, page after page", pages
+    for path, searches in (("/contacts", contact_searches), ("/messages", message_searches)):
+        for name, terms in searches.items():
+            yield f"{path}, searching for {name}", [httpx.URL(path, params={"q": term}) for term in terms]
+
+
+def seconds_of(action, *arguments):
+    began = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - began
+
+
+def routes(program, daemon):
+    headers = {"Authorization": f"Bearer {daemon.token}"}
+    with httpx.Client(base_url=daemon.url, headers=headers, trust_env=False, timeout=30) as client:
+        for name, addresses in cases(program, client):
+            turns = (addresses[turn % len(addresses)] for turn in range(REQUESTS))
+            slow = 1000 * p95([seconds_of(lambda url: client.get(url).raise_for_status(), url) for url in turns])
+            yield Figure(f"{name}, p95", f"{slow:.0f} ms", "100 ms or less", slow <= 100)
+
+
+def exports(program):
+    for name in FORMATS:
+        command = [*COMMAND, "contacts", "export", "--include-bounced", "--format", name]
+        began, memory = time.perf_counter(), 0
+        with subprocess.Popen(
+            command, env=program.environment, cwd=program.folder, stdout=subprocess.DEVNULL
+        ) as export:
+            while export.poll() is None:
+                memory = max(memory, resident_megabytes(export.pid))
+                time.sleep(0.1)
+        took = time.perf_counter() - began
+        assert export.returncode == 0
+        yield Figure(f"Export of 250,000 as {name}", f"{took:.1f} s, {memory:.0f} MB", "10 s or less", took <= 10)
+
+
+def at_scale():
+    with fresh_program() as program, mailbox_for(program, latency=0.3) as gmail:
+        program.environment.update(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)
+        program.run("run", "--once")
+        seeding = seconds_of(asyncio.run, seed(load_settings(program.environment)))
+        yield Figure("Seeding 250,000 contacts and 1,000,000 messages", f"{seeding:.0f} s")
+        yield from measure(program, gmail)
+
+
+def measure(program, gmail):
+    starts = []
+    for _ in range(3):
+        starts.append(seconds_of(program.start))
+        program.daemons[-1].stop()
+    ready = statistics.median(starts)
+    yield Figure("Daemon ready, PostgreSQL's start included", f"{ready:.2f} s", "2 s or less", ready <= 2)
+
+    fill(gmail, 5000)
+    daemon = program.start()
+    wait_for(lambda: sum(call.format == "raw" for call in gmail.calls) > 30, 60)
+    began, fetched = time.monotonic(), len(gmail.calls)
+    yield from routes(program, daemon)
+    pace = sum(call.format == "raw" for call in gmail.calls[fetched:]) / (time.monotonic() - began)
+    yield Figure("Ingestion meanwhile, at a 100 ms delay", f"{pace:.1f} messages/s")
+    memory = resident_megabytes(daemon.process.pid)
+    yield Figure("Resident memory with its parser, after all pages", f"{memory:.0f} MB", "under 130 MB", memory < 130)
+    for command in ("--help", "status"):
+        took = statistics.median(seconds_of(program.run, command) for _ in range(5))
+        yield Figure(f"gmail-ingest {command}", f"{took:.2f} s", "0.3 s or less", took <= 0.3)
+    daemon.post("/api/ingestion/control", {"action": "pause"})
+    yield from exports(program)
