@@ -131,7 +131,14 @@ def test_personal_mail_has_no_publication():
     [
         ("mx.google.com; dkim=pass header.i=@acme.example header.s=s1", True),
         ("mx.google.com;\n dmarc=pass (p=NONE sp=NONE) header.from=acme.example", True),
-        ('mx.google.com; spf=pass (google.com: permitted) smtp.mailfrom="b+a=c@mail.acme.example"', True),
+        ('mx.google.com; spf=pass (google.com: permitted) smtp.mailfrom="b+a=c@acme.example"', True),
+        ('mx.google.com; dkim=pass header.i=@acme.example header.b="a/b+"; arc=pass (i=1 spf=pass)', True),
+        ("mx.google.com; spf=pass smtp.mailfrom=a@tenant.acme.example", False),
+        ("mx.google.com; dkim=pass header.i=@tenant.acme.example", False),
+        ("mx.google.com; spf=none (a (b); dkim=pass header.d=acme.example ) smtp.mailfrom=a@other.example", False),
+        ("mx.google.com; spf=none (a\\); dkim=pass header.d=acme.example ) smtp.mailfrom=a@other.example", False),
+        ('mx.google.com; spf=pass smtp.mailfrom="a@acme.example"@other.example', False),
+        (f"mx.google.com; dkim=pass header.s={'s' * 7944} header.d=acme.example.other.example", False),
         ("mx.google.com; dkim=pass header.i=@notacme.example", False),
         ("mx.google.com; dkim=fail header.i=@acme.example", False),
         ("mx.google.com; spf=pass smtp.mailfrom=a@mail.acme.example; dmarc=fail header.from=acme.example", False),
@@ -144,6 +151,18 @@ def test_personal_mail_has_no_publication():
 def test_only_gmails_topmost_aligned_verdict_authenticates(results, is_authenticated):
     authorities = {claim.authority for claim in extraction(letter(Authentication_Results=results)).claims}
     assert authorities == {Authority.AUTHENTICATED if is_authenticated else Authority.UNAUTHENTICATED}
+
+
+@pytest.mark.parametrize(
+    ("result", "authority"),
+    [
+        ("dmarc=pass header.from=acme.example", Authority.AUTHENTICATED),
+        ("dkim=pass header.i=@acme.example", Authority.UNAUTHENTICATED),
+    ],
+)
+def test_only_dmarc_speaks_for_a_subdomain(result, authority):
+    raw = letter(sender="kim@news.acme.example", Authentication_Results=f"mx.google.com; {result}")
+    assert {claim.authority for claim in extraction(raw).claims} == {authority}
 
 
 def test_authentication_covers_the_sender_alone():

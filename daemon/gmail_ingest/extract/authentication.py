@@ -5,35 +5,36 @@ import re
 from gmail_ingest.extract.mailboxes import domain_of
 from gmail_ingest.mail.reader import Mail
 
-# The sender chooses what stands in quotes and comments, so neither may pass for a result.
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"?')
-_COMMENT = re.compile(r"\([^()]*+\)")
-_PASS = re.compile(r"\s*(dkim|spf|dmarc)=pass\s")
+# Gmail repeats the sender's envelope address in comments and quotes. A header counts only if all of it has the
+# plain shape below, in which no comment or quoted value can hold a semicolon, and so none can pass for a result.
+_RESULT = re.compile(
+    r' ?(\w++)=(\w++)(?: \([^()"\\]*+\))?+((?: [\w.]++=(?:"[^\s()"\\]*+"|[^\s()"\\]*+))*+) ?',
+)
 _IDENTITY = {
-    "dkim": re.compile(r"\sheader\.[id]=(\S+)"),
-    "spf": re.compile(r"\ssmtp\.mailfrom=(\S+)"),
-    "dmarc": re.compile(r"\sheader\.from=(\S+)"),
+    "dkim": re.compile(r' header\.[id]="?([^\s"]+)'),
+    "spf": re.compile(r' smtp\.mailfrom="?([^\s"]+)'),
+    "dmarc": re.compile(r' header\.from="?([^\s"]+)'),
 }
+_MAX_HEADER = 8000
 
 
 def is_authenticated(mail: Mail) -> bool:
     """Only the topmost result counts: any below it came with the message."""
-    header = mail.headers.get("authentication-results")[:8000].lower()
-    if not header.startswith("mx.google.com;") or len(mail.headers.every("from")) != 1:
+    header = mail.headers.get("authentication-results")
+    if len(header) > _MAX_HEADER or len(mail.headers.every("from")) != 1:
         return False
-    results = _COMMENT.sub(" ", _QUOTED.sub(_keep_domain, header))
-    if "dmarc=fail" in results:
+    server, *results = header.lower().removesuffix(";").split(";")
+    if server != "mx.google.com":
         return False
     sender = domain_of(mail.sender.email)
-    for result in results.split(";")[1:]:
-        if (passed := _PASS.match(result)) and (identity := _IDENTITY[passed[1]].search(result)):
+    is_vouched = False
+    for text in results:
+        result = _RESULT.fullmatch(text)
+        if result is None or result.group(1, 2) == ("dmarc", "fail"):
+            return False
+        method, verdict, properties = result.groups()
+        if verdict == "pass" and method in _IDENTITY and (identity := _IDENTITY[method].search(properties)):
             domain = domain_of(identity[1])
-            if "." in domain and (f".{sender}".endswith(f".{domain}") or domain.endswith(f".{sender}")):
-                return True
-    return False
-
-
-def _keep_domain(quoted: re.Match[str]) -> str:
-    """Gmail quotes a whole envelope address that holds an equals sign."""
-    address = re.fullmatch(r'"[\w.+=-]*(@[\w.-]+)"', quoted[0])
-    return address[1] if address else ""
+            # Strangers may share a parent domain. DMARC knows which do, and names the domain that holds the policy.
+            is_vouched |= domain == sender or (method == "dmarc" and sender.endswith(f".{domain}"))
+    return is_vouched
