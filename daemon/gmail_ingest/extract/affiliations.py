@@ -14,12 +14,13 @@ _TITLES = WordList("titles")
 _INSTITUTIONS = WordList("institutions")
 _BUSINESSES = WordList("businesses")
 _DEPARTMENTS = WordList("departments")
+_BODIES = WordList("institutions", "businesses", "departments")
 _LEGAL_FORMS = frozenset(read_entries("legal_forms"))
 _SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
 _NOT_ORGANIZATIONS = WordList("not_organizations")
 _DESKS = frozenset(read_entries("desks"))
-_KNOWN = frozenset(read_entries("known_organizations"))
 _JOINING_WORDS = frozenset(read_entries("joining_words"))
+_FIELD_WORDS = frozenset(read_entries("fields_of_work")) | _JOINING_WORDS
 
 _COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez)\s(?:the\s)?|\s@|\s/\s)")
 _NOT_A_PHRASE = re.compile(
@@ -28,10 +29,15 @@ _NOT_A_PHRASE = re.compile(
 # Legislative staff name their employer so.
 _OFFICEHOLDER = re.compile(
     r"(?:U\.?S\.? |State )?(?:Rep\.|Sen\.|Gov\.|Representative|Senator|Congress(?:wo)?man|Governor|Mayor|"
+    r"(?:(?:Senate|House|Assembly) )?(?:Majority|Minority) (?:Leader|Whip)|Attorney General|Lt\. Gov(?:\.|ernor)|"
     r"(?:Assembly|Council) ?(?:[Mm]ember|(?:wo)?man)) [A-Z][\w.'’-]+ [A-Z]"
+    r"|(?:U\.?S\.? |State )?(?:Rep\.|Sen\.|Senator|Congress(?:wo)?man) [A-Z][\w'’-]+(?: \(|$)"
 )
+_SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
+_UNION_LOCAL = re.compile(r"[A-Z].* Local \d{1,4}\w?$")
 _GOVERNMENT = re.compile(r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) Department of ")
-_EDGES = " *_-–—,;:~/"
+_LEADING_FORMS = ("ООО ", "АО ", "ПАО ", "ЗАО ", "ОАО ", "ТОВ ")
+_EDGES = " *_-–—,;:~/®™"
 
 
 class Evidence(IntEnum):
@@ -48,16 +54,14 @@ class Evidence(IntEnum):
 
 def has_legal_form(phrase: str) -> bool:
     parts = phrase.split()
-    return any(
+    return phrase.startswith(_LEADING_FORMS) or any(
         squeeze(part) in _LEGAL_FORMS and (len(part) > 2 or part.isupper() or part == "Oy") for part in parts[1:][-3:]
     )
 
 
 def names_a_body(phrase: str) -> bool:
     words = words_of(phrase)
-    return any(kind.occurs_in(words) for kind in (_INSTITUTIONS, _BUSINESSES, _DEPARTMENTS)) or (
-        len(words) > 1 and words[-1] in _LEGAL_FORMS and has_legal_form(phrase)
-    )
+    return _BODIES.occurs_in(words) or (len(words) > 1 and words[-1] in _LEGAL_FORMS and has_legal_form(phrase))
 
 
 def is_phrase(text: str) -> bool:
@@ -107,9 +111,9 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
     if not is_phrase(phrase):
         return Evidence.NONE
     words = words_of(phrase)
-    if has_legal_form(phrase) or (len(words) < 4 and (words[0] in _KNOWN or " ".join(words[:2]) in _KNOWN)):
+    if has_legal_form(phrase):
         return Evidence.CERTAIN
-    if _OFFICEHOLDER.match(phrase) or _GOVERNMENT.match(phrase):
+    if _OFFICEHOLDER.match(phrase) or _GOVERNMENT.match(phrase) or _UNION_LOCAL.match(phrase):
         return Evidence.WHOLE
     lower = sum(part.islower() and squeeze(part) not in _JOINING_WORDS for part in phrase.split())
     is_department = _DEPARTMENTS.occurs_in(words)
@@ -117,17 +121,26 @@ def weigh(phrase: str, brands: Sequence[str]) -> Evidence:
         return Evidence.BUSINESS if is_department else Evidence.CERTAIN
     if lower > 1 or phrase[0].islower() or phrase[0].isdigit() or is_place(phrase):
         return Evidence.NONE
-    if _INSTITUTIONS.occurs_in(words) and len(words) > 1:
+    if _FIELD_WORDS.issuperset(words[2:] if words[:2] == ("office", "of") else words) or _SEAT.match(phrase):
+        return Evidence.DEPARTMENT
+    if _INSTITUTIONS.occurs_in(words) and (len(words) > 1 or _is_unspaced(phrase)):
         whole = Evidence.WHOLE if any(word.startswith("universi") for word in words) else Evidence.INSTITUTION
         return Evidence.BUSINESS if is_department else whole
     if is_department:
         return Evidence.DEPARTMENT
     if any(map(str.isdigit, phrase)) or words[0] == "office" or words[-1] == "office":
         return Evidence.NONE
-    if _BUSINESSES.occurs_in(words) and len(words) > 1:
+    if _BUSINESSES.occurs_in(words) and len(words) > 1 and words[-1] not in _NOT_ORGANIZATIONS:
         return Evidence.BUSINESS
-    is_plain = len(words) <= 4 and not lower and not _NOT_ORGANIZATIONS.occurs_in(words)
+    is_plain = (
+        sum(word not in _JOINING_WORDS for word in words) <= 4 and not lower and not _NOT_ORGANIZATIONS.occurs_in(words)
+    )
     return Evidence.POSITION if is_plain else Evidence.NONE
+
+
+def _is_unspaced(phrase: str) -> bool:
+    """Chinese and Japanese write a whole name as one word."""
+    return len(phrase) > 3 and phrase[-1] >= "\u3040"
 
 
 def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Fact]:
@@ -159,6 +172,8 @@ def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bo
     pieces: list[tuple[str, str]] = []
     for mark, text in zip(["", *split[1::2]], split[::2], strict=True):
         text = text.strip(_EDGES)
+        if ": " in text:
+            break  # What follows a label is a list of something else: "Bylines: The Times, The Herald".
         if pieces and text and _continues(pieces[-1][1], mark, text):
             pieces[-1] = (pieces[-1][0], pieces[-1][1] + mark + text)
         elif text:
@@ -199,7 +214,7 @@ def _continues(before: str, mark: str, text: str) -> bool:
     if squeeze(text.split()[0]) in _LEGAL_FORMS and len(text.split()) < 3 and (text[:2] not in ("CO", "SA", "AB")):
         return True
     if is_title(before):
-        return False
+        return mark.strip() == "at" and text.lower() in ("law", "large")
     if mark.strip() == "at":
         return "University" in before
     return mark.startswith(",") and " " not in before and " & " in text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
@@ -21,13 +22,14 @@ _ORNAMENT = re.compile("[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 class Display(NamedTuple):
     is_person: bool
     name: str  # of the human who signs, even at a shared mailbox
-    facts: list[Fact]
+    facts: Sequence[Fact]
 
 
 def header_line(mailbox: Mailbox) -> str:
     return f"{mailbox.name[:200]} <{mailbox.email}>".strip()
 
 
+@lru_cache(maxsize=512)  # The same few senders write most of a mailbox.
 def read_display(mailbox: Mailbox, *, in_newsletter: bool) -> Display:
     email, line = mailbox.email, header_line(mailbox)
     shown = names.VIA.sub("", mailbox.name[:300]).strip(" '\"")
@@ -36,11 +38,12 @@ def read_display(mailbox: Mailbox, *, in_newsletter: bool) -> Display:
     is_shared = _is_shared(email, name)
     is_login = shown.islower() and " " not in shown and shown in email and shown not in names.GIVEN_NAMES
     if not shown or ("@" in shown and name is None) or (is_login and not in_newsletter and "." not in shown):
-        return Display(looks_personal(email) if in_newsletter else not is_shared, "", [])
+        return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
     if name is None or not _is_human(name, email, needs_evidence=in_newsletter or is_shared):
         if not in_newsletter and not is_shared and name is None and weigh(shown, ()) < Evidence.BUSINESS:
             return Display(True, "", [])
-        return Display(False, "", [Fact(Field.ORGANIZATION, shown, line)])
+        is_remark = shown[0].islower() and shown.count(" ") > 2  # "do not reply to this"
+        return Display(False, "", [] if is_remark else [Fact(Field.ORGANIZATION, shown, line)])
     full = name.full
     if shown.isupper() and names.name_words(full)[::-1] == local_words(email):
         full = " ".join(reversed(full.split()))  # Capitals hide which is the surname; the address shows it.
@@ -73,14 +76,6 @@ def _is_human(name: names.Name, email: str, *, needs_evidence: bool) -> bool:
         return True
     spelled_out = squeeze(name.full) in local_words(email)  # as brands do
     return names.is_person(name.full, email) and not (is_role(email) or spelled_out or names.is_brand(email, name.full))
-
-
-def looks_personal(email: str) -> bool:
-    """For an address that comes without a name."""
-    words = local_words(email)
-    if is_role(email) or not names.could_be_person(" ".join(words)):
-        return False
-    return not names.GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0])
 
 
 def describe_author(

@@ -42,7 +42,7 @@ class Card:
                 continue
             known = self._facts.setdefault(fact.field, [])
             if fact.field in _MAX_OF_A_FIELD:
-                if len(known) < _MAX_OF_A_FIELD[fact.field] and all(fact.value != old.value for old, _ in known):
+                if len(known) < _MAX_OF_A_FIELD[fact.field] and all(_bare(fact) != _bare(old) for old, _ in known):
                     known.append((fact, place))
             elif not known or fact.strength > known[0][0].strength:
                 known[:] = [(fact, place)]
@@ -62,6 +62,11 @@ class Card:
             if value:
                 line = tidy(fact.line[:MAX_LINE_LENGTH])
                 yield Claim(self.email, fact.field, value, fact.label, self.authority, fact.strength, place, line)
+
+
+def _bare(fact: Fact) -> str:
+    """One site has many spellings."""
+    return fact.value.rpartition("://")[2].removeprefix("www.").lower()
 
 
 def tidy(text: str) -> str:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
-from gmail_ingest.extract.mailboxes import is_machine, is_on_list_host, is_on_platform, share_a_site
-from gmail_ingest.extract.names import VIA
+from gmail_ingest.extract.mailboxes import is_machine, is_on_list_host, is_on_platform, is_role, share_a_site
+from gmail_ingest.extract.names import VIA, looks_personal
 from gmail_ingest.extract.words import WordList, words_of
 from gmail_ingest.mail.addresses import Mailbox, find_addresses
 from gmail_ingest.mail.reader import Mail
@@ -23,6 +23,7 @@ _RECIPIENT_HEADERS = (
     "x-forwarded-to",
     "x-forwarded-for",
 )
+_UNSUBSCRIBING = re.compile(r"o unsubscribe.{0,100}")
 _LIST_ID = re.compile(r"<([^<>]+)>")
 
 
@@ -37,7 +38,8 @@ class Envelope:
         self._headers = mail.headers
 
     def _keys(self, *names: str) -> set[str]:
-        return {untagged_key(found.email) for found in find_addresses(" ".join(self._headers.every(*names)))}
+        values = self._headers.every(*names)
+        return {untagged_key(found.email) for found in find_addresses(" ".join(set(values)))} if values else set()
 
     @cached_property
     def delivered_to(self) -> set[str]:
@@ -65,7 +67,17 @@ class Envelope:
     @cached_property
     def reply_to(self) -> list[Mailbox]:
         mailboxes = self._mail.mailboxes("reply-to")
-        return [box for box in mailboxes if not is_machine(box.email) and not self._is_list(box.email)]
+        return [
+            box
+            for box in mailboxes
+            if not is_machine(box.email) and not self._is_list(box.email) and not self._takes_commands(box)
+        ]
+
+    def _takes_commands(self, box: Mailbox) -> bool:
+        """A nameless address beside a no-reply sender, to which the text says to write to unsubscribe."""
+        if box.name or not is_machine(self._mail.sender.email) or is_role(box.email) or looks_personal(box.email):
+            return False
+        return any(box.email in line.lower() for line in _UNSUBSCRIBING.findall(self._mail.text))
 
     def _is_list(self, email: str) -> bool:
         key = untagged_key(email)

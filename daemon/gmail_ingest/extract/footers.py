@@ -24,7 +24,8 @@ _OWNER_END = re.compile(
     r"(?<=\w{3})\.(?: |$)|\.? (?:all rights|alle rechte|and not|p\.?o\.? |[-–] |(?!20\d\d)\d+ \w)", re.I
 )
 _OUR_NUMBER = re.compile(
-    r" (?=[umo])(?:(?<=[Cc]all |tact |each )|(?<=out to ))(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b"
+    r" (?=[umo])(?:(?<=[Cc]all |tact |each )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
+    r"(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
 )
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
 _LABELLED = re.compile(r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office)\b", re.IGNORECASE)

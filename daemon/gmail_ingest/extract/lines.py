@@ -11,7 +11,7 @@ from gmail_ingest.mail.addresses import find_addresses
 _SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
-_PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
+_PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,|] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
 _FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
 _LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
 _TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:]*$")
@@ -20,7 +20,7 @@ _TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?
 def phrases_of(line: str) -> list[str]:
     """The pieces of a line that may be a name, a title or an organization."""
     text = _DECORATION.sub(" | ", line).replace("*", "")
-    if "/" in text or "ronoun" in text or "(" in text:
+    if "/" in text or "ronoun" in text or "(" in text or "e | " in text or "y | " in text:
         text = _PRONOUNS.sub("", text)
     phrases = []
     for piece in _SEPARATOR.split(text):

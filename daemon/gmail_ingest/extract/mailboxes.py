@@ -15,6 +15,7 @@ _SHARED_DOMAINS = _FREE_MAIL | _PLATFORMS
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
 _FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|pdf|txt|service|local|invalid|lan)$")
+_LOST_DOT = re.compile(r"\.[a-z]+(?:com|org|gov|edu)$")  # kim@mail.acmecom
 _LIST_COMMAND = re.compile(
     r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|msprvs\w*)[+-].*\d"
 )
@@ -68,7 +69,8 @@ def is_free_mail(email: str) -> bool:
 
 
 def is_placeholder(email: str) -> bool:
-    return bool(_PLACEHOLDER.match(email))
+    """An example in running text, or a misprint."""
+    return bool(_PLACEHOLDER.match(email) or _LOST_DOT.search(email))
 
 
 @lru_cache(maxsize=256)
@@ -94,9 +96,10 @@ def share_a_site(email: str, other: str) -> bool:
     return site == site_of(domain_of(other)) and site not in _SHARED_DOMAINS and not _PUBLIC_BODY.search(site)
 
 
-def brands_of(domain: str) -> list[str]:
+@lru_cache(maxsize=512)
+def brands_of(domain: str) -> tuple[str, ...]:
     """The words of a domain that may repeat an organization's name. They confirm a name and never supply one."""
     if _is_within(domain, _SHARED_DOMAINS):
-        return []
+        return ()
     label = site_of(domain).partition(".")[0]
-    return list({squeeze(label), *(word for word in words_of(label) if len(word) > 3)} - {""})
+    return tuple({squeeze(label), *(word for word in words_of(label) if len(word) > 3)} - {""})

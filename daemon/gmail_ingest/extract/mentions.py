@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
@@ -11,7 +12,7 @@ from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.lines import is_prose, phrases_of
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_placeholder, is_role
 from gmail_ingest.extract.owners import ANY_ADDRESS, given_name_before, name_after, name_before, name_nearby, names_in
-from gmail_ingest.extract.phones import NUMBER, Locale, read_phones
+from gmail_ingest.extract.phones import LABELLED_NUMBER, NUMBER, Locale, read_phones
 from gmail_ingest.extract.words import WordList, words_of
 from gmail_ingest.mail.addresses import Found, find_addresses
 from gmail_ingest.mail.limits import MAX_CONTACTS
@@ -19,8 +20,13 @@ from gmail_ingest.mail.problems import Reason, Unreadable
 
 _SUBSCRIPTION = WordList("subscription_words")
 
-_SENTENCE_END = re.compile(r"(?<=[a-zäöüß)]{4})[.!?]\s+(?=[A-Z])|\n\s*\n")
-_ROLE_END = re.compile(r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\.\s|\.$")
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
+    r"\s+(?=[A-Z])|\n\s*\n"
+)
+_ROLE_END = re.compile(
+    r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\) [a-z]|\.\s|\.$"
+)
 _OFFERED = re.compile(
     r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
     r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
@@ -28,6 +34,9 @@ _OFFERED = re.compile(
 )
 _QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
+_ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
+_TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
+_ACRONYM = re.compile(r" \([A-Z]{2,8}\)(?=,)")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -73,6 +82,8 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
     before = text[max(found.start - 120, 0) : found.start]
     if headed and not _OFFERED.search(text[max(found.start - 300, 0) : found.start]):
         return False
+    if _ACCOUNT_DETAILS.search(before):
+        return False
     token = re.split(r"[\s<(]", before)[-1]
     if (
         is_placeholder(found.email)
@@ -95,6 +106,8 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
     before = text[max(found.start - _REACH, floor) : found.start]
     after = text[found.end : min(found.end + _REACH, ceiling)]
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
+    if column := _column_above(text, found):
+        before, after = column, ""
     facts: list[Fact] = []
     between = None
     if named := name_before(before, after, found.email):
@@ -107,6 +120,9 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
             facts += _title_below(after, found.email)
     else:
         facts += _heading(before, found.email)
+        label = _TITLE_AS_LABEL.search(before.rpartition("\n")[2][-80:])
+        if label and not is_role(found.email) and is_title(label[1]) and label[1][0].isupper():
+            facts.append(Fact(Field.TITLE, label[1], line))
         if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
             facts.append(Fact(Field.NAME, other, line))
         elif given := given_name_before(before, found.email):
@@ -117,16 +133,29 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
     return Mention(found.email, line, [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts])
 
 
+def _column_above(text: str, found: Found) -> str:
+    """Where a table sets several contacts side by side, the cells above this address."""
+    if " | " not in (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3]):
+        return ""
+    *above, left = text[max(found.start - _REACH, 0) : found.start].split("\n")
+    right = text[found.end : found.end + _REACH].partition("\n")[0]
+    cells = f"{left}@{right}".split(" | ")
+    if not all("@" in cell for cell in cells):
+        return ""
+    rows = takewhile(lambda row: len(row) >= len(cells), (line.split(" | ") for line in reversed(above)))
+    return "".join(reversed([f"{row[-1 - right.count(' | ')]}\n" for row in rows if "@" not in row[-1]]))
+
+
 def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Fact]:
     phrases: list[tuple[str, str]] = []
     lead = before.rpartition("\n")[2]
-    label = re.split(r"[.|;] |\b(?:our|the|contact|to|my) ", lead)[-1].strip(" :,*-–")
+    label = re.split(r"[.|;] |\b(?:our|the|contact|to|my) (?:new )?", lead)[-1].strip(" :,*-–")
     if label and is_title(label) and len(label.split()) < 6 and not label.endswith("Professor"):
         phrases.append((label, line))
     if "\n\n" not in between.rstrip() or between.count("\n") < 8:
         first, *others = between.split("\n")
         if first.lstrip(" *")[:1] in (",", "|", "-", "–", "(", "•", "·", "/"):
-            first = first.lstrip(" *,(")
+            first = _ACRONYM.sub("", first).lstrip(" *,(")
             phrases += [
                 (phrase, line) for phrase in phrases_of(_ROLE_END.split(first)[0] + (" " if others else ANY_ADDRESS))
             ]
@@ -143,8 +172,11 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
 def _title_below(after: str, email: str) -> Iterator[Fact]:
     """Where the name is a link the title comes next, unless it heads the next person's entry."""
     rest, below, following = (*after.split("\n", 3), "", "")[:3]
+    is_whole = after.count("\n") > 1
+    if rest.startswith(">, ") and "\n" in after:
+        rest, below, following, is_whole = "", rest[3:], "", True
     has_name = any(names.is_person(name.full) for name, _, _ in names_in(f"{below}, {following}"))
-    if not rest.strip(" >)") and is_title(below) and not has_name and after.count("\n") > 1:
+    if not rest.strip(" >)") and is_title(below) and not has_name and is_whole:
         phrases = [(phrase, below) for phrase in phrases_of(below)]
         yield from read_affiliation(phrases, brands_of(domain_of(email)), trusted=False)
 
@@ -185,6 +217,8 @@ def _lines_with_phones(before: str, between: str | None, after: str, *, is_last:
     has_number = any(NUMBER.search(line) for line in lines)
     if below and not is_last and has_number:
         return lines
+    if between is not None and not has_number and below[:1] == [""] and LABELLED_NUMBER.match("".join(below[1:2])):
+        below = below[1:]
     return lines + _number_lines(below if is_last else below[:-1])
 
 

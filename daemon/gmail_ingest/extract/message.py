@@ -5,9 +5,9 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import repeats_brand
+from gmail_ingest.extract.affiliations import names_a_body, repeats_brand
 from gmail_ingest.extract.authentication import is_authenticated
-from gmail_ingest.extract.authors import describe_author, header_line, looks_personal, read_display
+from gmail_ingest.extract.authors import describe_author, header_line, read_display
 from gmail_ingest.extract.bounces import bounce_claims, is_bounce
 from gmail_ingest.extract.cards import Card, Fact, value_of
 from gmail_ingest.extract.envelope import Author, Envelope
@@ -160,7 +160,7 @@ class _Extractor:
             owners.insert(0, Fact(Field.ORGANIZATION, shown, line, strength=Strength.WEAK))
         for card in (card for key, card in self.cards.items() if key not in known):
             # The publisher's other addresses are at its domain, or at one that repeats its name.
-            brands = brands_of(domain_of(card.email))
+            brands = [brand for brand in brands_of(domain_of(card.email)) if not names_a_body(brand)]
             card.add((owner for owner in owners if repeats_brand(owner.value, brands)), "publisher")
             card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
@@ -169,15 +169,21 @@ class _Extractor:
         taken = set()
         for email, line, facts in find_mentions(text, self._is_wanted, self.region, author.email, headed=headed):
             name = value_of(facts, Field.NAME)
+            if not name and author.is_person and names.owns(email, author.value(Field.NAME)):
+                name = author.value(Field.NAME)  # The author's second address.
+                facts.append(Fact(Field.NAME, name, line, strength=Strength.FAIR))
             numbers = [fact for fact in facts if fact.field in (Field.PHONE, Field.FAX)]
             if identity_key(email) == identity_key(author.email):
                 if self.is_newsletter:
+                    # A small body's newsletter often goes out under its name, from the mailbox of one of its staff.
+                    author.is_person |= names.is_person(name) and not is_role(email) and names.spells(email, name)
                     author.add(facts if author.is_person and name else numbers, place)
             elif self.is_newsletter or not names.same_person(name, author.value(Field.NAME)):
                 is_new = identity_key(email) not in self.cards
                 card = self._offered(email, place, line)
                 if card.authority is Authority.THIRD_PARTY:
-                    card.is_person = bool(name) or looks_personal(email) or (card.is_person and not is_new)
+                    is_described = bool(name or value_of(facts, Field.TITLE))
+                    card.is_person = is_described or names.looks_personal(email) or (card.is_person and not is_new)
                     card.add(facts, place)
                 if author.is_person or not card.is_person:
                     taken |= {fact.value for fact in numbers}

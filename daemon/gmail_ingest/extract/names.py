@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.extract.affiliations import is_title, names_a_body
-from gmail_ingest.extract.mailboxes import brands_of, domain_of, local_words
+from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
 from gmail_ingest.extract.words import fold, read_entries, squeeze, words_of
 
 GIVEN_NAMES = frozenset(read_entries("given_names"))
@@ -15,7 +15,11 @@ _DEGREES = frozenset(read_entries("degrees"))
 _PARTICLES = frozenset(read_entries("name_particles"))
 _COMMON_WORDS = frozenset(read_entries("common_words"))
 _GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
-_SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC"])  # in lower case, some are surnames
+# In another case, some of these are surnames.
+_SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC", "PEng", "MEng", "BEng", "CEng"])
+_NICKNAMES = frozenset(
+    ["bob", "bobby", "bill", "billy", "dick", "ted", "tony", "liz", "beth", "becky", "peggy", "drew"]
+)
 _OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice"])
 
 VIA = re.compile(r"(?:---)?(?:\s|\s?[(\[])(?:via|über|ueber|on behalf of|through)\s.*", re.IGNORECASE)
@@ -89,7 +93,7 @@ def _split_affiliation(text: str) -> tuple[str, str, str]:
 def _without_degrees(words: list[str]) -> list[str]:
     while words:
         last = words[-1]
-        is_short = last.replace(".", "") in _SHORT_DEGREES and (len(words) != 2 or "." in last)
+        is_short = last.replace(".", "") in _SHORT_DEGREES and (len(words) != 2 or "." in last or not last.isupper())
         if not is_short and squeeze(last) not in _DEGREES and any(map(str.isalnum, last)):
             break
         words = words[:-1]
@@ -154,6 +158,7 @@ def is_full(name: str) -> bool:
     return " " in name or not (name.isupper() or name.islower() or name.istitle() or _LATIN.search(name))
 
 
+@lru_cache(maxsize=1024)
 def could_be_person(name: str) -> bool:
     words = words_of(name)
     if words[-1:] in (("com",), ("org",)) or ("s" in words and _POSSESSIVE.search(name)):
@@ -212,6 +217,16 @@ def same_person(name: str, other: str) -> bool:
     return _plain(ours[-1]) == _plain(theirs[-1]) and (ours[0][0] == theirs[0][0] or len(ours[-1]) > 4)
 
 
+def share_a_surname(name: str, other: str) -> bool:
+    ours, theirs = name_words(name), name_words(other)
+    return len(ours) > 1 and len(theirs) > 1 and ours[-1] == theirs[-1]
+
+
+def is_nickname(name: str) -> bool:
+    """Whether it begins with a short form that has another initial than the full one."""
+    return not _NICKNAMES.isdisjoint(words_of(name)[:1])
+
+
 def _plain(word: str) -> str:
     return word.replace("ae", "a").replace("oe", "o").replace("ue", "u")
 
@@ -242,6 +257,14 @@ def is_brand(email: str, name: str) -> bool:
     if not words or words[0] in GIVEN_NAMES:
         return False
     return name.isupper() or any(brand in (*words, "".join(words)) for brand in brands_of(domain_of(email)))
+
+
+def looks_personal(email: str) -> bool:
+    """For an address that comes without a name."""
+    words = local_words(email)
+    if is_role(email) or not could_be_person(" ".join(words)):
+        return False
+    return not GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0])
 
 
 def names_another(email: str) -> bool:

@@ -15,11 +15,12 @@ _LABELS = read_table("phone_labels")
 _NOT_PHONES = WordList("not_phones")
 
 NUMBER = re.compile(r"[+(\d](?<![\d/=#$€_%+-].)(?<![a-z]{2}[a-z][\d])(?:[ ().+/‐‑–-]{0,3}+\d){6,24}+(?![\d@%]|[:,]\d)")
+LABELLED_NUMBER = re.compile(r"(?:tel|phone|mobile|cell|direct|office|[tpmcod])\b[.: ]+[+(\d]", re.IGNORECASE)
 _NORTH_AMERICAN = re.compile(r"(?<!\d)(?:1[ .-]{0,3})?\(?[2-9]\d\d\)?[ ./‐‑–-]{0,3}\d{3}[ .‐‑–-]{1,3}\d{4}(?!\d)")
 _DATE_OR_IP = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{2,4}(?: |$)|\d{1,3}(?:\.\d{1,3}){3}$|\d{5}-\d{4}$|\d\d[.:]\d\d ?[-–]"
 )
-_INTERNATIONAL = re.compile(r"\+ ?\(?(\d{1,3})")
+_OPEN_BRACKET = re.compile(r" ?\(\d+$")  # 202-555-0143 (24 hours)
 _URL = re.compile(r"(?:https?://|www\.)\S+")
 _LABEL_AFTER = re.compile(
     r" ?(?:(?:x|ext\.?) ?\d+ ?)?[-–]? ?(?:[(\[]([^\W\d]+)(?: \w+)?[)\]](?! ?:)|([^\W\d]+)\.? ?(?:$|[|,;•·/]| {2}))"
@@ -76,7 +77,9 @@ def _suits(number: str, region: str, labelled: bool, is_american: bool) -> bool:
         return False
     trunk = phonenumbers.ndd_prefix_for_region(region, True)
     return (
-        number.lstrip("( ").startswith(trunk) or (region == "IN" and labelled) if trunk else labelled or " " in number
+        number.lstrip("( ").startswith(trunk) or (region in ("IN", "CN") and labelled)
+        if trunk
+        else labelled or " " in number
     )
 
 
@@ -107,6 +110,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Fact]:
         elif "+" in number[2:]:
             number = number[: number.index("+", 2)]
             position = found.start() + len(number)
+        number = _OPEN_BRACKET.sub("", number)
         if _NOT_PHONES.occurs_in(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
             return
         label = _label_before(before if before.strip() or found.start() > 2 or len(above) > 15 else above)

@@ -18,7 +18,7 @@ _NORTH_AMERICAN = (
     rf"\b(?:{_STATE_CODES}|{_STATE_NAMES})[,.]? {{1,3}}(?:USA? )?\d{{5}}(?:-\d{{4}})?\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b"
 )
 _NORTH_AMERICAN_CODE = re.compile(f"(?=[A-Z])(?:{_NORTH_AMERICAN})")
-_TOWN = r"[A-ZÀ-Þ][^\W\d]+(?:[ -](?:am |an der )?[A-ZÀ-Þ][^\W\d]+){0,2}"
+_TOWN = r"[A-ZÀ-Þ][^\W\d]+(?:(?: am | an der |(?:-[a-zè]{2,4}){0,2}-| )[A-ZÀ-Þ][^\W\d]+){0,2}"
 _POSTCODE = re.compile(
     r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\b(?:NSW|VIC|QLD|ACT|TAS|SA|WA) \d{4}\b"
     r"|(?:^|(?<=[,|·•] )|(?<=[\da-z–-] )(?=\d{5} )|\b[A-Z]{1,2}-)"
@@ -31,8 +31,10 @@ _STREET_AFTER_NUMBER = (
 _STREET_BEFORE_NUMBER = r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|damm|ufer|ring|straat|laan|gatan|vägen|vej"
 _STREET = re.compile(
     r"\b(?:(?i:P\.? ?O\.? Box)|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
+    r"|\bState (?:Capitol|House),? (?:Room|Rm|Suite|Building)\b"
     rf"|\b(?:\d{{1,6}}[A-Za-z]?(?:-\d+)?|One),? (?:[\w.'’-]{{1,20}} ){{0,4}}?(?i:{_STREET_AFTER_NUMBER})\b"
-    rf"|\b(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ][\w-]{{0,30}})?(?i:{_STREET_BEFORE_NUMBER}),? \d{{1,3}}[a-z]?\b"
+    rf"|\b(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ](?:[\w-]|\.-){{0,30}})?"
+    rf"(?i:{_STREET_BEFORE_NUMBER}),? \d{{1,3}}[a-z]?\b"
     r"|\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua|C/) [^\d,|]{2,40},? \d{1,4}\b"
 )
 _MAX_LINE = 400

@@ -21,7 +21,7 @@ _ATTRIBUTION = re.compile(rf"(?:{_WORDS['wrote']}) ?[:：]$")
 _FORWARD_SUBJECT = re.compile(rf"\W*(?:\[[^\]]*\]\s*)*(?:{_WORDS['forward_subject']})\s?[:：]", re.IGNORECASE)
 _HEADER = re.compile(rf"[ \t*]*(?:(?P<sender>{_FROM})|(?P<subject>{_SUBJECT})|(?P<to>{_TO})|{_OTHER}){_COLON}[*| \t]*")
 _NOTES_DATE = re.compile(_DATE)
-_LIST_WORDS = "mailing list|[Uu]nsubscribe|sponsored by|To contribute"
+_LIST_WORDS = "mailing list|[Uu]nsubscribe|sponsored by|To (?:contribute|post|submit)"
 _LIST_FOOTER = re.compile(
     rf"\n(?:[_=-]{{20,}}+ *\n(?=(?:[^\n]{{0,200}}+\n)?[^\n]{{0,200}}(?:{_LIST_WORDS}))"
     r"|-- ?\n(?=[^\n]{0,200}+\n[^\n]{0,200}/listinfo/)|You received this message because|To unsubscribe)"

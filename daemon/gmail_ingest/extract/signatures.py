@@ -20,7 +20,7 @@ from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.lines import is_prose, phrases_of
 from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
-from gmail_ingest.extract.phones import Locale, read_phones
+from gmail_ingest.extract.phones import LABELLED_NUMBER, Locale, read_phones
 from gmail_ingest.extract.places import postal_addresses
 from gmail_ingest.extract.words import WordList, fold, read_entries, words_of
 from gmail_ingest.mail.addresses import find_addresses
@@ -35,7 +35,7 @@ _RULE = re.compile(r"[-_=—–*~#+.─ ]{2,}|[—–]")
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
-_LABELLED_NUMBER = re.compile(r"(?:tel|phone|mobile|cell|direct|office|[tpmcod])\b[.: ]+[+(\d]", re.IGNORECASE)
+_UNFINISHED_TITLE = (" &", " and", " of", " for")
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
 _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
@@ -52,7 +52,8 @@ def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> 
     fallback = None
     words = names.name_words(name) or [word[-4:] for word in local_words(email)]
     first = max(len(lines) - _MAX_SEARCHED, 0)
-    naming = [at for at in range(first, len(lines)) if any(map(fold(lines[at][:80]).__contains__, words))]
+    openings = fold("\n".join([line[:80] for line in lines[first:]])).split("\n")
+    naming = sorted({at for word in words for at, opening in enumerate(openings, first) if word in opening})
     for at, run in enumerate(_runs(lines)):
         if at >= _LAST_RUNS and (not naming or naming[0] >= run.stop):
             break
@@ -105,7 +106,7 @@ class _Run:
                 continue
             if len(line) < 70 and (signed := _SIGNED.fullmatch(line)) and _is_sign_off(signed[1]):
                 opened, line, follows_opening = at, signed[2], True
-            if at == self.span.start > 0 and line.endswith(".") and self.lines[at - 1][-1:].isalpha():
+            if at and line[-1] == "." and _is_unfinished(self.lines[at - 1], is_known_prose=at == self.span.start):
                 continue  # the end of a wrapped sentence
             if own := self._own_name(line, follows_opening):
                 named.append((at, own))
@@ -115,7 +116,10 @@ class _Run:
         marks = [at for at, _ in named] + ([] if opened is None else [opened])
         readings = []
         for anchor, name in ([entry for entry in named if names.is_full(entry[1].full)] or named[:1])[:-4:-1]:
-            reading = self._read(min(at for at in marks if anchor - at < 10), anchor, name, region)
+            start = min(at for at in marks if anchor - at < 10)
+            if not names.is_latin(name.full):  # In Chinese and Japanese the employer and the title come first.
+                start = min(start, max(anchor - 2, self.span.start))
+            reading = self._read(start, anchor, name, region)
             if any(fact.field in (Field.TITLE, Field.ORGANIZATION) for fact in reading.facts):
                 return reading, True
             readings.append(reading)
@@ -156,6 +160,8 @@ class _Run:
             )
         if names.same_person(name, self.name):
             return len(name.split()) <= len(self.name.split()) + 2
+        if names.share_a_surname(name, self.name):  # Bob Lee signs Robert Lee.
+            return names.is_person(name) and (is_signed or names.owns(self.email, name) or names.is_nickname(self.name))
         return is_signed and " " not in name and name[:3].lower() == self.name[:3].lower()
 
     def _read(self, start: int, anchor: int, name: names.Name | None, region: str) -> Signature:
@@ -166,14 +172,17 @@ class _Run:
         for fact in facts:
             if fact.field is Field.WEBSITE:
                 brands += brands_of(fact.value.split("/")[2])
-        phrases = []
+        phrases: list[tuple[str, str]] = []
         for at in (*range(anchor, end), *range(start, anchor)):
             line = self.lines[at]
             if _RULE.fullmatch(line) or _is_sign_off(line):
                 continue
             for phrase in self._phrases(line):
+                if phrases and phrases[-1][0].endswith(_UNFINISHED_TITLE) and is_title(phrases[-1][0]):
+                    phrase = f"{phrases.pop()[0]} {phrase}"
                 own = names.read_name(phrase) if name and at <= anchor else None
-                if own and name and (names.same_person(own.full, name.full) or (" " not in own.full and at < anchor)):
+                is_first_name = own and at < anchor and " " not in own.full and not names_a_body(phrase)
+                if own and name and (is_first_name or names.same_person(own.full, name.full)):
                     phrase = own.affiliation or phrase.partition("(")[2].rstrip(").")
                 if phrase:
                     phrases.append((phrase, line))
@@ -185,7 +194,10 @@ class _Run:
             ):
                 facts += _logos(self.lines[max(start - 1, 0) : end], brands)
             facts += found
+            if self.email.endswith(".gov"):  # There a department is the employer, unless a better one came first.
+                facts += [Fact(Field.ORGANIZATION, *entry) for entry in phrases[:4] if _is_agency(entry[0])]
         if name:
+            facts += [Fact(Field.TITLE, name.office, self.lines[anchor])] if name.office else []
             strength = Strength.STRONG if trusted else Strength.WEAK
             facts.append(Fact(Field.NAME, name.full, self.lines[anchor], strength=strength))
         return Signature(facts, start, end)
@@ -200,7 +212,7 @@ class _Run:
             is_other = label in _OTHER_PEOPLE and count > 2 and (":" in line or not is_title(line))
             if count > _MAX_BLOCK or is_other or line.startswith(("P.S", "PS:", "PS ", "diff -")):
                 return at
-            if line and self._is_someone_else(line):
+            if line and (self._is_someone_else(line) or self._starts_another_signature(at)):
                 return at
             if ":" in line and is_title(line.partition(":")[0]) and (count > 2 or line.rstrip("*").endswith(":")):
                 return at
@@ -219,8 +231,16 @@ class _Run:
         if self.lines[slogan : slogan + 1] in ([], [">"]) or not self.lines[slogan - 1]:
             return slogan
         after = list(takewhile(lambda line: line and not is_prose(line), self.lines[slogan + 1 : slogan + 9]))
-        has_details = any(self.email in line.lower() or _LABELLED_NUMBER.match(line) for line in after[:4])
+        has_details = any(self.email in line.lower() or LABELLED_NUMBER.match(line) for line in after[:4])
         return slogan + 1 + len(after) if has_details else slogan
+
+    def _starts_another_signature(self, at: int) -> bool:
+        """After a gap, another person's name above a title."""
+        line, below = self.lines[at], "".join(self.lines[at + 1 : at + 2])
+        if not self.name or self.lines[at - 1] or len(line) > 40 or not names.is_person(line) or not is_title(below):
+            return False
+        is_ours = not set(names.name_words(line)).isdisjoint(names.name_words(self.name))
+        return not is_ours and not repeats_brand(line, brands_of(domain_of(self.email)))
 
     def _is_someone_else(self, line: str) -> bool:
         """As in a list of a committee's members: a name, then an institution or an address."""
@@ -231,10 +251,15 @@ class _Run:
         if len(other.full.split()) < 2 or repeats_brand(other.full, brands_of(domain_of(self.email))):
             return False
         rest = line[entry.end() :]
-        is_known = names.is_person(other.full)
-        return (names_a_body(rest) and (is_known or "," in rest)) or (
-            is_known and "@" in rest and self.email not in rest
-        )
+        if "Member of " in rest:
+            return False  # the legislator whom the author works for
+        if not names.is_person(other.full):
+            return names_a_body(rest) and "," in rest
+        return names_a_body(rest) or is_title(rest) or ("@" in rest and self.email not in rest)
+
+
+def _is_agency(phrase: str) -> bool:
+    return phrase.startswith("Department of ") and is_phrase(phrase)
 
 
 def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Fact]:
@@ -256,6 +281,10 @@ def _details(block: Sequence[str], email: str, region: str) -> list[Fact]:
         facts += read_links(line, brands, any_site=True)
     facts += [Fact(Field.ADDRESS, address, block[at]) for address, at in postal_addresses(block)][:1]
     return facts
+
+
+def _is_unfinished(line: str, *, is_known_prose: bool) -> bool:
+    return line[-1:].isalpha() and (is_known_prose or (len(line) > 50 and line.rpartition(" ")[2].islower()))
 
 
 def _is_sign_off(line: str) -> bool:

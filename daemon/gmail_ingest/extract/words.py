@@ -50,14 +50,15 @@ def read_table(name: str) -> dict[str, str]:
 class WordList:
     """Words and phrases. A star at either end of an entry stands for any further letters."""
 
-    def __init__(self, name: str) -> None:
-        entries = read_entries(name)
+    def __init__(self, *names: str) -> None:
+        entries = [entry for name in names for entry in read_entries(name)]
         self._exact = frozenset(entry for entry in entries if "*" not in entry)
         self._endings = tuple(entry[1:] for entry in entries if entry[0] == "*" and entry[-1] != "*")
         self._beginnings = tuple(
             entry[:-1] for entry in entries if entry[0] != "*" and entry[-1] == "*" and " " not in entry
         )
-        self._fragments = [entry.strip("*") for entry in entries if entry[0] == entry[-1] == "*"]
+        fragments = [re.escape(entry.strip("*")) for entry in entries if entry[0] == entry[-1] == "*"]
+        self._fragments = re.compile("|".join(fragments)) if fragments else None
         self._phrases: dict[str, list[str]] = {}
         for entry in entries:
             if " " in entry:
@@ -73,7 +74,7 @@ class WordList:
             for word in words:
                 if word.endswith(self._endings) or word.startswith(self._beginnings):
                     return True
-        if self._fragments and any(map("".join(words).__contains__, self._fragments)):
+        if self._fragments and self._fragments.search("".join(words)):
             return True
         if self._phrases.keys().isdisjoint(words):
             return False
