@@ -43,7 +43,9 @@ async def dump(url):
 
 async def test_every_table_is_backed_up(database, sql):
     tables = {row[0] for row in await sql.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")}
-    assert tables == {*backup.TABLES, "ledger_counts", "schema_versions"}
+    assert tables == {*backup.TABLES, *backup.TOTALS, "schema_versions"}
+    functions = await sql.fetch("SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace")
+    assert {row[0] for row in functions} == set(backup.FUNCTIONS)
 
 
 async def test_from_a_server_to_the_embedded_database_and_back(filled, gmail, program, postgres, environment, tmp_path):

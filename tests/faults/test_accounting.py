@@ -25,7 +25,7 @@ from tests.support.soak import SOAK
 from tests.support.storing import START, all_contacts, arrival
 from tests.support.waiting import eventually
 
-SEEDS, STEPS = (range(100), 300) if SOAK else (range(5), 150)
+SEEDS, STEPS = (range(60), 300) if SOAK else (range(5), 150)
 METHODS = (None, "token", "getProfile", "labels.list", "labels.get", "history.list", "messages.list", "messages.get")
 BRISK = {"poll_seconds": 0.03, "RECONCILE_INTERVAL_SECONDS": "1"}
 

@@ -17,6 +17,7 @@ from gmail_ingest.cli.asking import patiently, with_gmail
 from gmail_ingest.cli.common import counted, current_settings, printable, settings_options
 from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.errors import Failure, Misconfigured
+from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.mailbox import sign_in
 from gmail_ingest.settings import instances
 from gmail_ingest.settings.model import FeedSettings, Settings
@@ -43,7 +44,7 @@ class Finding(NamedTuple):
 @click.command("doctor")
 @settings_options
 def command() -> None:
-    """Check the settings, state folder, token, labels, database and console port, and say how to mend each."""
+    """Check the settings, state folder, token, labels, database, console port and monitors, and say how to mend each."""
     try:
         settings = current_settings()
     except Misconfigured as error:
@@ -55,6 +56,7 @@ def command() -> None:
         "Gmail": _gmail,
         "Database": _database,
         "Console": _console,
+        "Monitors": _monitors,
     }
     problems = 0
     for subject, check in checks.items():
@@ -180,6 +182,12 @@ def _console(settings: Settings) -> Iterator[Finding]:
         yield Finding("ok", "Console", f"The daemon is running at {url}.")
     else:
         yield Finding("ok", "Console", f"{settings.admin_listen} is free.")
+
+
+def _monitors(settings: Settings) -> Iterator[Finding]:
+    monitors = counted(len(load_monitors(settings.monitors_file)), "monitor")
+    where = "ALERT_WEBHOOK_URL" if settings.alert_webhook_url else "the log and the console alone"
+    yield Finding("ok", "Monitors", f"{monitors} will send alerts to {where}.")
 
 
 def _own_daemon(settings: Settings) -> str | None:

@@ -34,7 +34,10 @@ class RunningDaemon:
     def __init__(self) -> None:
         settings = current_settings()
         self._state = StateFolder(settings)
-        self.url = self._state.recall("console") or f"http://{settings.admin_listen}"
+        listen = settings.admin_listen
+        # The daemon notes where it listens, which serves a shell that lacks its ADMIN_LISTEN.
+        noted = None if listen.port and listen != type(settings).admin_listen else self._state.recall("console")
+        self.url = noted or listen.local_url
 
     def ask(self, path: str, body: object = None) -> Any:
         headers = {"Authorization": f"Bearer {self._state.admin_token() or ''}", "Content-Type": "application/json"}

@@ -26,6 +26,10 @@ class Listen(NamedTuple):
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
+    @property
+    def local_url(self) -> str:
+        return f"http://{Listen({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(self.host, self.host), self.port)}"
+
 
 def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
     def parse(text: str) -> int:

@@ -16,11 +16,13 @@ from gmail_ingest.store import erasure, schema
 from gmail_ingest.store.database import Connection, Database
 from gmail_ingest.store.mailbox_lock import require_no_daemon
 
-# Each before those that refer to it. Triggers refill ledger_counts.
+# Each before those that refer to it.
 TABLES = (
     *("mailboxes", "feeds", "messages", "message_texts", "quarantine", "ledger"),
     *("addresses", "claims", "profiles", "erasures", "own_addresses", "ingestion_runs"),
 )
+TOTALS = ("ledger_counts", "run_hours")  # Triggers fill these again.
+FUNCTIONS = ("count_ledger", "total_runs", "raise_watermark", "contact_terms")
 _NUMBERED = ("mailboxes", "messages", "addresses", "ingestion_runs")
 _MANIFEST = "gmail-ingest-backup.json"
 
@@ -89,10 +91,10 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
             raise Conflict("The database holds data already; add --replace to overwrite it, or choose an empty one.")
         removals = await erasure.removals(connection)
         if manifest["schema"] == schema.LATEST:  # Keeps the operator's own grants and views.
-            await connection.execute(f"TRUNCATE ledger_counts, {', '.join(TABLES)}")
+            await connection.execute(f"TRUNCATE {', '.join(TABLES + TOTALS)}")
         else:
-            await connection.execute(f"DROP TABLE schema_versions, ledger_counts, {', '.join(TABLES)} CASCADE")
-            await connection.execute("DROP FUNCTION count_ledger")
+            await connection.execute(f"DROP TABLE schema_versions, {', '.join(TABLES + TOTALS)} CASCADE")
+            await connection.execute(f"DROP FUNCTION {', '.join(FUNCTIONS)}")
             await schema.migrate(connection, manifest["schema"])
         await _load(connection, source, manifest)
         await schema.migrate(connection)

@@ -28,6 +28,7 @@ _AWAY = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.ObjectNotInPrerequisiteStateError,  # not accepting connections
     asyncpg.PostgresSystemError,
     asyncpg.TransactionRollbackError,
     asyncpg.InvalidTransactionStateError,  # read-only after a failover
