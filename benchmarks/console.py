@@ -1,6 +1,7 @@
 """The console, the API and the commands on a large database, while ingestion goes on."""
 
 import asyncio
+import os
 import random
 import statistics
 import subprocess
@@ -125,16 +126,21 @@ def routes(program, daemon):
 def exports(program):
     for name in FORMATS:
         command = [*COMMAND, "contacts", "export", "--include-bounced", "--format", name]
-        began, memory = time.perf_counter(), 0
+        began, cpu, memory = time.perf_counter(), sum(os.times()[2:4]), 0
         with subprocess.Popen(
             command, env=program.environment, cwd=program.folder, stdout=subprocess.DEVNULL
         ) as export:
             while export.poll() is None:
                 memory = max(memory, resident_megabytes(export.pid))
                 time.sleep(0.1)
-        took = time.perf_counter() - began
+        took, cpu = time.perf_counter() - began, sum(os.times()[2:4]) - cpu
         assert export.returncode == 0
-        yield Figure(f"Export of 250,000 as {name}", f"{took:.1f} s, {memory:.0f} MB", "10 s or less", took <= 10)
+        yield Figure(
+            f"Export of 250,000 as {name}",
+            f"{took:.1f} s ({cpu:.1f} s of CPU), {memory:.0f} MB",
+            "10 s or less",
+            took <= 10,
+        )
 
 
 def at_scale():

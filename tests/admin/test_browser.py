@@ -1,6 +1,9 @@
 """The main flows in a real browser, against the demo."""
 
 import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -16,7 +19,9 @@ expect.set_options(timeout=15_000)
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    with Program({"ADMIN_LISTEN": "127.0.0.1:0", "ADMIN_TOKEN": "a+b&c"}, tmp_path_factory.mktemp("demo")) as program:
+    folder = tmp_path_factory.mktemp("demo")
+    environment = {"ADMIN_LISTEN": "127.0.0.1:0", "ADMIN_TOKEN": "a+b&c", "STATE_DIRECTORY": str(folder)}
+    with Program(environment, folder) as program:
         daemon = program.start("demo")
         daemon.get("/api/ingestion/control")  # By its answer the link has been printed.
         daemon.link = re.search(r"http\S+/sign-in\S+", daemon.log.read_text())[0]
@@ -44,16 +49,24 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
-def test_the_link_works_from_another_site_which_cannot_post(browser, demo):
+@pytest.fixture
+def other_port(demo, tmp_path):
+    """Of another site, which links and posts to the console."""
+    form = f'<form method="post" action="{demo.url}/ingestion/control"><button name="action" value="pause">Go'
+    (tmp_path / "index.html").write_text(f'<a href="{demo.link}">Console</a>{form}</button></form>')
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def test_the_link_works_from_another_site_which_cannot_post(browser, demo, other_port):
     with tab(browser) as page:
-        form = f'<form method="post" action="{demo.url}/ingestion/control"><button name="action" value="pause">Go'
-        elsewhere = f'<a href="{demo.link}">Console</a>{form}</button></form>'
-        page.route("**/elsewhere", lambda route: route.fulfill(body=elsewhere, content_type="text/html"))
-        page.goto("http://localhost:18999/elsewhere")
+        page.goto(f"http://localhost:{other_port}/")
         follow(page, "Console")
         expect(page).to_have_url(f"{demo.url}/ingestion")
         assert page.evaluate("document.cookie") == ""
-        page.goto("http://127.0.0.1:18999/elsewhere")
+        page.goto(f"http://127.0.0.1:{other_port}/")
         press(page, "Go")
         expect(page.get_by_text("came from another site")).to_be_visible()
     assert not demo.get("/api/ingestion/control")["paused"]

@@ -1,6 +1,7 @@
 """`demo`"""
 
 import os
+import signal
 from pathlib import Path
 
 import click
@@ -18,4 +19,7 @@ def command() -> None:
         click.echo(f"Try a command:    STATE_DIRECTORY={state} gmail-ingest status")
         click.echo("Ctrl-C ends the demo and deletes its data.\n")
 
+    click.echo("Inventing two weeks of mail.", err=True)
+    # Until the daemon takes the signals over, SIGTERM must clear up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     asyncio.run(run_demo(os.environ, announce))

@@ -4,7 +4,7 @@ CREATE INDEX messages_words ON messages USING gin (words) WITH (gin_pending_list
 -- Every three characters of a contact's search text, and in capitals what the filters ask for. Unlike pg_trgm this
 -- serves terms of one or two characters, as prefixes, and every script whatever the database's locale.
 CREATE OR REPLACE FUNCTION contact_terms(search text, card jsonb) RETURNS tsvector
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 AS $$
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN array_to_tsvector(
         ARRAY(SELECT substr(word, place, 3) FROM unnest(string_to_array(search, ' ')) AS word,
