@@ -41,6 +41,10 @@ def with_contacts(count):
     return FROM + b"\n" + b"".join(b"Write to dana@host%d.example\n" % n for n in range(count))
 
 
+def numbered_html(start, piece, count):
+    return FROM + b"Content-Type: text/html\n\n" + start + b"".join(piece % n for n in range(count)) + b">"
+
+
 CASES = {
     "size": lambda: FROM + b"\n" + bytes(limits.MAX_MESSAGE_BYTES),
     "headers": lambda: FROM + b"X: y\n" * limits.MAX_HEADER_BYTES + b"\nHi",
@@ -52,6 +56,8 @@ CASES = {
     "most parts": lambda: with_parts(limits.MAX_PARTS),
     "deepest": lambda: nested(limits.MAX_NESTING) + b"\nHi",
     "most contacts": lambda: with_contacts(limits.MAX_CONTACTS - 1),
+    "unclosed styles": lambda: numbered_html(b"", b"<b a=%d>x<p>", 50_000),
+    "attributes": lambda: numbered_html(b"<a ", b"a%d ", 90_000),
     "largest": lambda: FROM + b"Content-Type: application/pdf\n\n" + b"A" * (150 * 1024 * 1024),
 }
 

@@ -28,6 +28,8 @@ def capped(case):
         ("most parts", "read"),
         ("deepest", "read"),
         ("most contacts", "read"),
+        ("unclosed styles", "read"),
+        ("attributes", "read"),
         ("largest", "read"),
     ],
 )

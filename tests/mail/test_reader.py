@@ -42,6 +42,19 @@ def test_a_message_as_programs_save_it(saved):
         (b"Kim Lee kim@acme.example", "Kim Lee"),
         (b"Lee, Kim <kim@acme.example>,", "Lee, Kim"),
         (b"Kim Lee <kim@acme.example", "Kim Lee"),
+        (b'"Kim Lee <kim@acme.example>', "Kim Lee"),
+        (b"Kim Lee (Acme, Inc.) <kim@acme.example>", "Kim Lee (Acme, Inc.)"),
+        (b"Acme: Kim @ Home [News] <kim@acme.example>", "Acme: Kim @ Home [News]"),
+        (b"Kim Lee <mailto:kim@acme.example>", "Kim Lee"),
+        (b"kim@acme.example, Dana <dana@other.example>", ""),
+        (b'"Kim Lee" kim@acme.example', "Kim Lee"),
+        (b"kim@acme.example (Dana <dana@other.example>)", "Dana <dana@other.example>"),
+        (b"Kim (<dana@other.example>) <kim@acme.example>", "Kim (<dana@other.example>)"),
+        (b"kim@acme.example dana@other.example", ""),
+        (b"dana@other.example <kim@acme.example>", "dana@other.example"),
+        (b'"Kim \\"K\\" Lee" <kim@acme.example>', 'Kim "K" Lee'),
+        (b"=?utf-8?q?Kim?= =?utf-8?b?A?= <kim@acme.example>", "Kim"),
+        ("=?utf-8?q?Ким?= <kim@acme.example>".encode(), "Ким"),
         (b'"dana@other.example" <kim@acme.example>', "dana@other.example"),
         (b'"Dana <dana@other.example>" <kim@acme.example>', "Dana <dana@other.example>"),
         (b"=?utf-8?q?Dana_<dana@other.example>?= <kim@acme.example>", "Dana <dana@other.example>"),
@@ -131,6 +144,8 @@ def test_the_date_is_of_receipt_and_never_now(headers, date):
         b"Content-Type: multipart/mixed; boundary=b\n\nHello",
         b"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nHello",
         b"Content-Type: multipart/mixed; boundary=b\n\n--other\nContent-Type: text/plain\n\nHello\n--other--",
+        b"Content-Type: multipart/mixed; boundary*0=a; boundary*1=b\n\n--ab\n\nHello\n--ab--",
+        b'Content-Type: multipart/mixed boundary="a;b"\n\n--a;b\n\nHello\n--a;b--',
         b"Content-Transfer-Encoding: base64\n\nSGVs\n!bG8",
         b"Content-Transfer-Encoding: Quoted-Printable\n\nHel=\nl=6F",
         multipart(
@@ -167,12 +182,30 @@ def test_a_message_without_text_is_not_damaged(body):
         ("<pre>a\nb</pre>", "a\nb"),
         ('<p title="a">1 < 2 &lt;i&gt;</p>', "1 < 2 <i>"),
         ('<a href="mailto:kim@acme.example">Write</a>', "Write <mailto:kim@acme.example>"),
+        ('<p title="a > b">c</p>', "c"),
+        (
+            "<img title='>' ALT='Acme'><a title='>' href=tel:+12025550143>Call</a>",
+            "[image: Acme] Call <tel:+12025550143>",
+        ),
+        ('<a href="tel:+12025550143">202-555-0199</a>', "202-555-0199"),
+        ("<title/><p>a</p>", "a"),
+        ("<pre>a\n<pre><b>b\nc</b></pre></pre>", "a\nb\nc"),
+        ("20&zwnj;25 &zwnj; &zwnj; می&zwnj;شود", "2025 می\u200cشود"),
+        ("<div>" * 20_000 + "deep", "deep"),
+        ('a<img src="data:image/png;base64,' + "A" * 400_000 + '">b', "ab"),
         ("a&#" + "9" * 5000 + "b", "ab"),
     ],
     ids=lambda value: value[:20],
 )
 def test_html(html, text):
     assert html_to_text(html) == text
+
+
+@pytest.mark.parametrize("word", ["a", "a" * 500], ids=["many tags", "many characters"])
+def test_long_html_keeps_its_quote_and_table(word):
+    rows = f"<tr><td>{word}<br></td></tr>" * 2000
+    lines = html_to_text(f"<blockquote><table>{rows}</table></blockquote>Kim").split("\n")
+    assert [line for line in lines if line != "> "] == [f"> {word}"] * 2000 + ["Kim"]
 
 
 def test_every_named_address_is_found():

@@ -1,7 +1,9 @@
 """Addresses in headers and in running text."""
 
+import email.utils
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.mail.headers import ENCODED_WORD, decode_words
@@ -20,18 +22,23 @@ _LEADING_MARKS = ".+'%=*#&$-_"
 _AT_WORD = r" ?(?i:at|ät|@|arobase|arroba) ?[\])}]"
 _DOT = re.compile(r" ?[\[({<] ?(?:dot|punkt|point|punto|\.) ?[\])}>] ?| dot ", re.IGNORECASE)
 _SPELLED_DOMAIN = rf"(?:[\w-]{{1,63}}+(?:\.|(?i:{_DOT.pattern}))){{1,6}}[A-Za-z]{{2,24}}\b"
-_BRACKETED_AT = [re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({"]  # Each is a fast literal search.
+_BRACKETED_AT = {bracket: re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({"}  # fast literal searches
 _SPELLED_LOCAL = rf"(?<![\w.+-])((?:[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+)"
 _SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{]{_AT_WORD} ?({_SPELLED_DOMAIN})")
 _SPOKEN = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
 )
 
-_TOKEN = re.compile(
-    rf'(?P<word>{ENCODED_WORD})|"(?P<quoted>(?:[^"\\]|\\.)*+)"|\((?P<comment>(?:[^()\\]|\\.|\([^()]*+\))*+)\)'
-    r'|<(?P<angle>[^<>]*+)>?|(?P<end>[,;])|(?P<atom>[^\s"(<,;]++|\S)'
+# Newer Pythons drop a whole list for one bad entry unless told not to; older ones lack the argument.
+_LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
+_AS_ENCODED = {ord(mark): f"={ord(mark):02X}" for mark in '<>()[]@,;:"\\'}
+_WORDS = r'(?:\([^()]*+\)|[^"<>@])*+'
+_NAMED = re.compile(
+    r'"(?:[^"\\]|\\.)*+"|<[^<>]*+>?[\s,;]*+'  # left as they are
+    rf'|(?P<name>{_WORDS}(?:@(?:\([^()]*+\)|[^"<>@,;])*+){{0,3}}+)(?=<)'  # Lee, Kim <kim@acme.example>
+    r'|(?P<before>[^"<>@(]*\s|)(?P<bare>[^\s"<>(),;:@]++@[^\s"<>(),;]++)(?!\s*+\()[\s,;]*+'  # Kim kim@acme.example
+    rf"|{_WORDS}(?:@[^\s<>(),;]*+(?:\s*+\([^()]*+\))?[\s,;]*+)?"
 )
-_COMMENT = re.compile(r"\((?:[^()\\]|\\.)*+\)")
 _HEADER_ADDRESS = re.compile(r'(?:"[^"\x00-\x1f]+"|[^\x00-\x20\x7f@<>(),;:"\[\]\\]+)@(?:[\w.-]+|\[[\w.:]+\])')
 _MAX_MAILBOX_HEADER = 4000
 
@@ -81,7 +88,9 @@ def unspell(text: str) -> str:
 
 
 def _may_be_spelled(text: str) -> bool:
-    return " dot " in text or " DOT " in text or any(pattern.search(text) for pattern in _BRACKETED_AT)
+    if " dot" in text or " DOT" in text:
+        return True
+    return any(mark in text and at.search(text) for mark, at in _BRACKETED_AT.items())
 
 
 def _unspell_line(line: str) -> str:
@@ -93,51 +102,39 @@ def _join(spelled: re.Match[str]) -> str:
 
 
 def parse_mailboxes(header: str) -> list[Mailbox]:
-    """The mailboxes of From or Reply-To. Unlike the standard library, it keeps the good ones beside a bad one."""
+    """The mailboxes of From or Reply-To. The good ones are kept beside a bad one."""
     if len(header) > _MAX_MAILBOX_HEADER:
         half = _MAX_MAILBOX_HEADER // 2
         header = f"{header[:half]} {header[-half:]}".replace('"', "")
     mailboxes = _mailboxes(header)
     if not mailboxes and "=?" in header:  # Some senders encode the address along with the name.
         mailboxes = _mailboxes(decode_words(header))
-    return mailboxes
+    return list(mailboxes)
 
 
-def _mailboxes(header: str) -> list[Mailbox]:
-    mailboxes: list[Mailbox] = []
-    words: list[str] = []  # of the display name
-    bare: str | None = None  # an address without brackets; it is only a name if one in brackets follows
-    closed = False
-    for token in _TOKEN.finditer(header + (">," if header.rfind("<") > header.rfind(">") else ",")):
-        kind = token.lastgroup or ""
-        value = token[kind]
-        if kind == "angle":
-            if email := _address(value):
-                mailboxes.append(Mailbox(email, _display(words)))
-                words, bare, closed = [], None, True
-        elif kind == "end":
-            if bare:
-                mailboxes.append(Mailbox(bare, _display(words).removeprefix("(").removesuffix(")")))
-            if bare or closed:
-                words, bare, closed = [], None, False
-            elif words:  # Lee, Kim <kim@acme.example>
-                words[-1] += value
-        elif kind == "atom" and "@" in value and (email := _address(value)):
-            bare = bare or email
-        else:
-            words.append(f"({value})" if kind == "comment" else value)
-    return mailboxes
+@lru_cache(maxsize=256)
+def _mailboxes(header: str) -> tuple[Mailbox, ...]:
+    try:
+        pairs = email.utils.getaddresses([_with_names_quoted(header)], **_LENIENT)
+    except RecursionError:  # on hundreds of nested comments or groups
+        return ()
+    mailboxes = []
+    for name, address in pairs:
+        address = address.strip("'").rstrip(".").lower()
+        if len(address) <= MAX_ADDRESS_LENGTH and _HEADER_ADDRESS.fullmatch(address):
+            mailboxes.append(Mailbox(address, decode_words(" ".join(name.split()))))
+    return tuple(mailboxes)
 
 
-def _address(text: str) -> str | None:
-    if "(" in text:
-        text = _COMMENT.sub("", text)
-    if '"' not in text:
-        text = "".join(text.split())
-    text = text.rpartition(":")[2].strip("' >").rstrip(".").lower()  # after a route, a group's name or mailto:
-    return text if len(text) <= MAX_ADDRESS_LENGTH and _HEADER_ADDRESS.fullmatch(text) else None
+def _with_names_quoted(header: str) -> str:
+    """Senders leave names unquoted, and `dana@other.example <kim@acme.example>` must not read as from Dana."""
+    header = ENCODED_WORD.sub(lambda word: word[0].translate(_AS_ENCODED), header)
+    if header.replace('\\"', "").count('"') % 2:
+        header = header.replace('"', "")
+    return _NAMED.sub(_quote_name, header.replace("<mailto:", "<").replace("<<", "<"))
 
 
-def _display(words: list[str]) -> str:
-    name = " ".join(words)
-    return decode_words(re.sub(r"\\(.)", r"\1", name) if "\\" in name else name).strip()
+def _quote_name(found: re.Match[str]) -> str:
+    if found["bare"]:
+        return f'"{email.utils.quote(found["before"])}" <{found["bare"]}>,'
+    return f'"{email.utils.quote(found["name"])}"' if found["name"] else found[0]

@@ -1,22 +1,29 @@
 """A block of headers, decoded only where it is read. One bad header costs nothing else."""
 
-import binascii
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from itertools import groupby
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
+from functools import lru_cache
 
 from gmail_ingest.mail.charsets import decode
 
 _FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
-ENCODED_WORD = r"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]*+)\?="
-_ENCODED_WORD = re.compile(ENCODED_WORD)
-_ENCODED_RUN = re.compile(rf"{ENCODED_WORD}(?:\s*+{ENCODED_WORD})*+")
-_PARAMETER = re.compile(r'(?<![\w*-])([\w*-]++)\s*+=\s*+(?:"([^"]*+)"|([^\s;]*+))')
-_NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"))
+ENCODED_WORD = re.compile(r"=\?[^?\s]{1,60}\?[bBqQ]\?[^?]*+\?=")
+# The library gets short runs alone: it is quadratic on long headers, and garbles raw UTF-8 between the words.
+_ENCODED_RUN = re.compile(rf"{ENCODED_WORD.pattern}(?:\s*+{ENCODED_WORD.pattern}){{0,200}}+")
+_BEYOND_LATIN_1 = re.compile(r"[^\0-\xff]+")
+_FIRST_WORD = re.compile(r"\s*+([^\s;]*+);?")  # Some senders forget the semicolon.
+_MAX_PARAMETER_BYTES = 4000
+_MAX_PARAMETERS = 30  # The library is quadratic in their number.
 
 
 class Headers:
+    """The standard library's header parser adds 10% to a message's time, and stops at a line that is no header."""
+
     def __init__(self, block: bytes) -> None:
         self.block = block
         self._values: dict[bytes, list[bytes]] = {}
@@ -43,43 +50,40 @@ class Headers:
 
 
 def decode_words(text: str) -> str:
-    """Decodes RFC 2047 words. The standard library raises on damaged ones and is quadratic on many."""
     return " ".join(_ENCODED_RUN.sub(_decode_run, text).split()) if "=?" in text else text
 
 
 def encoded_runs(text: str) -> list[str]:
     """Only what the encoded words in a text say."""
-    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)]
+    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)] if "?" in text else []
 
 
 def _decode_run(run: re.Match[str]) -> str:
-    # Senders split characters across words, so neighbours are joined as bytes.
-    words = groupby(_ENCODED_WORD.findall(run[0]), key=lambda word: word[0].lower().partition("*")[0])
-    return "".join(
-        decode(b"".join(_word_bytes(scheme, data.encode()) for _, scheme, data in same), charset)
-        for charset, same in words
-    )
-
-
-def _word_bytes(scheme: str, data: bytes) -> bytes:
-    return from_base64(data) if scheme in "bB" else binascii.a2b_qp(data, header=True)
-
-
-def from_base64(data: bytes) -> bytes:
-    """Keeps all that is whole of data that was cut short."""
+    escaped = " ".join(run[0].split())
+    if not escaped.isascii():
+        escaped = _BEYOND_LATIN_1.sub(lambda raw: "=" + raw[0].encode().hex("="), escaped)
     try:
-        return binascii.a2b_base64(data)
-    except binascii.Error:
-        digits = data.translate(None, _NOT_BASE64)
-        return binascii.a2b_base64((digits[:-1] if len(digits) % 4 == 1 else digits) + b"==")
+        words = decode_header(escaped)
+    except HeaderParseError:  # A damaged word is left out.
+        return "" if ENCODED_WORD.fullmatch(run[0]) else ENCODED_WORD.sub(_decode_run, run[0])
+    return "".join(decode(data, (charset or "").partition("*")[0]) for data, charset in words)
 
 
-def parameters(value: bytes) -> tuple[str, dict[str, str]]:
+def parameters(value: bytes) -> tuple[str, Mapping[str, str]]:
     """`text/plain; charset=x` as its lower-case first word and its parameters, byte for byte as Latin-1."""
-    text = value.decode("latin-1").replace("\r", "").replace("\n", "")
-    first = text.partition(";")[0].split(None, 1)
-    found = {name.lower(): quoted or bare for name, quoted, bare in reversed(_PARAMETER.findall(text))}
-    return first[0].lower() if first else "", found
+    text = value[:_MAX_PARAMETER_BYTES].decode("latin-1").replace("\r", "").replace("\n", "")
+    first, rest = _FIRST_WORD.split(text, 1)[1:]
+    return first.lower(), _parameters(rest)
+
+
+@lru_cache(maxsize=64)
+def _parameters(text: str) -> Mapping[str, str]:
+    header = Message()
+    header["content-type"] = ";".join(["_", *text.split(";")[:_MAX_PARAMETERS]])
+    try:
+        return {name.lower(): collapse_rfc2231_value(value) for name, value in reversed(header.get_params([])[1:])}
+    except (TypeError, ValueError):  # damaged RFC 2231 continuations
+        return {}
 
 
 def parse_date(text: str) -> datetime | None:

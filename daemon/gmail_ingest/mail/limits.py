@@ -9,3 +9,6 @@ MAX_CONTACTS = 1000
 
 # Not a refusal: of a longer body, the beginning and the end are shown and searched for contacts.
 MAX_TEXT_CHARACTERS = 2_000_000
+# Nor these: longer HTML is parsed in pieces, and all of them are read.
+HTML_PIECE_TAGS = 5000
+HTML_PIECE_CHARACTERS = 150_000

@@ -1,85 +1,124 @@
-"""HTML to lines of text, as a mail program would write them: quotes after "> ", link targets in angle brackets.
-
-Tree builders take quadratic time on deep nesting, and lines need no tree. Every pattern here is linear, and begins
-with a literal so that the search can skip ahead.
-"""
+"""HTML to lines of text, as a mail program would write them: quotes after "> ", link targets in angle brackets."""
 
 import re
-from html import unescape
+from collections.abc import Iterator
 from urllib.parse import unquote
 
-# Marks that stand in for tags until the lines are cut.
-_MARKS = _EDGE, _BREAK, _QUOTE, _UNQUOTE, _CELL = "\x01", "\x02", "\x03", "\x04", "\x05"
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-_UNSEEN = "|".join(rf"{tag}\b(?:[^<]++|<(?!/{tag}|body))*+" for tag in ("style", "script", "title", "xml"))
-_TAG = re.compile(
-    rf"<(?:!--(?!>)(?:[^-]++|-(?!->))*+(?:-->)?|(?=[sStTxX])(?i:{_UNSEEN})|(/?[A-Za-z][A-Za-z0-9:]*+|[!?])[^>]*+>?)"
-)
-_PREFORMATTED = re.compile(r"<pre\b(?:[^<]++|<(?!/pre))*+", re.IGNORECASE)
-_NETWORKS = "linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|tiktok|xing"
-_LINK = re.compile(
-    rf"""href\s?=\s?["']?\s?((?i:mailto:|tel:|&#|https?://(?:\w{{2,6}}\.)?(?:{_NETWORKS})\.)[^"<>\s]{{1,900}}+)"""
-    r"[^<>]*+(?:>((?:[^<]++|<(?!/?[aA]\b|/?[tT][dDrR]\b))*+))?"
-)
-_DESCRIPTION = re.compile(r'alt="(?!(?i:image|logo|icon|spacer)")([^"<>\[\]]{2,60})"[^<>]*+>?')
-_SHOWN_NUMBER = re.compile(r"\d{3}")
-_LONG_NUMBER = re.compile(r"&#\d{10,}")  # int() refuses thousands of digits
+from gmail_ingest.mail.limits import HTML_PIECE_CHARACTERS, HTML_PIECE_TAGS, MAX_NESTING
 
-_BLOCKS = "p div tr li ul ol dl dt dd table h1 h2 h3 h4 h5 h6 pre center address section header footer article form"
-_MARK_OF = {f"{slash}{tag}": _EDGE for tag in _BLOCKS.split() for slash in ("", "/")} | {
-    "br": _BREAK,
-    "/br": _BREAK,
-    "hr": f"{_EDGE}{_BREAK}{_BREAK}",
-    "td": _CELL,
-    "th": _CELL,
-    "blockquote": f"{_EDGE}{_QUOTE}{_EDGE}",
-    "/blockquote": f"{_EDGE}{_UNQUOTE}{_EDGE}",
+# Marks that stand in for elements until the lines are cut. All count as white space, so none outlasts that.
+_EDGE, _BREAK, _CELL, _QUOTE, _UNQUOTE = "\x1c", "\x1d", "\x1e", "\x1f", "\x1f\x1f"
+
+_BLOCKS = "p div li ul ol dl dt dd h1 h2 h3 h4 h5 h6 pre center address section header footer article form"
+_MARKS_AROUND = dict.fromkeys(_BLOCKS.split(), (_EDGE, _EDGE)) | {
+    "br": (_BREAK, ""),
+    "hr": (f"{_EDGE}{_BREAK}{_BREAK}", ""),
+    "table": ("", _EDGE),
+    "tr": (_EDGE, ""),
+    "td": (_CELL, ""),
+    "th": (_CELL, ""),
+    "blockquote": (f"{_EDGE}{_QUOTE}{_EDGE}", f"{_EDGE}{_UNQUOTE}{_EDGE}"),
 }
-_MARK_OF |= {spell(tag): mark for tag, mark in _MARK_OF.items() for spell in (str.upper, str.title)}
+_UNSEEN = ["style", "script", "title", "xml", "svg", "math", "iframe", "noembed"]
+
+_NETWORKS = "linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|tiktok|xing"
+_CONTACT_LINK = re.compile(rf"(?i)\s*+((?:mailto:|tel:|https?://(?:\w{{2,6}}\.)?(?:{_NETWORKS})\.)[^?]{{1,900}})")
+_DESCRIPTION = re.compile(r"(?!(?i:image|logo|icon|spacer)$)[^<>\[\]]{2,60}")
+_SHOWN_NUMBER = re.compile(r"\d{3}")
+
+# The parser copies each unclosed <font size=1> into every later paragraph, in cubic time, and styles give no text.
+_STYLING = re.compile(r"<(?=[fsbiuecntFSBIUECNT])(?i:font|strong|b|i|u|em|s|small|big|code|nobr|strike|tt)[\s/]")
+_FEW_TAGS = 400  # too few for that to matter
+_PIECE = re.compile(rf"(?:<?[^<]*+){{1,{HTML_PIECE_TAGS}}}+")
+_INLINE_IMAGE = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++")  # A cut would turn the rest of it into text.
+_TABLE_PART = re.compile(r"<[tT](?i:(able)|[rdh])\b")
+_EMPTY_TITLE = re.compile(r"<title ?/>")  # It would hide all that follows.
+_NO_CHARACTER = re.compile(r"&#\d{10,};?")
+_EDGES = re.compile(f"{_EDGE}[{_EDGE}{_CELL} \t\r\n]*+")
+_JOINER = re.compile("\u200c(?![\u0600-\u0dff])")  # Padding, except in the scripts that spell with it.
 
 
 def html_to_text(html: str) -> str:
     lines: list[str] = []
-    depth = 0
-    for block in _marked(html).split(_EDGE):
-        if not (block := block.strip(" \t\r\n\x05")):
-            continue
-        if block in (_QUOTE, _UNQUOTE):
-            depth = max(depth + (1 if block == _QUOTE else -1), 0)
-            continue
-        for line in block.removesuffix(_BREAK).split(_BREAK):
-            if _CELL in line:
-                line = " | ".join(filter(str.strip, line.split(_CELL)))
-            line = " ".join(line.split())
-            if line or (lines and lines[-1]):
-                lines.append(f"> {line}" if depth else line)
+    for piece in _pieces(_EMPTY_TITLE.sub("", _NO_CHARACTER.sub("", html))):
+        depth = 0
+        for block in _EDGES.split(_JOINER.sub("", _marked(piece))):
+            if not (block := block.strip(f" \t\r\n{_CELL}")):
+                continue
+            if block in (_QUOTE, _UNQUOTE):
+                depth = max(depth + (1 if block == _QUOTE else -1), 0)
+                continue
+            for line in block.removesuffix(_BREAK).split(_BREAK):
+                if _CELL in line:
+                    line = " | ".join(filter(str.strip, line.split(_CELL)))
+                line = " ".join(line.split())
+                if line or (lines and lines[-1]):
+                    lines.append(f"> {line}" if depth else line)
     return "\n".join(lines)
 
 
+def _pieces(html: str) -> Iterator[str]:
+    """The parser is quadratic in depth and in a tag's attributes. A quote or table goes on in the next piece."""
+    tags = html.count("<")
+    if tags > _FEW_TAGS:
+        html = _STYLING.sub("<wbr ", html)
+    if tags <= HTML_PIECE_TAGS and len(html) <= HTML_PIECE_CHARACTERS:
+        yield _with_table(html)
+        return
+    html = _INLINE_IMAGE.sub("", html)
+    start = quotes = 0
+    while (found := _PIECE.match(html, start, start + HTML_PIECE_CHARACTERS)) and (piece := found[0]):
+        if len(piece) == HTML_PIECE_CHARACTERS and (last_tag := piece.rfind("<")) > 0:
+            piece = piece[:last_tag]
+        yield "<blockquote>" * min(quotes, MAX_NESTING) + _with_table(piece)
+        quotes = max(quotes + piece.lower().count("<blockquote") - piece.lower().count("</blockquote"), 0)
+        start += len(piece)
+
+
+def _with_table(html: str) -> str:
+    """The parser would run rows and cells together outside a table."""
+    first = _TABLE_PART.search(html)
+    return f"{html[: first.start()]}<table>{html[first.start() :]}" if first and not first[1] else html
+
+
 def _marked(html: str) -> str:
-    """The text, with marks where tags were. No entity decodes to a mark."""
-    for mark in filter(html.__contains__, _MARKS):
-        html = html.replace(mark, "")
-    if "<pre" in html or "<PRE" in html:
-        html = _PREFORMATTED.sub(lambda block: block[0].replace("\n", "<br>"), html)
-    html = _LINK.sub(_show_link, html.replace("HREF", "href"))
-    pieces = _TAG.split(_DESCRIPTION.sub(lambda image: f"> [image: {image[1]}] ", html))
-    pieces[1::2] = [_MARK_OF.get(tag, "") for tag in pieces[1::2]]
-    return _unescape("".join(pieces))
+    """The text, with marks where elements begin and end."""
+    page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    page.strip_tags(_UNSEEN)
+    if (body := page.body) is None:
+        return ""
+    preformatted: set[int] = set()
+    for element in body.traverse():
+        if (tag := element.tag) in _MARKS_AROUND:
+            before, after = _MARKS_AROUND[tag]
+            if before:
+                element.insert_before(before)
+            if after:
+                element.insert_after(after)
+            if tag == "pre" and element.mem_id not in preformatted:
+                preformatted |= _keep_line_ends(element)
+        elif tag == "a":
+            if link := _CONTACT_LINK.match(element.attrs.get("href") or ""):
+                _show_link(element, link[1])
+        elif tag == "img" and _DESCRIPTION.fullmatch(description := element.attrs.get("alt") or ""):
+            element.insert_before(f" [image: {description}] ")
+    return body.text()
 
 
-def _unescape(text: str) -> str:
-    return unescape(_LONG_NUMBER.sub("", text.replace("&nbsp;", "\xa0").replace("&zwnj;", "")))
+def _keep_line_ends(block: LexborNode) -> set[int]:
+    """Returns the elements that it covered, so that nested blocks are gone through once."""
+    for node in list(block.traverse(include_text=True)):
+        if "\n" in (text := node.text_content or ""):
+            node.replace_with(text.replace("\n", _BREAK))
+    return {element.mem_id for element in block.traverse()}
 
 
-def _show_link(link: re.Match[str]) -> str:
-    if link[2] is None:
-        return link[0]
-    target = unquote(_unescape(link[1]).partition("?")[0].rstrip("'"))
-    target = "".join(filter(str.isprintable, target)).replace("<", " ").replace(">", " ").strip()
+def _show_link(anchor: LexborNode, link: str) -> None:
+    target = "".join(filter(str.isprintable, unquote(link))).replace("<", " ").replace(">", " ").strip()
     scheme, _, rest = target.lower().partition(":")
-    shown = _unescape("".join(_TAG.split(link[2])[::2])).lower() if scheme in ("mailto", "tel") else ""
+    shown = anchor.text().lower() if scheme in ("mailto", "tel") else ""
     # People edit the number they show and forget the one behind it.
-    if (scheme == "mailto" and rest in shown) or (scheme == "tel" and _SHOWN_NUMBER.search(shown)):
-        return link[0]
-    return f"{link[0]} &lt;{target}&gt;"
+    if not ((scheme == "mailto" and rest in shown) or (scheme == "tel" and _SHOWN_NUMBER.search(shown))):
+        anchor.insert_after(f" <{target}>")

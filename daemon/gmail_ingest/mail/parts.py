@@ -1,16 +1,17 @@
 """The MIME tree, as offsets into the raw bytes.
 
-The standard library's parser handles every line of every attachment in Python. This jumps between boundaries.
+No library fits. The standard library's adds 39% to a message's time and takes 0.6 s for a 30 MB attachment.
+fast-mail-parser gives no raw headers, so a name can pass for the address, and splits at `--b2` for the boundary `b`.
 """
 
 import binascii
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gmail_ingest.mail.charsets import decode
-from gmail_ingest.mail.headers import Headers, from_base64, parameters
+from gmail_ingest.mail.headers import Headers, parameters
 from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
 from gmail_ingest.mail.problems import Reason, Unreadable
 
@@ -19,6 +20,7 @@ _STARTS_WITH_HEADER = re.compile(rb"[!-9;-~]{1,200}+[ \t]*+:|>?From ")
 _LEADING_HEADERS = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]).*+\n?)*+")
 _DELIMITER_END = re.compile(rb"(--)|[ \t]*+(?:\r?\n|\r?\Z)")
 _ANY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\r?\n(?i:content-)")
+_NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"))
 _VCARD_TYPES = ("text/vcard", "text/x-vcard", "text/directory")
 MESSAGE_TYPES = ("message/rfc822", "message/global")
 
@@ -30,7 +32,7 @@ class Part:
     start: int  # of the body
     end: int
     content_type: str
-    parameters: dict[str, str]
+    parameters: Mapping[str, str]
     children: list["Part"] = field(default_factory=list)  # An attached message has one.
 
     @property
@@ -48,7 +50,7 @@ class Part:
     def data(self) -> bytes:
         body = self.raw[self.start : self.end]
         if self.encoding == b"base64":
-            return from_base64(body)
+            return _from_base64(body)
         return binascii.a2b_qp(body) if self.encoding.startswith(b"quoted") else body
 
     @cached_property
@@ -61,6 +63,15 @@ class Part:
             yield (part := pending.pop())
             if into_messages or part.content_type not in MESSAGE_TYPES:
                 pending += reversed(part.children)
+
+
+def _from_base64(data: bytes) -> bytes:
+    """Keeps all that is whole of data that was cut short."""
+    try:
+        return binascii.a2b_base64(data)
+    except binascii.Error:
+        digits = data.translate(None, _NOT_BASE64)
+        return binascii.a2b_base64((digits[:-1] if len(digits) % 4 == 1 else digits) + b"==")
 
 
 def read_head(raw: bytes, start: int, end: int, default_type: str = "text/plain") -> Part:
@@ -98,7 +109,7 @@ class TreeReader:
             raise Unreadable(Reason.TOO_DEEPLY_NESTED, f"Parts are nested beyond the limit of {MAX_NESTING} levels.")
         if part.content_type.startswith("multipart/"):
             default = "message/rfc822" if part.content_type == "multipart/digest" else "text/plain"
-            spans = self._split(part, part.parameters.get("boundary", "").rstrip().encode("latin-1"))
+            spans = self._split(part, part.parameters.get("boundary", "").rstrip().encode("latin-1", "replace"))
             if not spans and (actual := _ANY_BOUNDARY.search(part.raw, max(part.start - 1, 0), part.end)):
                 spans = self._split(part, actual[1])
             part.children = [self._child(part.raw, start, end, default) for start, end in spans]
