@@ -140,6 +140,7 @@ def test_an_interrupted_import_resumes(program, tmp_path, interruption):
         ("cut.zip", b"PK\x03\x04 and no more", 1, "download it again"),
         ("cut.tgz", None, 1, "download it again"),
         ("contacts.csv", b"name,email\n", 2, "is not mail"),
+        ("mac.mbox", MAILBOX.replace(b"\n", b""), 2, "CR alone"),
         ("empty.mbox", b"", 2, "hold no mail"),
     ],
 )

@@ -127,6 +127,8 @@ def _read_mail(name: str, suffix: str, stream: IO[bytes], *, mbox_or_nothing: bo
     is_eml = suffix.lower() == ".eml"
     head = stream.read(_HEAD_BYTES) if is_eml else _head(stream)
     if not is_eml and _MBOX_START.match(head):
+        if b"\r" in head and b"\n" not in head:
+            raise Invalid(f"The lines of {name} end in CR alone; convert it first, as with `tr '\\r' '\\n'`.")
         yield from (FiledMessage(name, number, raw) for number, raw in enumerate(split_mbox(stream, head), 1))
     elif is_eml or (_HEADER.match(head) and suffix.lower() not in _MBOX_SUFFIXES and not mbox_or_nothing):
         yield FiledMessage(name, None, head + _read_at_most(stream, MAX_MESSAGE_BYTES))
