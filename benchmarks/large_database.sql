@@ -81,7 +81,7 @@ INSERT INTO ledger_counts AS counts SELECT mailbox_id, source_id, state, count(*
 ON CONFLICT (mailbox_id, source_id, state) DO UPDATE SET messages = excluded.messages;
 SET session_replication_role = origin;
 
--- A poll of each feed every 15 s. The daemon rolls the old ones up when it starts.
+-- A poll of each feed every 15 s. The daemon's own housekeeping then rolls the old ones up.
 INSERT INTO ingestion_runs (mailbox, source_id, trigger, status, started_at, duration_ms, found, processed, failed,
                             quarantined, skipped, added, duplicates, backlog, fetched_bytes)
 SELECT address, feed, 'poll', 'success', now() - ago * interval '15 seconds', 300, mail, mail, 0, 0, 0, 0, mail, 0, 0

@@ -14,6 +14,7 @@ from gmail_ingest.store.database import Connection
 
 Position = tuple[datetime, int]
 
+_FARTHER = 4
 _GMAIL_ID = re.compile(r"[0-9a-z_-]{1,64}")
 _EARLIER = "($1::timestamptz IS NULL OR (received_at, id) < ($1, $2::bigint))"
 
@@ -78,15 +79,15 @@ async def newest(connection: Connection, search: str, before: Position | None, m
         return []
     lexemes = [searching.lexeme(word, prefix=True) for word in words]
     arguments = (*(before or (None, None)), most, searching.all_of(lexemes) or None)
-    rows = await connection.fetch(
-        f"""
+    nearby = f"""
         SELECT id FROM (
             SELECT id, received_at, words FROM messages WHERE {_EARLIER} ORDER BY received_at DESC, id DESC LIMIT $5
         ) AS nearby
         WHERE $4::text IS NULL OR words @@ $4::text::tsquery ORDER BY received_at DESC, id DESC LIMIT $3
-        """,
-        *(*arguments, searching.NEARBY_ROWS if lexemes else most),
-    )
+    """
+    rows = await connection.fetch(nearby, *arguments, searching.NEARBY_ROWS if lexemes else most)
+    if lexemes and most / _FARTHER <= len(rows) < most:  # At this rate, reading on beats thousands of look-ups.
+        rows = await connection.fetch(nearby, *arguments, 2 * _FARTHER * searching.NEARBY_ROWS)
     if len(rows) < most and lexemes:
         rows = await searching.fetch_by_index(
             connection,
