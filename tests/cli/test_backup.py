@@ -33,7 +33,7 @@ def filled(gmail, program):
 
 async def dump(url):
     connection = await asyncpg.connect(url)
-    tables = [table for table in (*backup.TABLES, "ledger_counts") if table != "ingestion_runs"]
+    tables = [table for table in (*backup.TABLES, *backup.TOTALS) if table != "ingestion_runs"]
     rows = {
         table: sorted(row[0] for row in await connection.fetch(f"SELECT t::text FROM {table} t")) for table in tables
     }

@@ -1,6 +1,5 @@
 """What every request must pass before a route sees it, and the headers that every answer gets."""
 
-import ipaddress
 import re
 import socket
 from urllib.parse import unquote_to_bytes, urlencode
@@ -13,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gmail_ingest.admin.backend import Backend
 from gmail_ingest.admin.refusals import Refusal, answer_failure, wants_json
+from gmail_ingest.settings.values import is_loopback
 from gmail_ingest.state import StateFolder
 
 MAX_BODY_BYTES = 65_536
@@ -72,10 +72,10 @@ class Gate:
         match = _HOST.fullmatch(request.headers.get("host", "").lower())
         host = (match[1] or match[2]) if match else ""
         ours = {"localhost", self._listen_host, request.scope["server"][0]}
-        if not _is_loopback(self._listen_host):
+        if not is_loopback(self._listen_host):
             machine = socket.gethostname().lower()
             ours |= {machine, machine.partition(".")[0], f"{machine}.local"}
-        if host not in ours and not _is_loopback(host):
+        if host not in ours and not is_loopback(host):
             raise Refusal(
                 400,
                 "foreign_host",
@@ -93,13 +93,6 @@ class Gate:
         return RedirectResponse(
             "/sign-in" + ("?" + urlencode({"next": wanted}) if request.method == "GET" else ""), 303
         )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _check_origin(request: Request) -> None:

@@ -32,8 +32,7 @@ def bind(listen: Listen) -> socket.socket:
 
 
 def local_url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://{Listen({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(host, host), port)}"
+    return Listen(*listener.getsockname()[:2]).local_url
 
 
 @asynccontextmanager

@@ -19,7 +19,7 @@ class Format(NamedTuple):
 
 
 # A cell starts at the start of a value, or after whichever separator the reader's Excel expects.
-_FORMULA_START = re.compile(r"""(^|[,;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+_BEFORE_FORMULA = re.compile(r"""[,;\t\r\n](?=[\s"]*[=+\-@＝＋－＠])""")
 _SPREADSHEET_COLUMNS = (
     *("email", "name", "organization", "title", "kind", "phones", "mobile", "fax", "address", "website"),
     *("socials", "other_emails", "feeds", "bounced", "first_seen", "last_seen", "id"),
@@ -38,7 +38,11 @@ _VCARD_LINE_BYTES = 75
 
 def _as_text(value: str | None) -> str:
     """An apostrophe keeps a spreadsheet from evaluating a cell, or making a number of a phone."""
-    return _FORMULA_START.sub(r"\1'", value) if value else ""
+    return _BEFORE_FORMULA.sub(_with_apostrophe, "," + value)[1:] if value else ""
+
+
+def _with_apostrophe(separator: re.Match[str]) -> str:
+    return separator[0] + "'"
 
 
 def _csv(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:

@@ -1,7 +1,6 @@
 """When two spellings are one address."""
 
 from collections.abc import Collection
-from hashlib import blake2b
 
 _GMAIL_DOMAINS = ("gmail.com", "googlemail.com")
 
@@ -27,8 +26,3 @@ def is_own(email: str, own: Collection[str]) -> bool:
         return False
     labels = email.lower().rpartition("@")[2].split(".")
     return untagged_key(email) in own or any(".".join(labels[start:]) in own for start in range(len(labels)))
-
-
-def address_hash(email: str) -> int:
-    """All that is kept of an erased address. It fits a bigint."""
-    return int.from_bytes(blake2b(identity_key(email).encode(errors="replace"), digest_size=8).digest(), signed=True)

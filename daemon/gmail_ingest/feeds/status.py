@@ -1,11 +1,9 @@
 """Each feed's state, as the API, the console and `status` show it."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from gmail_ingest.errors import Failure
 from gmail_ingest.feeds.feed import Feed
 from gmail_ingest.feeds.session import Session
 from gmail_ingest.sources import Source
@@ -41,14 +39,16 @@ class FeedStatus:
 
 
 async def feed_statuses(session: Session) -> list[FeedStatus]:
-    counts: dict[Source, dict[str, int]] = {}
-    holder = None
-    if session.mailbox:
-        with suppress(Failure):
-            async with session.database.reading() as connection:
-                counts = await ledger.counts(connection, session.mailbox.id)
-            holder = await session.lock.holder(session.mailbox.id)
-    return [_status(session, feed, counts.get(feed.source, {}), holder) for feed in session.feeds.values()]
+    if not session.mailbox:
+        return statuses_without_database(session)
+    async with session.database.reading() as connection:
+        counts = await ledger.counts(connection, session.mailbox.id)
+    holder = await session.lock.holder(session.mailbox.id)
+    return [_status(session, feed, counts[feed.source], holder) for feed in session.feeds.values()]
+
+
+def statuses_without_database(session: Session) -> list[FeedStatus]:
+    return [_status(session, feed, {}, None) for feed in session.feeds.values()]
 
 
 def messages_per_minute(session: Session) -> float:

@@ -1,7 +1,6 @@
 """What goes to a worker and what comes back."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import zstandard
 
 from gmail_ingest.contacts.evidence import Said
-from gmail_ingest.contacts.identity import address_hash
 from gmail_ingest.mail.problems import Unreadable
 from gmail_ingest.sources import Source
 
@@ -34,7 +32,7 @@ class Parsed:
     subject: str | None = None
     publication: str | None = None
     date: datetime | None = None
-    named: set[int] = field(default_factory=set)  # hashes of every address in the message
+    named: set[str] = field(default_factory=set)  # every address in the message
     claims: dict[str, list[Said]] | None = None  # by identity key; None where extraction did not finish
     packed: bytes | None = None
     problem: Unreadable | None = None  # Set means quarantine, whatever else could be read.
@@ -43,11 +41,7 @@ class Parsed:
 
 def unparsed(raw: bytes, problem: Unreadable) -> Parsed:
     """For a message that could not be read at all. Erasure must still find the addresses in it."""
-    return Parsed(named=hashes(address.decode() for address in _ADDRESS.findall(raw)), problem=problem)
-
-
-def hashes(addresses: Iterable[str]) -> set[int]:
-    return {address_hash(address) for address in addresses}
+    return Parsed(named={address.decode() for address in _ADDRESS.findall(raw)}, problem=problem)
 
 
 def unpack(packed: bytes) -> bytes:

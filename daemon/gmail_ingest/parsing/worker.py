@@ -15,7 +15,7 @@ from gmail_ingest.extract.message import extract
 from gmail_ingest.mail.named import named_addresses
 from gmail_ingest.mail.problems import Reason, Unreadable
 from gmail_ingest.mail.reader import read_mail
-from gmail_ingest.parsing.jobs import Job, Parsed, hashes, unparsed
+from gmail_ingest.parsing.jobs import Job, Parsed, unparsed
 
 _HEADER_CHARACTERS = 500
 _compressor = zstandard.ZstdCompressor(level=1)
@@ -31,13 +31,15 @@ def parse(job: Job, phone_region: str) -> Parsed:
             sender_name=mail.sender.name[:_HEADER_CHARACTERS] or None,
             subject=mail.subject[:_HEADER_CHARACTERS] or None,
             date=mail.date,
-            named=hashes(named_addresses(mail)),
+            named=named_addresses(mail),
             problem=mail.damage,
         )
     except Exception as error:
         parsed = unparsed(job.raw, _as_problem(error))
         with suppress(Exception):  # Given a sender the rest may read, and erasure must see encoded parts too.
-            parsed.named |= hashes(named_addresses(read_mail(b"From: nobody@nowhere.example\n" + job.raw)))
+            mail = read_mail(b"From: nobody@nowhere.example\n" + job.raw)
+            parsed.named |= named_addresses(mail)
+            parsed.subject, parsed.date = mail.subject[:_HEADER_CHARACTERS] or None, mail.date
         return parsed
     try:
         extraction = extract(mail, job.source, phone_region)
@@ -49,7 +51,7 @@ def parse(job: Job, phone_region: str) -> Parsed:
         said = (str(field), value, label, int(authority), int(strength), place, line)
         claims.setdefault(identity_key(email), []).append(said)
     parsed.claims = claims
-    parsed.named |= hashes(claims)
+    parsed.named.update(claims)
     parsed.publication = extraction.publication
     if parsed.problem:
         parsed.named |= unparsed(job.raw, parsed.problem).named

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Authority
-from gmail_ingest.contacts.identity import address_hash, identity_key, is_own
+from gmail_ingest.contacts.hashing import address_hash
+from gmail_ingest.contacts.identity import identity_key, is_own
 from gmail_ingest.errors import Conflict, Unknown
 from gmail_ingest.store import addresses, ledger, own, profiles
 from gmail_ingest.store.database import Connection

@@ -1,5 +1,6 @@
 """Stores parsed messages with their claims, in the caller's transaction."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -9,7 +10,8 @@ import asyncpg
 from gmail_ingest.clock import UNDATED
 from gmail_ingest.contacts.claims import Authority
 from gmail_ingest.contacts.folding import folded_words
-from gmail_ingest.contacts.identity import address_hash, is_own
+from gmail_ingest.contacts.hashing import address_hash, address_hashes
+from gmail_ingest.contacts.identity import is_own
 from gmail_ingest.mail.problems import Unreadable
 from gmail_ingest.parsing.jobs import Parsed
 from gmail_ingest.sources import Source
@@ -54,14 +56,17 @@ async def store(connection: Connection, arrivals: Sequence[Arrival], now: dateti
     for arrival in arrivals:
         if arrival.sent_from is not None and arrival.parsed.sender:
             await own.learn(connection, arrival.sent_from, [arrival.parsed.sender], now)
+    named: dict[bytes, set[int]] = defaultdict(set)
+    for arrival in arrivals:
+        named[arrival.fingerprint] |= address_hashes(arrival.parsed.named)
     rows = await connection.fetch(
-        "SELECT address_hash FROM erasures WHERE address_hash = ANY($1)",
-        list(set().union(*(arrival.parsed.named for arrival in arrivals))),
+        "SELECT address_hash FROM erasures WHERE address_hash = ANY($1)", list(set().union(*named.values()))
     )
     erased = {row["address_hash"] for row in rows}
-    outcomes, readings = await _match(connection, [_without_erased(arrival, erased) for arrival in arrivals], now)
+    arrivals = [a if named[a.fingerprint].isdisjoint(erased) else _without_erased(a, erased) for a in arrivals]
+    outcomes, readings = await _match(connection, arrivals, now)
     if readings:
-        await _write_messages(connection, readings, now)
+        await _write_messages(connection, readings, named, now)
         await _write_quarantine(connection, readings, now)
         await _write_claims(
             connection, [reading for reading in readings if reading.arrival.parsed.claims is not None], now
@@ -110,8 +115,6 @@ async def imported_until(connection: Connection) -> dict[Source, datetime]:
 def _without_erased(arrival: Arrival, erased: Collection[int]) -> Arrival:
     """Mail that names an erased address keeps no text. erasure.py does the same to mail stored earlier."""
     parsed = arrival.parsed
-    if parsed.named.isdisjoint(erased):
-        return arrival
     claims = parsed.claims or {}
     authors = [key for key, said in claims.items() if any(claim[3] > Authority.THIRD_PARTY for claim in said)]
     parsed = replace(parsed, subject=None, packed=None)
@@ -166,7 +169,9 @@ def _receipt(arrival: Arrival, now: datetime) -> datetime:
     return date if date and UNDATED < date < now + timedelta(days=1) else UNDATED
 
 
-async def _write_messages(connection: Connection, readings: Sequence[_Reading], now: datetime) -> None:
+async def _write_messages(
+    connection: Connection, readings: Sequence[_Reading], named: dict[bytes, set[int]], now: datetime
+) -> None:
     rows = []
     for reading in readings:
         arrival, parsed = reading.arrival, reading.arrival.parsed
@@ -182,7 +187,7 @@ async def _write_messages(connection: Connection, readings: Sequence[_Reading], 
                 None if arrival.raw is None else len(arrival.raw),
                 *heading,
                 message_words(*heading),
-                "{" + ",".join(map(str, parsed.named)) + "}",
+                "{" + ",".join(map(str, named[arrival.fingerprint])) + "}",
             )
         )
     await connection.execute(

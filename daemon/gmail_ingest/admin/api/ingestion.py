@@ -1,6 +1,5 @@
 """Pause, the delay, the feeds and their runs."""
 
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -12,8 +11,8 @@ from gmail_ingest import clock
 from gmail_ingest.admin.api.answers import JsonRouter, Page
 from gmail_ingest.admin.api.parameters import PAGE_SIZE, Body, Cursor, Id, Limit, page_of, position_in
 from gmail_ingest.admin.backend import Daemon
-from gmail_ingest.errors import DatabaseAway, Unknown
-from gmail_ingest.feeds.status import FeedStatus, feed_statuses, messages_per_minute
+from gmail_ingest.errors import Failure, Unknown
+from gmail_ingest.feeds.status import FeedStatus, feed_statuses, messages_per_minute, statuses_without_database
 from gmail_ingest.settings.model import MAX_DELAY_MS, MIN_DELAY_MS
 from gmail_ingest.sources import Source
 from gmail_ingest.store import run_history
@@ -87,10 +86,8 @@ async def list_feeds(daemon: Daemon) -> Feeds:
     session = daemon.session
     try:
         statuses = await daemon.unless_away(feed_statuses(session), 5)
-    except DatabaseAway:
-        unconnected = copy(session)
-        unconnected.mailbox = None  # Without one, nothing is asked of the database.
-        statuses = await feed_statuses(unconnected)
+    except Failure:
+        statuses = statuses_without_database(session)
     rate = messages_per_minute(session)
     waiting = [feed.waiting for feed in statuses if feed.status != "disabled" and feed.waiting is not None]
     backlog = sum(waiting) if waiting else None

@@ -11,6 +11,7 @@ CREATE TABLE feeds (
     label_id text NOT NULL,
     listed_at timestamptz,  -- NULL while history alone cannot be trusted to have named everything
     closed_at timestamptz NOT NULL,  -- a scheduled feed opens at the first tick after this
+    watermark timestamptz,  -- the receipt of its newest stored message, which could take a full scan to find
     PRIMARY KEY (mailbox_id, source_id)
 );
 
@@ -210,3 +211,90 @@ SELECT
     quarantine.last_attempt_at
 FROM quarantine
 JOIN messages ON messages.id = quarantine.message_id;
+
+-- For the console: search and the chart.
+
+-- Each search reads the list of pending entries in full, so it is kept short.
+CREATE INDEX messages_words ON messages USING gin (words) WITH (gin_pending_list_limit = 1024);
+
+-- Every three characters of a contact's search text, and in capitals what the filters ask for. Unlike pg_trgm this
+-- serves terms of one or two characters, as prefixes, and every script whatever the database's locale.
+CREATE FUNCTION contact_terms(search text, card jsonb) RETURNS tsvector
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN array_to_tsvector(
+        ARRAY(SELECT substr(word, place, 3) FROM unnest(string_to_array(search, ' ')) AS word,
+                     generate_series(1, length(word)) AS place)
+        || ARRAY['KIND ' || (card ->> 'kind'), 'BOUNCED ' || (card ->> 'bounced')]
+        || ARRAY(SELECT 'FEED ' || jsonb_array_elements_text(card -> 'feeds'))
+    );
+END $$;
+
+CREATE INDEX profiles_terms ON profiles USING gin (contact_terms(search, card)) WITH (gin_pending_list_limit = 1024);
+CREATE INDEX profiles_active ON profiles (id) WHERE status = 'active';
+
+CREATE INDEX quarantine_reasons ON quarantine (reason_code, message_id);
+
+CREATE INDEX ingestion_runs_eventful ON ingestion_runs (started_at, id)
+    WHERE found + processed + failed + skipped > 0 OR trigger <> 'poll' OR status = 'error';
+
+-- A chart of 90 days would add up a million runs, so triggers keep each hour's totals.
+CREATE TABLE run_hours (
+    hour timestamptz NOT NULL,
+    mailbox text NOT NULL,  -- '' where the runs have none
+    processed bigint NOT NULL,
+    failed bigint NOT NULL,
+    failed_polls bigint NOT NULL,
+    PRIMARY KEY (hour, mailbox)
+);
+
+CREATE FUNCTION total_runs() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    sign integer := TG_ARGV[0];
+BEGIN
+    INSERT INTO run_hours AS totals
+    SELECT date_trunc('hour', started_at, 'UTC'), coalesce(mailbox, ''), sign * sum(processed), sign * sum(failed),
+           sign * sum(CASE WHEN status = 'error' THEN polls ELSE 0 END)
+    FROM changed WHERE processed + failed > 0 OR status = 'error' GROUP BY 1, 2 ORDER BY 1, 2
+    ON CONFLICT (hour, mailbox) DO UPDATE
+    SET processed = totals.processed + excluded.processed, failed = totals.failed + excluded.failed,
+        failed_polls = totals.failed_polls + excluded.failed_polls;
+    IF sign < 0 THEN
+        DELETE FROM run_hours WHERE (processed, failed, failed_polls) = (0, 0, 0);
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER total_inserted AFTER INSERT ON ingestion_runs REFERENCING NEW TABLE AS changed
+    EXECUTE FUNCTION total_runs('1');
+CREATE TRIGGER total_updated_to AFTER UPDATE ON ingestion_runs REFERENCING NEW TABLE AS changed
+    EXECUTE FUNCTION total_runs('1');
+CREATE TRIGGER total_updated_from AFTER UPDATE ON ingestion_runs REFERENCING OLD TABLE AS changed
+    EXECUTE FUNCTION total_runs('-1');
+CREATE TRIGGER total_deleted AFTER DELETE ON ingestion_runs REFERENCING OLD TABLE AS changed
+    EXECUTE FUNCTION total_runs('-1');
+
+-- For the health signals.
+
+CREATE FUNCTION raise_watermark() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE feeds SET watermark = received_at FROM messages
+    WHERE mailbox_id = NEW.mailbox_id AND source_id = NEW.source_id AND messages.id = NEW.message_id
+      AND received_at > coalesce(watermark, 'epoch');
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER raise_watermark AFTER UPDATE OF state ON ledger FOR EACH ROW WHEN (NEW.state = 'processed')
+    EXECUTE FUNCTION raise_watermark();
+
+-- Backlog is in none of the first three, so however large it is, it slows no signal.
+CREATE INDEX ledger_new_discovered ON ledger (mailbox_id, source_id, discovered_at) WHERE priority < 2;
+CREATE INDEX ledger_new_waiting ON ledger (mailbox_id, source_id, discovered_at) INCLUDE (priority, announcements)
+    WHERE priority < 2 AND state = 'waiting';
+CREATE INDEX ledger_new_settled ON ledger (mailbox_id, source_id, settled_at) INCLUDE (state)
+    WHERE priority < 2 AND state IN ('processed', 'quarantined');
+CREATE INDEX ledger_unannounced ON ledger (mailbox_id, source_id, unannounced_in) INCLUDE (discovered_at)
+    WHERE unannounced_in IS NOT NULL;
+
+CREATE INDEX ingestion_runs_busy ON ingestion_runs (mailbox, source_id, started_at) INCLUDE (processed, quarantined)
+    WHERE processed + quarantined > 0;
