@@ -10,6 +10,7 @@ BENCHMARKS = {
     "quota": "polling:quota",
     "idle": "polling:idle",
     "backlog": "polling:backlog",
+    "message": "pipeline:per_message",
     "import": "importing:against_peers",
     "import-scale": "importing:at_scale",
     "console": "console:at_scale",

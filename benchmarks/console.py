@@ -174,3 +174,24 @@ def measure(program, gmail):
         yield Figure(f"gmail-ingest {command}", f"{took:.2f} s", "0.3 s or less", took <= 0.3)
     daemon.post("/api/ingestion/control", {"action": "pause"})
     yield from exports(program)
+    daemon.stop()
+    yield from commands(program)
+
+
+def commands(program):
+    """With no daemon running, so each includes PostgreSQL's start and stop."""
+    busiest, _, kept, other, erased = (
+        row["email"]
+        for row in query(program, "SELECT email FROM contacts WHERE id IN (1, 2, 5001, 5002, 5003) ORDER BY id")
+    )
+    for name, arguments in (
+        ("contacts edit, a sender of 100,000", ("contacts", "edit", busiest, "title", "Editor")),
+        ("contacts merge", ("contacts", "merge", kept, other)),
+        ("contacts duplicates", ("contacts", "duplicates")),
+        ("contacts erase", ("contacts", "erase", "--yes", erased)),
+        ("messages forget", ("messages", "forget", "500013")),
+        ("dlq list", ("dlq", "list")),
+        ("backup", ("backup", "large.backup")),
+        ("restore", ("restore", "--replace", "large.backup")),
+    ):
+        yield Figure(f"gmail-ingest {name}", f"{seconds_of(program.run, *arguments):.1f} s")

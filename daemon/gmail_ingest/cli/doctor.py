@@ -44,7 +44,7 @@ class Finding(NamedTuple):
 @click.command("doctor")
 @settings_options
 def command() -> None:
-    """Check the settings, state folder, token, labels, database, console port and monitors, and say how to mend each."""
+    """Check settings, state folder, token, labels, database, console port and monitors; say how to mend each."""
     try:
         settings = current_settings()
     except Misconfigured as error:
