@@ -12,7 +12,7 @@ import psutil
 from benchmarks.harness import Figure, fresh_program, mailbox_for, our_processes, p95, query, resident_megabytes
 from gmail_ingest import clock
 from gmail_ingest.demo import post
-from gmail_ingest.mailbox import gmail_client
+from gmail_ingest.gmail_access import gmail_client
 from gmail_ingest.settings.loading import load_settings
 from tests.support.waiting import wait_for
 

@@ -11,10 +11,10 @@ from gmail_ingest import systemd
 from gmail_ingest.errors import DatabaseAway, Misconfigured
 from gmail_ingest.feeds.cycle import Cycles
 from gmail_ingest.feeds.session import Session
+from gmail_ingest.gmail_access import sign_in
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.housekeeping import keep_house, tidy
-from gmail_ingest.mailbox import sign_in
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.state import StateFolder
 from gmail_ingest.store.database import open_database

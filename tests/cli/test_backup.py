@@ -1,5 +1,6 @@
 """`backup`, `restore` and `mailboxes`."""
 
+import io
 import json
 import stat
 import zipfile
@@ -9,7 +10,7 @@ import pytest
 
 from gmail_ingest import clock
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.store import backup, schema
+from gmail_ingest.store import backup, erasure, schema
 from gmail_ingest.store.database import open_database
 from gmail_labels.standin import StandIn
 from tests.support.ingestion import fetches
@@ -169,3 +170,31 @@ async def test_two_mailboxes_share_contacts_and_one_can_be_removed(gmail, progra
     for trace in (second.address, "pat2@acme.example", "Policy Director", "From nobody"):
         assert await tables_holding(sql, trace) == set()
     assert second.address not in program.run("mailboxes", "list").stdout
+
+
+async def test_an_interrupted_restore_frees_no_id(database, sql, monkeypatch):
+    await take_in(database, numbered(1))
+    await backup.write_backup(database, old := io.BytesIO(), clock.now())
+    await take_in(database, numbered(2))
+    monkeypatch.setattr(erasure, "repeat", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        await backup.restore_backup(database, old, clock.now(), replace=True)
+    await take_in(database, numbered(3))
+    assert [row[0] for row in await sql.fetch("SELECT subject FROM messages ORDER BY id")] == [
+        f"Letter {n}" for n in (1, 2, 3)
+    ]
+
+
+def test_restore_erases_only_the_erased_half_of_a_merge_that_was_undone(filled, program):
+    program.run("backup", "old.backup")
+    program.run("contacts", "unmerge", "pat0@acme.example")
+    program.run("contacts", "erase", "--yes", "pat0@acme.example")
+    program.run("restore", "--replace", "old.backup")
+    assert program.contacts()[KIM]["emails"] == [KIM]
+
+
+async def test_removing_a_mailbox_does_not_make_its_owner_a_contact(gmail, program, database):
+    program.run("run", "--once")
+    await take_in(database, letter(f"Ann Ray <{gmail.address}>", to=KIM), imported=True)
+    program.run("mailboxes", "remove", "--yes", gmail.address)
+    assert program.contacts() == {}

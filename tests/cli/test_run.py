@@ -113,6 +113,9 @@ def test_the_demo_ingests_and_leaves_nothing_behind(program, tmp_path):
     demo = program.start("demo", TMPDIR=str(scratch))
     wait_for(lambda: demo.total("added") > 5)
     assert "/sign-in" in demo.log.read_text()
+    (env_file,) = scratch.glob("*/demo.env")
+    program.environment = {}
+    assert "Can read outreach@team.example" in program.run("--env-file", env_file, "doctor").stdout
     assert demo.stop() == 0
     assert list(scratch.iterdir()) == []
 

@@ -44,7 +44,7 @@ def test_export_filters(ingested, program):
 
 def test_edit_merge_and_undo(ingested, program):
     assert BO in program.run("contacts", "duplicates").stdout
-    program.run("contacts", "edit", KIM, "title", "Chief of Staff")
+    program.run("contacts", "edit", KIM, "title", "Chief", "of", "Staff")
     program.run("contacts", "merge", KIM, BO)
     program.run("reprocess")
     assert [(c["title"], c["emails"]) for c in program.contacts().values()] == [("Chief of Staff", [KIM, BO])]

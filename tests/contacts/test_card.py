@@ -1,5 +1,6 @@
 """Fields derive from ranked claims."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,3 +98,27 @@ def test_namesakes_share_a_key_whatever_the_accents_order_or_middle_name():
     keys = {name_key(card(claim(Field.NAME, name))) for name in ("Inés Castaño", "ines m. castano", "CASTAÑO Inés")}
     assert len(keys) == 1
     assert name_key(card(claim(Field.NAME, "Kim"))) is None
+
+
+@pytest.mark.parametrize("wording", ["Harbor Transit Corp.", "Harbor Trans", "The Harbor Transit Company", "HT"])
+def test_another_wording_of_the_employer_is_no_job_change(wording):
+    job = claim(Field.ORGANIZATION, "Harbor Transit Corporation"), claim(Field.TITLE, "Clerk")
+    assert card(*job, claim(Field.ORGANIZATION, wording, 2))["title"] == "Clerk"
+
+
+def test_a_forged_employer_cannot_wipe_authenticated_fields():
+    genuine = (
+        claim(Field.TITLE, "Clerk", 1, Authority.AUTHENTICATED),
+        claim(Field.ORGANIZATION, "Acme", 3, Authority.AUTHENTICATED),
+    )
+    assert card(*genuine, claim(Field.ORGANIZATION, "Globex", 2))["title"] == "Clerk"
+
+
+def test_confirming_the_new_employer_does_not_bring_the_old_title_back():
+    jobs = claim(Field.ORGANIZATION, "Acme"), claim(Field.TITLE, "Clerk"), claim(Field.ORGANIZATION, "Globex", 2)
+    assert card(*jobs, claim(Field.ORGANIZATION, "Globex", 3, Authority.OPERATOR))["title"] is None
+
+
+def test_unauthenticated_mail_ends_a_bounce_too():
+    before = claim(Field.EMAIL, EMAIL, 1, Authority.AUTHENTICATED), claim(Field.BOUNCED, "5.1.1", 5)
+    assert not derive_card([condense([*before, claim(Field.EMAIL, EMAIL, 6)])], [])["bounced"]

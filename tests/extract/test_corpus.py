@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not in ../shared/corpus")
+from tests.support.letters import CORPUS, needs_corpus
+
+pytestmark = needs_corpus
 
 
 def run(*arguments, stdin=None):

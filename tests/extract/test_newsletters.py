@@ -220,3 +220,13 @@ def test_a_title_under_a_linked_name():
     link = "<a href='mailto:dana@other.example'>Dana Orr</a>"
     assert newsletter(html=f"{link}<br>Senior Editor{STORY}")["dana@other.example"]["title"] == "Senior Editor"
     assert "title" not in newsletter(html=f"{link}<br>Publisher<br>Sam Pike{STORY}")["dana@other.example"]
+
+
+def test_a_town_in_common_does_not_make_the_publisher_an_employer():
+    contacts = newsletter(
+        html=f"{STORY}<p>Contact: Dana Whitfield, dana@springfield-police.example</p>{STORY}"
+        "<p>Contact: Omar Haddad, omar@springfield-tenants-union.example</p>",
+        sender="Springfield Tenants Union <news@tenants.example>",
+    )
+    assert contacts["dana@springfield-police.example"].get("organization") is None
+    assert contacts["omar@springfield-tenants-union.example"]["organization"] == "Springfield Tenants Union"

@@ -11,7 +11,7 @@ from functools import partial
 
 import pytest
 
-from gmail_ingest import mailbox
+from gmail_ingest import gmail_access
 from gmail_ingest.feeds import problems
 from gmail_ingest.pipeline.storing import store_arrivals
 from gmail_ingest.settings.loading import load_settings
@@ -33,7 +33,7 @@ BRISK = {"poll_seconds": 0.03, "RECONCILE_INTERVAL_SECONDS": "1"}
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(problems, "_FIRST_BACKOFF_SECONDS", 0.005)
-    monkeypatch.setattr(mailbox, "Gmail", partial(mailbox.Gmail, timeout=0.5))
+    monkeypatch.setattr(gmail_access, "Gmail", partial(gmail_access.Gmail, timeout=0.5))
     throttled = errors.Throttled.__init__
     monkeypatch.setattr(errors.Throttled, "__init__", lambda self, text, retry_after=None: throttled(self, text, 0.02))
 

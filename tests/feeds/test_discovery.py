@@ -171,3 +171,21 @@ async def test_the_mailbox_and_the_addresses_it_sends_as_are_no_contacts(gmail, 
     gmail.mailbox.add(letter("Own Er <owner+press@team.example>", to="list@acme.example"), [gmail.rep])
     await run_once(environment)
     assert await emails(sql) == set()
+
+
+async def test_spam_that_loses_its_label_is_not_fetched_at_every_listing(gmail, environment):
+    spam = gmail.mailbox.add(letter(), [gmail.rep, "SPAM"])
+    await run_once(environment)
+    gmail.mailbox.unlabel(spam, gmail.rep)
+    for _ in range(3):
+        await run_once(environment)
+    assert len(fetches(gmail)) == 2
+
+
+async def test_a_second_label_that_is_taken_off_again_counts_for_nothing(gmail, environment, sql):
+    message = gmail.mailbox.add(letter(), [gmail.rep])
+    await run_once(environment)
+    gmail.mailbox.label(message, gmail.newsletter)
+    gmail.mailbox.unlabel(message, gmail.newsletter)
+    await run_once(environment)
+    assert await fates(sql) == {("rep", message): "processed", ("newsletter", message): "unlabelled"}

@@ -1,8 +1,10 @@
 """Each kind of error meets its own remedy."""
 
+import sys
+
 import pytest
 
-from gmail_ingest.feeds import delivery
+from gmail_ingest.feeds import delivery, problems
 from gmail_ingest.parsing.pool import Parsers
 from gmail_ingest.pipeline.retry import retry_dead_letters
 from gmail_labels.standin import Fault
@@ -111,3 +113,18 @@ async def test_a_second_daemon_stands_by_and_takes_over(gmail, environment, sql)
         gmail.mailbox.add(numbered(2), [gmail.rep])
         await eventually(lambda: has_contacts(sql, 2))
     assert len(fetches(gmail)) == 2
+
+
+async def test_run_once_fails_when_no_fetch_succeeds(gmail, environment, monkeypatch):
+    monkeypatch.setattr(problems, "_FIRST_BACKOFF_SECONDS", 0.05)
+    gmail.mailbox.add(letter(), [gmail.rep])
+    gmail.fail(Fault.UNAVAILABLE, method="messages.get", times=None)
+    assert not await run_once(environment)
+
+
+async def test_a_parser_that_cannot_start_is_no_messages_fault(gmail, environment, sql, monkeypatch):
+    monkeypatch.setattr(problems, "_FIRST_BACKOFF_SECONDS", 0.05)
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    message = gmail.mailbox.add(letter(), [gmail.rep])
+    assert not await run_once(environment, RETRY_MAX_ATTEMPTS="1")
+    assert await fates(sql) == {("rep", message): "waiting"}

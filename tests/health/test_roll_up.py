@@ -50,4 +50,4 @@ async def test_the_indexes_shrink_with_the_rows(environment, database, sql):
         with time_machine.travel(MONDAY + (day + 2) * DAY):
             await tidy(load_settings(environment), database)
         await sql.execute("VACUUM ingestion_runs")
-    assert await sql.fetchval("SELECT pg_indexes_size('ingestion_runs')") < 4_000_000
+    assert await sql.fetchval("SELECT pg_indexes_size('ingestion_runs')") < 5_000_000

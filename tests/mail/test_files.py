@@ -12,6 +12,7 @@ from gmail_ingest.mail.fingerprint import fingerprint
 from gmail_ingest.mail.takeout import labels_of
 
 ONE = b"From: kim@acme.example\nSubject: One\n\nHello.\n\nFrom the desk of Kim, on Mon Jan 4\nNote: no separator.\n"
+ONE += b"From Mon, Jan 4 10:00 AM\n"
 TWO = b"From: bo@globex.example\nSubject: Two\n\nHello again.\n"
 SEPARATOR = b"From 1789@xxx Mon Oct 28 12:00:00 +0000 2019\n"
 
@@ -28,6 +29,7 @@ def read(*paths):
         b"From - Sat Jan 02 15:04:05 2027\n",
         b"From kim@acme.example  Thu Aug 22 12:36 PST 2002\n",
         b"From kim@acme.example Thu, 22 Aug 2002 12:36:23 +0100\n",
+        b"From kim@acme.example Tue Mar 05 10:00:00 GMT+01:00 2024\n",
         b"From \n",
     ],
 )
@@ -61,10 +63,17 @@ def test_a_message_past_the_limit_is_cut_short_and_the_next_is_whole(monkeypatch
 
 def test_a_folder_gives_its_mail_and_nothing_else(tmp_path):
     (tmp_path / "Saved.mbox").mkdir()
-    files = {"A.EML": ONE, "._A.EML": b"\0\5", "Saved.mbox/mbox": SEPARATOR + TWO, "README": b"Hi", "b.txt": ONE}
+    files = {
+        "A.EML": ONE,
+        "._A.EML": b"\0\5",
+        "Saved.mbox/mbox": SEPARATOR + TWO,
+        "U.S. Senate": SEPARATOR + TWO,
+        "README": b"Hi",
+        "b.txt": ONE,
+    }
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
-    assert read(tmp_path) == [ONE.strip(), TWO.strip()]
+    assert read(tmp_path) == [ONE.strip(), TWO.strip(), TWO.strip()]
 
 
 def test_an_eml_file_is_one_message_whatever_it_holds(tmp_path):

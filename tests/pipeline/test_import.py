@@ -147,3 +147,12 @@ def test_an_interrupted_import_resumes(program, tmp_path, interruption):
 def test_a_wrong_file_is_named(program, tmp_path, name, content, status, cause):
     (tmp_path / name).write_bytes(pack(tmp_path / "whole.tgz").read_bytes()[:-150] if content is None else content)
     assert cause in run_import(program, "--all-labels", name, status=status).stderr
+
+
+@pytest.mark.parametrize("name", ["takeout.zip", "takeout.tgz"])
+def test_nothing_of_an_archive_with_a_wrong_checksum_is_stored(program, tmp_path, name):
+    content = bytearray(pack(tmp_path / name).read_bytes())
+    content[content.index(b"PK\x01\x02") + 16 if name.endswith("zip") else -8] ^= 1
+    (tmp_path / name).write_bytes(content)
+    assert "download it again" in run_import(program, "--label", "Reps", name, status=1).stderr
+    assert "Nothing is stored" in program.run("contacts", "export", status=1).stderr

@@ -8,7 +8,7 @@ from gmail_ingest.errors import Conflict, Invalid
 from gmail_ingest.parsing.pool import Parsers
 from gmail_ingest.pipeline.reprocess import reprocess
 from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.store import contacts, curation
+from gmail_ingest.store import contacts, curation, erasure
 from tests.support.letters import letter, signed
 from tests.support.storing import all_contacts, arrival, take_in
 
@@ -102,3 +102,13 @@ async def test_reprocess_replaces_what_an_older_extractor_said(database):
     assert {email: contact["title"] for email, contact in mended.items()} == {KIM: "Press Secretary"}
     await read_again(database)
     assert await all_contacts(database) == mended
+
+
+async def test_forgetting_mail_keeps_the_edits_of_a_merged_contact_that_stays(database):
+    first = await take_in(database, letter())
+    await take_in(database, letter("Kim Lee <kim@home.example>"))
+    await merge(database, KIM, "kim@home.example")
+    await edit(database, KIM, title=["Director"])
+    async with database.writing() as connection:
+        await erasure.forget(connection, [first.message_id], clock.now())
+    assert [contact["title"] for contact in (await all_contacts(database)).values()] == ["Director"]

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing
 from typing import TypeVar
 
-from gmail_ingest.mailbox import gmail_client
+from gmail_ingest.gmail_access import gmail_client
 from gmail_ingest.settings.model import Settings
 from gmail_labels.client import Gmail
 from gmail_labels.errors import Throttled, Transient

@@ -11,8 +11,9 @@ from typing import IO
 import click
 
 from gmail_ingest import clock
-from gmail_ingest.cli.common import counted, current_settings, settings_options, with_database
+from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.errors import Failure, Invalid
+from gmail_ingest.wording import counted
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """What the commands share: finding the settings, opening the database, and printing."""
 
 import os
+import signal
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -52,6 +53,20 @@ def current_settings(*, needs_state: bool = True) -> "Settings":
     return settings
 
 
+def for_instance(advice: str) -> str:
+    """Commands as they must be typed on a machine with instances."""
+    if not (name := click.get_current_context().meta.get("instance")):
+        return advice
+    advice = advice.replace("`gmail-ingest run`", f"`sudo systemctl start gmail-ingest@{name}`")
+    return advice.replace("`gmail-ingest ", f"`sudo gmail-ingest --instance {name} ")
+
+
+def clear_up_on_sigterm() -> None:
+    """Makes SIGTERM act as Ctrl-C does, also in a background job, which starts with that ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
 def with_database(
     settings: "Settings", work: Callable[["Database"], Awaitable[Result]], *, create: bool = False
 ) -> Result:
@@ -69,8 +84,11 @@ def with_database(
     return asyncio.run(run())
 
 
-def confirm(question: str, *, yes: bool) -> None:
-    if yes:
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+
+
+def confirm(question: str, *, yes: bool, on_terminal_only: bool = False) -> None:
+    if yes or (on_terminal_only and not sys.stdin.isatty()):
         return
     if not sys.stdin.isatty():
         raise Misconfigured("This cannot be undone and there is no terminal to ask at; add --yes to go ahead.")
@@ -87,7 +105,3 @@ def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> Non
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

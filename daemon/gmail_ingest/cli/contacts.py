@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from gmail_ingest import clock
-from gmail_ingest.cli.common import confirm, counted, current_settings, print_table, settings_options, with_database
+from gmail_ingest.cli.common import confirm, current_settings, print_table, settings_options, with_database, yes_option
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.export import FORMATS
 from gmail_ingest.contacts.identity import is_own
 from gmail_ingest.sources import Source
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.store.database import Database
@@ -85,7 +86,7 @@ def export(
 
 @command.command()
 @click.argument("email", callback=_address)
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 @settings_options
 def erase(email: str, yes: bool) -> None:
     """Remove a contact for good, with the text of all mail that names it."""
@@ -104,7 +105,7 @@ def erase(email: str, yes: bool) -> None:
         if erased.addresses
         else f"{email} was no contact, and will never be one"
     )
-    click.echo(f"{done}; {counted(erased.messages, 'message')} lost their text.")
+    click.echo(f"{done}; the text of {counted(erased.messages, 'message')} is gone.")
 
 
 @command.command()

@@ -1,10 +1,13 @@
 """`demo`"""
 
 import os
-import signal
+import shutil
+import sys
 from pathlib import Path
 
 import click
+
+from gmail_ingest.cli.common import clear_up_on_sigterm
 
 
 @click.command("demo")
@@ -14,12 +17,13 @@ def command() -> None:
 
     from gmail_ingest.demo.run import run_demo
 
-    def announce(link: str, state: Path) -> None:
+    program = "gmail-ingest" if shutil.which("gmail-ingest") else Path(sys.executable).with_name("gmail-ingest")
+
+    def announce(link: str, env_file: Path) -> None:
         click.echo(f"\nOpen the console: {link}")
-        click.echo(f"Try a command:    STATE_DIRECTORY={state} gmail-ingest status")
+        click.echo(f"Try a command:    {program} --env-file {env_file} status")
         click.echo("Ctrl-C ends the demo and deletes its data.\n")
 
     click.echo("Inventing two weeks of mail.", err=True)
-    # Until the daemon takes the signals over, SIGTERM must clear up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    clear_up_on_sigterm()  # until the daemon takes the signals over
     asyncio.run(run_demo(os.environ, announce))

@@ -5,8 +5,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest.cli.common import Command, counted, current_settings, print_table, settings_options, with_database
+from gmail_ingest.cli.common import (
+    Command,
+    confirm,
+    current_settings,
+    print_table,
+    settings_options,
+    with_database,
+    yes_option,
+)
 from gmail_ingest.mail.problems import Reason
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.store.database import Database
@@ -100,12 +109,14 @@ def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
 
 @command.command()
 @_selection
+@yes_option
 @settings_options
-def discard(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
-    """Drop dead letters. They stay in Gmail, and are never taken up again."""
+def discard(ids: tuple[int, ...], reason: str | None, everything: bool, yes: bool) -> None:
+    """Drop dead letters for good: neither polling nor import takes them up again. The originals are untouched."""
     from gmail_ingest.store import dead_letters
 
     _require_selection(ids, reason, everything)
+    confirm("Discard these dead letters for good?", yes=yes, on_terminal_only=True)
 
     async def work(database: "Database") -> int:
         async with database.writing() as connection:

@@ -14,16 +14,17 @@ import click
 
 from gmail_ingest.admin.server import bind
 from gmail_ingest.cli.asking import patiently, with_gmail
-from gmail_ingest.cli.common import counted, current_settings, printable, settings_options
+from gmail_ingest.cli.common import current_settings, for_instance, printable, settings_options
 from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.errors import Failure, Misconfigured
+from gmail_ingest.gmail_access import sign_in
 from gmail_ingest.health.monitors import load_monitors
-from gmail_ingest.mailbox import sign_in
 from gmail_ingest.settings import instances
 from gmail_ingest.settings.model import FeedSettings, Settings
 from gmail_ingest.state import StateFolder
 from gmail_ingest.store import embedded, schema
 from gmail_ingest.store.database import NoDatabase, open_database
+from gmail_ingest.wording import counted
 from gmail_labels.client import Gmail
 from gmail_labels.errors import GmailError
 from gmail_labels.labels import resolve_label
@@ -78,7 +79,7 @@ def _guarded(subject: str, findings: Iterator[Finding]) -> Iterator[Finding]:
 
 def _show(finding: Finding) -> None:
     colour = {"ok": "green", "warning": "yellow", "problem": "red", "skipped": None}[finding.verdict]
-    text = "\n".join(map(printable, finding.text.split("\n")))
+    text = "\n".join(map(printable, for_instance(finding.text).split("\n")))
     click.echo(f"{click.style(f'{finding.verdict:<8}', fg=colour)} {finding.subject:<20} {text}")
 
 

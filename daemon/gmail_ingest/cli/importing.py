@@ -1,6 +1,5 @@
 """`import`"""
 
-import signal
 import sys
 from collections import Counter
 from datetime import datetime, timedelta
@@ -9,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest.cli.common import counted, current_settings, printable, settings_options, with_database
+from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, printable, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
 from gmail_ingest.errors import Invalid
 from gmail_ingest.sources import Source
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.contacts.card import Card
@@ -51,8 +51,11 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
         raise Invalid(f"{streams[0]} can be read only once; save the mail to a file and import that.")
     settings = current_settings()
     files = MailFiles(paths)
-    selection = Selection(labels if labels or all_labels else _ask_for_label(files))
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    chosen = bool(labels or all_labels)
+    # An archive shows damage only at its end, so it is read through before any of it is stored.
+    found = _survey(files) if files.has_archives or not chosen else Counter()
+    selection = Selection(labels if chosen else _ask_for_label(found))
+    clear_up_on_sigterm()
 
     async def work(database: "Database") -> None:
         with Parsers(settings.phone_region) as parsers, progress_bar("Importing", files.total_bytes) as advance:
@@ -74,15 +77,22 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
     with_database(settings, work, create=not dry_run)
 
 
-def _ask_for_label(files: "MailFiles") -> tuple[str, ...]:
-    """An export with several labels may be somebody's whole mailbox, which is not to be stored by accident."""
-    from gmail_ingest.pipeline.selection import list_labels, mbox_labels
+def _survey(files: "MailFiles") -> Counter[str]:
+    """The messages in the mbox files, by label."""
+    from gmail_ingest.pipeline.selection import mbox_labels
 
     found: Counter[str] = Counter()
-    with progress_bar("Reading labels", files.total_bytes) as advance:
+    with progress_bar("Checking", files.total_bytes) as advance:
         for names in mbox_labels(files):
             found.update(names)
             advance(1, files.bytes_read)
+    return found
+
+
+def _ask_for_label(found: Counter[str]) -> tuple[str, ...]:
+    """An export with several labels may be somebody's whole mailbox, which is not to be stored by accident."""
+    from gmail_ingest.pipeline.selection import list_labels
+
     if len(found) <= 1:
         return ()
     listing = f"This mail has {len(found)} labels:\n{list_labels(found)}"
@@ -103,7 +113,7 @@ def _report(tally: "Tally", selection: "Selection", dry_run: bool) -> str:
         f"{'Would add' if dry_run else 'Added'} {counted(tally.found, 'message')} and {counted(tally.added, 'contact')}"
     )
     asides = {
-        "stored already": tally.processed + tally.quarantined - tally.found,
+        "seen before": tally.processed + tally.quarantined - tally.found,
         "unreadable, for `gmail-ingest dlq list`": tally.quarantined,
         "skipped as spam or drafts": tally.skipped,
         "without the label": selection.passed_over,

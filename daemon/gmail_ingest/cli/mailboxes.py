@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gmail_ingest import clock
-from gmail_ingest.cli.common import confirm, counted, current_settings, print_table, settings_options, with_database
+from gmail_ingest.cli.common import confirm, current_settings, print_table, settings_options, with_database, yes_option
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.store.database import Database
@@ -32,7 +33,7 @@ def list_() -> None:
 
 @command.command()
 @click.argument("address")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 @settings_options
 def remove(address: str, yes: bool) -> None:
     """Remove a mailbox's mail, runs, and the contacts known from it alone. Stop its daemon first."""

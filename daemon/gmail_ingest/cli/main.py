@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from gmail_ingest.cli.common import settings_options
+from gmail_ingest.cli.common import for_instance, settings_options
 from gmail_ingest.errors import Failure
 from gmail_labels.errors import GmailError, NeedsOperator
 
@@ -45,6 +45,21 @@ class LazyGroup(click.Group):
         module, _, name = COMMANDS[cmd_name][0].partition(":")
         command: click.Command = getattr(importlib.import_module(f"gmail_ingest.cli.{module}"), name)
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        with ctx.scope(cleanup=False):
+            try:
+                return super().invoke(ctx)
+            except (Failure, GmailError) as error:
+                error.args = (for_instance(str(error)),)
+                raise
+            except PermissionError as error:
+                if "instance" not in ctx.meta:
+                    raise
+                raise Failure(
+                    f"An instance's commands run as the account gmail-ingest, which may not use {error.filename}; "
+                    "keep the file where that account can reach it, such as in /var/tmp."
+                ) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,12 +1,12 @@
 """`messages`"""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from gmail_ingest import clock
-from gmail_ingest.cli.common import confirm, counted, current_settings, settings_options, with_database
+from gmail_ingest.cli.common import confirm, current_settings, settings_options, with_database, yes_option
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.store.database import Database
@@ -20,7 +20,7 @@ def command() -> None:
 
 @command.command()
 @click.argument("reference", metavar="ID")
-@click.option("--yes", is_flag=True, help="Do not ask first. Without a terminal nothing is asked.")
+@yes_option
 @settings_options
 def forget(reference: str, yes: bool) -> None:
     """Remove a misfiled message and what was learnt from it, for good.
@@ -30,8 +30,7 @@ def forget(reference: str, yes: bool) -> None:
     from gmail_ingest.store import erasure
 
     settings = current_settings()
-    if sys.stdin.isatty():
-        confirm(f"Forget message {reference} and what was learnt from it, for good?", yes=yes)
+    confirm(f"Forget message {reference} and what was learnt from it, for good?", yes=yes, on_terminal_only=True)
 
     async def work(database: "Database") -> int:
         async with database.writing() as connection:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
-from gmail_ingest.cli.common import counted
+from gmail_ingest.cli.common import settings_options
 from gmail_ingest.health.monitors import DEFAULTS, load_monitors
+from gmail_ingest.wording import counted
 
 
 @click.command("monitors")
 @click.option("--check", metavar="FILE", type=Path, help="Name the mistakes in this file instead.")
+@settings_options
 def command(check: Path | None) -> None:
     """Print the default monitors, as a starting point for MONITORS_FILE."""
     if check:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest.cli.common import counted, current_settings, settings_options, with_database
+from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
+from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
     from gmail_ingest.store.database import Database

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from gmail_ingest.contacts.claims import Authority, Field, Strength
-from gmail_ingest.contacts.evidence import VALUES_PER_FIELD, Evidence, moment_of
+from gmail_ingest.contacts.evidence import MANY_VALUED, VALUES_PER_FIELD, Evidence, moment_of
 from gmail_ingest.errors import Invalid
 from gmail_ingest.mail.text import clean
 
@@ -24,7 +24,8 @@ def edit_claims(changes: Changes, phone_region: str, now: datetime) -> list[Evid
     for field, typed in changes.items():
         if typed is None:
             continue
-        texts = [text for value in typed if (text := " ".join(clean(value).split()))]
+        values = typed if field in MANY_VALUED else [" ".join(typed)]  # as when a shell split the words
+        texts = [text for value in values if (text := " ".join(clean(value).split()))]
         if len(texts) > VALUES_PER_FIELD or any(len(text) > _LONGEST_VALUE for text in texts):
             raise Invalid(
                 f"The {field} is too long; give {VALUES_PER_FIELD} values of {_LONGEST_VALUE} characters at most."

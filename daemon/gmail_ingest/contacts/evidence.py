@@ -18,7 +18,10 @@ Said = tuple[str, str, str, int, int, str, str]
 VALUES_PER_FIELD = 40
 
 _MICROSECOND = timedelta(microseconds=1)
-_MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL)
+MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL)
+# Who last wrote, and from which employer, still matters under a higher rank's claim of the same value.
+_KEPT_FOR_EACH_AUTHORITY = (Field.EMAIL, Field.ORGANIZATION)
+_FILLER = frozenset({"the", "of", "and", "for", "inc", "corp", "corporation", "co", "company", "llc", "ltd", "gmbh"})
 _BOUND_TO_THE_JOB = (Field.TITLE, Field.PHONE, Field.FAX, Field.ADDRESS, Field.WEBSITE)
 
 
@@ -58,11 +61,12 @@ def condense(evidence: Iterable[Evidence]) -> list[Evidence]:
     hundred-thousandth message costs no more than the first.
     """
     kept = []
-    values: dict[str, set[str]] = defaultdict(set)
+    values: dict[str, set[tuple[str, int]]] = defaultdict(set)
     for claim in sorted(evidence, key=_precedence, reverse=True):
         seen = values[claim.field]
-        if claim.value not in seen and len(seen) < VALUES_PER_FIELD:
-            seen.add(claim.value)
+        key = (claim.value, claim.authority if claim.field in _KEPT_FOR_EACH_AUTHORITY else 0)
+        if key not in seen and len(seen) < VALUES_PER_FIELD:
+            seen.add(key)
             kept.append(claim)
     return kept
 
@@ -76,7 +80,7 @@ def standing(condensed: list[Evidence]) -> dict[str, list[Evidence]]:
         for field in _BOUND_TO_THE_JOB:
             by_field[field] = [claim for claim in by_field[field] if _outlives(claim, left_at)]
     return {
-        field: [claim for claim in (_leaders(claims) if field in _MANY_VALUED else claims[:1]) if claim.value]
+        field: [claim for claim in (_leaders(claims) if field in MANY_VALUED else claims[:1]) if claim.value]
         for field, claims in by_field.items()
     }
 
@@ -107,14 +111,18 @@ def _end_of_last_job(by_field: dict[str, list[Evidence]]) -> tuple[int, int] | N
     moments = [
         claim.moment
         for claim in organizations
-        if claim.moment < current.moment and not _same_organization(claim.value, current.value)
+        if claim.authority == current.authority and claim.moment < current.moment
+        if not _same_organization(claim.value, current.value)
     ]
     return (current.authority, max(moments)) if moments else None
 
 
 def _same_organization(one: str, other: str) -> bool:
-    shorter, longer = sorted((set(folded_words(one)), set(folded_words(other))), key=len)
-    return shorter <= longer
+    """Allowing for a shorter wording, abbreviations and initials."""
+    shorter, longer = sorted(([w for w in folded_words(name) if w not in _FILLER] for name in (one, other)), key=len)
+    if shorter == ["".join(word[0] for word in longer)]:
+        return True
+    return all(any(word.startswith(full) or full.startswith(word) for full in longer) for word in shorter)
 
 
 def _outlives(claim: Evidence, left_at: tuple[int, int]) -> bool:

@@ -1,18 +1,20 @@
-"""Text as search compares it: without case or accents."""
+"""Text as search and the word lists compare it: without case or accents."""
 
 import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Letters whose stroke or ligature Unicode does not count as an accent.
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"}
+_UNDECOMPOSED = re.compile("|".join(_PLAIN))
 _WORD = re.compile(r"[^\W_]{1,64}")
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
+    text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _UNDECOMPOSED.sub(lambda letter: _PLAIN[letter[0]], text)
 
 
 def folded_words(text: str) -> list[str]:

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
+import dotenv
+
 from gmail_ingest import clock, service
 from gmail_ingest.admin.server import bind
 from gmail_ingest.demo import post
@@ -83,22 +85,23 @@ class Correspondents:
 
 
 async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path], None]) -> None:
-    """`announce` is given the sign-in link and the state folder."""
+    """`announce` is given the sign-in link, and a settings file with which commands reach the demo."""
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-demo-") as folder, StandIn(post.OWNER, latency=0.1) as gmail:
         correspondents = Correspondents(gmail)
-        settings = load_settings(
-            {
-                "STATE_DIRECTORY": folder,
-                "GMAIL_API_URL": gmail.api_url,
-                "GMAIL_TOKEN_URL": gmail.token_url,
-                "REP_LABEL_ID": correspondents.labels[Source.REP],
-                "NEWSLETTER_LABEL_ID": correspondents.labels[Source.NEWSLETTER],
-                "RETRY_MAX_ATTEMPTS": "3",
-                "POLL_INTERVAL_SECONDS": "10",
-                "ADMIN_LISTEN": _free_address(),
-            }
-            | {name: environment[name] for name in _HARMLESS_SETTINGS if environment.get(name)}
-        )
+        variables = {
+            "STATE_DIRECTORY": folder,
+            "GMAIL_API_URL": gmail.api_url,
+            "GMAIL_TOKEN_URL": gmail.token_url,
+            "REP_LABEL_ID": correspondents.labels[Source.REP],
+            "NEWSLETTER_LABEL_ID": correspondents.labels[Source.NEWSLETTER],
+            "RETRY_MAX_ATTEMPTS": "3",
+            "POLL_INTERVAL_SECONDS": "10",
+            "ADMIN_LISTEN": _free_address(),
+        } | {name: environment[name] for name in _HARMLESS_SETTINGS if environment.get(name)}
+        settings = load_settings(variables)
+        env_file = Path(folder, "demo.env")
+        for name, value in variables.items():
+            dotenv.set_key(env_file, name, value)
         gmail.write_token(settings.token_path)
         configure_logs(settings)
         StateFolder(settings).create()
@@ -112,7 +115,7 @@ async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path
             correspondents.write_one_that_gmail_withholds(settings.retry_max_attempts)
             writing = asyncio.create_task(correspondents.keep_writing())
             try:
-                await service.run_daemon(settings, lambda url: announce(url + link, Path(folder)))
+                await service.run_daemon(settings, lambda url: announce(url + link, env_file))
             finally:
                 writing.cancel()
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.extract.cards import Fact
+from gmail_ingest.extract.mailboxes import brands_of
 from gmail_ingest.extract.places import is_place
 from gmail_ingest.extract.words import WordList, read_entries, squeeze, words_of
 
@@ -86,6 +87,17 @@ def is_title(phrase: str) -> bool:
     # "Student Union" and "Executive Office" end in what they are.
     is_body = words[-1] not in _TITLES and names_a_body(words[-1]) and words[-2:-1] != ("of",)
     return not is_body or not _JOINING_WORDS.isdisjoint(words) or not _INSTITUTIONS.occurs_in(words[-1:])
+
+
+def is_named_after(domain: str, organization: str) -> bool:
+    """By its whole name or its initials. One word in common, such as a town's, shows nothing."""
+    label = max(brands_of(domain), key=len, default="")
+    words = [word for word in words_of(organization) if word not in _LEGAL_FORMS]
+    main = [word for word in words if word not in _JOINING_WORDS]
+    spellings = [spelling for spelling in ("".join(words), "".join(main)) if len(spelling) > 3]
+    if any(spelling in label for spelling in spellings) or (len(main) > 2 and label == "".join(w[0] for w in main)):
+        return True
+    return bool(label) and label == "".join(word for word in main if not names_a_body(word))  # Town of Eastfold
 
 
 def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from gmail_ingest.extract.words import WordList, fold, read_entries, squeeze, words_of
+from gmail_ingest.contacts.folding import fold
+from gmail_ingest.extract.words import WordList, read_entries, squeeze, words_of
 
 _ROLES = WordList("role_mailboxes")
 _MACHINES = WordList("machine_mailboxes")

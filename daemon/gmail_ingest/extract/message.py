@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import names_a_body, repeats_brand
+from gmail_ingest.extract.affiliations import is_named_after
 from gmail_ingest.extract.authentication import is_authenticated
 from gmail_ingest.extract.authors import describe_author, header_line, read_display
 from gmail_ingest.extract.bounces import bounce_claims, is_bounce
@@ -14,7 +14,6 @@ from gmail_ingest.extract.envelope import Author, Envelope
 from gmail_ingest.extract.footers import publisher_name, read_footer
 from gmail_ingest.extract.introductions import read_organization_header
 from gmail_ingest.extract.mailboxes import (
-    brands_of,
     domain_of,
     is_free_mail,
     is_machine,
@@ -159,9 +158,8 @@ class _Extractor:
             line = f"{publisher.value(Field.ORGANIZATION)} <{publisher.email}>"
             owners.insert(0, Fact(Field.ORGANIZATION, shown, line, strength=Strength.WEAK))
         for card in (card for key, card in self.cards.items() if key not in known):
-            # The publisher's other addresses are at its domain, or at one that repeats its name.
-            brands = [brand for brand in brands_of(domain_of(card.email)) if not names_a_body(brand)]
-            card.add((owner for owner in owners if repeats_brand(owner.value, brands)), "publisher")
+            # The publisher's other addresses are at its domain, or at one that spells its name.
+            card.add((owner for owner in owners if is_named_after(domain_of(card.email), owner.value)), "publisher")
             card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
     def _read_mentions(self, text: str, author: Card, place: str, *, headed: bool) -> set[str]:

@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from gmail_ingest.contacts.folding import fold
 from gmail_ingest.extract.affiliations import is_title, names_a_body
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
-from gmail_ingest.extract.words import fold, read_entries, squeeze, words_of
+from gmail_ingest.extract.words import read_entries, squeeze, words_of
 
 GIVEN_NAMES = frozenset(read_entries("given_names"))
 _HONORIFICS = frozenset(read_entries("honorifics"))

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from gmail_ingest.contacts.folding import fold
 from gmail_ingest.extract import names
 from gmail_ingest.extract.affiliations import is_title
 from gmail_ingest.extract.lines import phrases_of
 from gmail_ingest.extract.mailboxes import is_role, local_words
-from gmail_ingest.extract.words import fold
 from gmail_ingest.mail.addresses import Found
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯΑ-Ω]"

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.folding import fold
 from gmail_ingest.extract import names
 from gmail_ingest.extract.affiliations import (
     Evidence,
@@ -22,7 +23,7 @@ from gmail_ingest.extract.links import read_links
 from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_role, local_words
 from gmail_ingest.extract.phones import LABELLED_NUMBER, Locale, read_phones
 from gmail_ingest.extract.places import postal_addresses
-from gmail_ingest.extract.words import WordList, fold, read_entries, words_of
+from gmail_ingest.extract.words import WordList, read_entries, words_of
 from gmail_ingest.mail.addresses import find_addresses
 
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))

@@ -2,24 +2,14 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from gmail_ingest.contacts.folding import fold
+
 _DATA = Path(__file__).with_name("data")
 _WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-_UNDECOMPOSED = re.compile("|".join(_PLAIN))
-
-
-def fold(text: str) -> str:
-    """Without case or accents."""
-    if text.isascii():
-        return text.lower()
-    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return _UNDECOMPOSED.sub(lambda letter: _PLAIN[letter[0]], text)
 
 
 @lru_cache(maxsize=512)  # Each line of a signature is asked many questions.

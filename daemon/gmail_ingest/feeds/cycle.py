@@ -55,17 +55,18 @@ class Cycles:
             while not session.stopping:
                 await self._cycle()
                 problems = [problem for feed in session.enabled_feeds if (problem := session.problem_of(feed))]
-                if session.standing_by or (self._drained() and all(problem.needs_operator for problem in problems)):
+                may_pass = session.outage.streak or not all(problem.needs_operator for problem in problems)
+                if session.standing_by or (self._drained() and not may_pass):
                     break
                 if session.problem and session.problem.needs_operator:
                     break
                 progress = any(feed.last_run and feed.last_run.tally.processed for feed in session.enabled_feeds)
-                fruitless = fruitless + 1 if problems and not progress else 0
+                fruitless = fruitless + 1 if may_pass and not progress else 0
                 wait = max(backoff_seconds(fruitless) if fruitless else 0, session.outage.until - time.monotonic())
                 if fruitless == _ONCE_TRIES or wait > _ONCE_LONGEST_WAIT_SECONDS:
                     break
                 await session.bell.until(lambda: session.stopping, time.monotonic() + wait)
-        return not any(session.problem_of(feed) for feed in session.enabled_feeds)
+        return fruitless < _ONCE_TRIES and not any(session.problem_of(feed) for feed in session.enabled_feeds)
 
     @asynccontextmanager
     async def _working(self) -> AsyncIterator[None]:

@@ -18,7 +18,7 @@ from gmail_ingest.pipeline.summary import log_quarantine
 from gmail_ingest.store import ledger, texts
 from gmail_ingest.store.database import Connection
 from gmail_ingest.store.intake import Arrival, Outcome
-from gmail_ingest.store.ledger import Entry, Skip
+from gmail_ingest.store.ledger import Entry, Priority, Skip
 from gmail_labels.client import RawMessage
 from gmail_labels.errors import NotFound, Rejected, Throttled, Transient
 
@@ -68,25 +68,34 @@ class Delivery:
         except (Transient, Rejected) as error:
             if isinstance(error, Throttled) or not await self._others_succeed():
                 raise
-            await self._blame(Unreadable(Reason.FETCH_FAILED, str(error)))
+            cause = str(error).rsplit(";", 1)[0]  # Its remedy is to wait, which no dead letter should say.
+            await self._blame(Unreadable(Reason.FETCH_FAILED, cause))
         else:
             self._feed.tally.fetched_bytes += len(message.raw)
             await self._take_in(message)
         session.outage.end()
 
     async def _take_in(self, message: RawMessage) -> None:
-        if reasons := [reason for label, reason in SKIPPING_LABELS.items() if label in message.label_ids]:
-            await self._skip(reasons[0])
-        elif not self._feed.label:
-            raise Held
-        elif self._feed.label.id not in message.label_ids:
-            await self._skip(Skip.UNLABELLED)
+        if reason := self._reason_to_skip(message.label_ids):
+            await self._skip(reason)
         else:
             await self._read(message.raw, message.received_at, sent="SENT" in message.label_ids)
+
+    def _reason_to_skip(self, label_ids: frozenset[str]) -> Skip | None:
+        if not self._feed.label:
+            raise Held
+        if self._feed.label.id not in label_ids:
+            return Skip.UNLABELLED
+        return next((reason for label, reason in SKIPPING_LABELS.items() if label in label_ids), None)
 
     async def _share_with_other_feed(self) -> None:
         entry = self._entry
         assert entry.message_id is not None
+        if entry.priority == Priority.LABELLED:  # By hand, so perhaps by a slip that has since been mended.
+            with suppress(NotFound, Rejected, Transient):
+                if reason := self._reason_to_skip(await self._session.gmail.message_labels(entry.gmail_id)):
+                    await self._skip(reason)
+                    return
         if entry.has_text:
             async with self._session.database.reading() as connection:
                 packed = await texts.packed(connection, entry.message_id)

@@ -11,7 +11,7 @@ from gmail_ingest.feeds.bell import Bell
 from gmail_ingest.feeds.control import Control
 from gmail_ingest.feeds.feed import Feed
 from gmail_ingest.feeds.problems import Held, Outage, Problem
-from gmail_ingest.mailbox import gmail_client
+from gmail_ingest.gmail_access import gmail_client
 from gmail_ingest.parsing.pool import Parsers
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.sources import Source

@@ -10,8 +10,8 @@ from gmail_ingest.feeds.session import Session
 from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.health.monitors import Monitor
 from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
-from gmail_ingest.health.wording import spoken
 from gmail_ingest.store.signals import FeedFigures, Rhythm
+from gmail_ingest.wording import spoken
 
 _DATABASE_CODES = ("database_away", "database_refused")
 _RHYTHM_FROM = timedelta(days=28)

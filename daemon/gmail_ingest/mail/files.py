@@ -1,6 +1,7 @@
 """The messages in .eml files, mbox files, folders and archives."""
 
 import gzip
+import lzma
 import os
 import re
 import tarfile
@@ -12,15 +13,25 @@ from typing import IO, NamedTuple, cast
 
 from gmail_ingest.errors import Failure, Invalid
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
-from gmail_ingest.mail.mbox import split_mbox
+from gmail_ingest.mail.mbox import split_mbox, starts_with_separator
 from gmail_ingest.mail.text import clean
 
 _HEAD_BYTES = 4096
 _MBOX_SUFFIXES = (".mbox", ".mbx")
+_MAIL_SUFFIXES = (".eml", *_MBOX_SUFFIXES)
+_ARCHIVE_SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.bz2")
 _PREAMBLE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*")
 _MBOX_START = re.compile(rb"From (?! *:)")
 _HEADER = re.compile(rb"[A-Za-z][\w-]* *:")
-_ARCHIVE_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_ARCHIVE_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,
+)
 
 
 class FiledMessage(NamedTuple):
@@ -45,6 +56,10 @@ class MailFiles:
         self.total_bytes = sum(file.stat().st_size for file in self._files)
         self.bytes_read = 0
 
+    @property
+    def has_archives(self) -> bool:
+        return any(file.name.lower().endswith((*_ARCHIVE_SUFFIXES, ".gz")) for file in self._files)
+
     def messages(self, *, mboxes_only: bool = False) -> Iterator[FiledMessage]:
         self.bytes_read = 0
         for file in self._files:
@@ -63,21 +78,23 @@ def _mail_in_folder(folder: Path) -> list[Path]:
         raise error  # A folder that cannot be read must not pass for an empty one.
 
     files = (Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names)
-    if not (found := sorted(file for file in files if _may_hold_mail(file) and (file.suffix or _is_mbox(file)))):
+    if not (found := sorted(file for file in files if _holds_mail(file))):
         raise Invalid(f"The folder {folder} holds no .eml or mbox file; name the files, or the archive, themselves.")
     return found
 
 
-def _may_hold_mail(file: PurePath) -> bool:
-    # Apple Mail and Thunderbird give an mbox no ending, and macOS leaves "._" files beside real ones.
-    return file.suffix.lower() in (".eml", "", *_MBOX_SUFFIXES) and not file.name.startswith(".")
+def _is_hidden(file: PurePath) -> bool:
+    return file.name.startswith(".")  # such as the "._" files that macOS leaves beside real ones
 
 
-def _is_mbox(file: Path) -> bool:
-    if not file.is_file():
+def _holds_mail(file: Path) -> bool:
+    if _is_hidden(file) or file.suffix.lower() in _MAIL_SUFFIXES:
+        return not _is_hidden(file)
+    # Thunderbird names an mbox after its folder, which may end in anything.
+    if not (file.is_file() and os.access(file, os.R_OK)):
         return False
     with file.open("rb") as stream:
-        return bool(_MBOX_START.match(_head(stream)))
+        return starts_with_separator(_head(stream))
 
 
 def _head(stream: IO[bytes]) -> bytes:
@@ -88,7 +105,7 @@ def _read_file(file: Path, stream: IO[bytes]) -> Iterator[FiledMessage]:
     name = clean(str(file))
     ending = file.name.lower()
     try:
-        if ending.endswith((".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.bz2")):
+        if ending.endswith(_ARCHIVE_SUFFIXES):
             yield from _read_archive(name, _zip_members(stream) if ending.endswith(".zip") else _tar_members(stream))
         elif ending.endswith(".gz"):
             with gzip.open(stream) as inner:
@@ -103,13 +120,16 @@ def _read_archive(name: str, members: Iterator[tuple[str, IO[bytes]]]) -> Iterat
     for member, stream in members:
         with stream:
             suffix = PurePath(member).suffix
-            yield from _read_mail(f"{name}/{clean(member)}", suffix, stream, mbox_or_nothing=not suffix)
+            if suffix.lower() in _MAIL_SUFFIXES:
+                yield from _read_mail(f"{name}/{clean(member)}", suffix, stream)
+            elif starts_with_separator(head := _head(stream)):
+                yield from _read_mbox(f"{name}/{clean(member)}", stream, head)
 
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     with zipfile.ZipFile(stream) as archive:
         for member in archive.infolist():
-            if not member.is_dir() and _may_hold_mail(PurePath(member.filename)):
+            if not member.is_dir() and not _is_hidden(PurePath(member.filename)):
                 if member.flag_bits & 1:
                     raise Invalid(f"{member.filename} in the archive has a password; unpack it first.")
                 yield member.filename, archive.open(member)
@@ -119,20 +139,26 @@ def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     with tarfile.open(fileobj=stream) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # It would remember every one.
-            if member.isfile() and _may_hold_mail(PurePath(member.name)) and (content := archive.extractfile(member)):
+            if member.isfile() and not _is_hidden(PurePath(member.name)) and (content := archive.extractfile(member)):
                 yield member.name, content
+        while archive.fileobj.read(1 << 20):
+            pass  # The checksum comes last.
 
 
-def _read_mail(name: str, suffix: str, stream: IO[bytes], *, mbox_or_nothing: bool = False) -> Iterator[FiledMessage]:
+def _read_mbox(name: str, stream: IO[bytes], head: bytes) -> Iterator[FiledMessage]:
+    if b"\r" in head and b"\n" not in head:
+        raise Invalid(f"The lines of {name} end in CR alone; convert it first, as with `tr '\\r' '\\n'`.")
+    return (FiledMessage(name, number, raw) for number, raw in enumerate(split_mbox(stream, head), 1))
+
+
+def _read_mail(name: str, suffix: str, stream: IO[bytes]) -> Iterator[FiledMessage]:
     is_eml = suffix.lower() == ".eml"
     head = stream.read(_HEAD_BYTES) if is_eml else _head(stream)
     if not is_eml and _MBOX_START.match(head):
-        if b"\r" in head and b"\n" not in head:
-            raise Invalid(f"The lines of {name} end in CR alone; convert it first, as with `tr '\\r' '\\n'`.")
-        yield from (FiledMessage(name, number, raw) for number, raw in enumerate(split_mbox(stream, head), 1))
-    elif is_eml or (_HEADER.match(head) and suffix.lower() not in _MBOX_SUFFIXES and not mbox_or_nothing):
+        yield from _read_mbox(name, stream, head)
+    elif is_eml or (_HEADER.match(head) and suffix.lower() not in _MBOX_SUFFIXES):
         yield FiledMessage(name, None, head + _read_at_most(stream, MAX_MESSAGE_BYTES))
-    elif head and not mbox_or_nothing:
+    elif head:
         raise Invalid(
             f'{name} is not mail: an mbox starts with a "From " line and a message with a header; '
             "give an .eml or mbox file as it was exported, a folder of them, or a .zip or .tgz."

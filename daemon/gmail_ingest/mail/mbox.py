@@ -9,8 +9,9 @@ from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
 # Writers disagree on escaping and on blank lines, so only a whole separator counts: "From", a sender and a date.
 # Thunderbird may write "From " alone.
 _DATED = re.compile(
-    rb"\nFrom (?:[^\n]{0,300}? ?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d"
-    rb"(?::\d\d)?(?: +(?:[+-]?\d{4}|[A-Z]{1,5})){1,3} *\r?\n|-? ?\r?\n(?=[\w-]{1,80}: ))"
+    rb"\nFrom (?:(?=[^\n]{0,400}\d{4})[^\n]{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?"
+    rb" +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d(?::\d\d)?(?: +[A-Z\d+:-]{1,12}){1,3} *\r?\n"
+    rb"|-? ?\r?\n(?=[\w-]{1,80}: ))"
 )
 # For a file whose first separator has no date.
 _UNDATED = re.compile(rb"\n\r?\nFrom [^\n]{0,300}\n(?=[\w-]{1,80}:)")
@@ -19,12 +20,16 @@ _CHUNK_BYTES = 1 << 20
 _SEPARATOR_BYTES = 1000  # at most
 
 
+def starts_with_separator(head: bytes) -> bool:
+    return bool(_DATED.match(b"\n" + head))
+
+
 def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
     """`head` has been read from the stream already, and starts with "From ".
 
     Of a message past the size limit just enough is kept to show that.
     """
-    separator = _DATED if _DATED.match(b"\n" + head) else _UNDATED
+    separator = _DATED if starts_with_separator(head) else _UNDATED
     buffer = bytearray(head[head.find(b"\n") + 1 :])
     searched = 0
     while True:

@@ -33,6 +33,9 @@ _BYTES_IN_HAND = 24_000_000
 class ParserUnavailable(Failure):
     """No worker will start, which is no message's fault."""
 
+    def __init__(self, cause: str | None) -> None:
+        super().__init__(f"The mail parser does not start ({cause}); check free memory, or install again.")
+
 
 class _WorkerDied(Exception):
     def __init__(self, status: int) -> None:
@@ -62,9 +65,7 @@ class _Worker:
             return self._exchange(jobs)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             if not self._has_answered:
-                raise ParserUnavailable(
-                    f"The mail parser does not start (status {self.stop()}); check free memory, or install again."
-                ) from None
+                raise ParserUnavailable(f"status {self.stop()}") from None
             raise _WorkerDied(self.stop()) from None
 
     def stop(self) -> int:
@@ -137,7 +138,10 @@ class Parsers:
 
     async def _ask(self, jobs: Sequence[Job]) -> list[Parsed]:
         async with self._turns:
-            worker = self._idle.pop() if self._idle else _Worker(self._phone_region)
+            try:
+                worker = self._idle.pop() if self._idle else _Worker(self._phone_region)
+            except OSError as error:
+                raise ParserUnavailable(error.strerror) from None
             try:
                 results = await asyncio.to_thread(worker.ask, jobs)
             except BaseException:

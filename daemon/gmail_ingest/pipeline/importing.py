@@ -61,9 +61,10 @@ class Import:
             run.tally.skipped = self.selection.skipped
             run.duration_ms = round((time.monotonic() - began) * 1000)
             log_summary(run)
-            with suppress(Failure):
-                async with database.reading() as connection:
-                    await runs.record(connection, [run])
+            if self.selection.taken or run.status == "success":  # A mistyped label is no run.
+                with suppress(Failure):
+                    async with database.reading() as connection:
+                        await runs.record(connection, [run])
         return run.tally
 
     async def rehearse(self, database: Database | None, own: frozenset[str], show: Callable[[Card], None]) -> Tally:
@@ -94,7 +95,7 @@ class Import:
     async def _store_batch(self, database: Database, batch: _Batch, tally: Tally) -> None:
         for origin, outcome in zip(batch.origins, await store_arrivals(database, batch.arrivals), strict=True):
             tally.found += outcome.is_news
-            tally.count(outcome, origin)
+            tally.count(outcome, str(outcome.message_id))  # A file's name could outlast an erasure.
             log_quarantine(outcome, self.source, origin=origin)
         tally.processed += batch.known
 

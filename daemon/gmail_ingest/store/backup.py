@@ -116,7 +116,14 @@ async def _load(connection: Connection, source: IO[bytes], manifest: Manifest) -
             with archive.open(f"{table}.copy") as member:
                 await connection.copy_to_table(table, source=_chunks(member), format="binary")
     for table, last_id in manifest["last_ids"].items():
-        await connection.execute("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)", table, last_id)
+        # Never backwards: a rollback would not undo that, and new rows would take the ids of stored ones.
+        await connection.execute(
+            """
+            SELECT setval(numbers, greatest($2, pg_sequence_last_value(numbers)))
+            FROM CAST(pg_get_serial_sequence($1, 'id') AS regclass) AS numbers
+            """,
+            *(table, last_id),
+        )
 
 
 async def _chunks(member: IO[bytes]) -> AsyncIterator[bytes]:

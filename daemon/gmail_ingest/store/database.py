@@ -132,6 +132,8 @@ class Database:
     def outages(self) -> Iterator[None]:
         try:
             yield
+        except asyncpg.InsufficientPrivilegeError as error:
+            raise Misconfigured(f"PostgreSQL refused ({error}); name the tables' owner in DATABASE_URL.") from None
         except _AWAY as error:
             if isinstance(error, ValueError):  # asyncpg's refusal of an argument, which no retry mends
                 raise

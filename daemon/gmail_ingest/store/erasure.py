@@ -139,7 +139,15 @@ async def _unlearn(connection: Connection, message_ids: Sequence[int], now: date
     active = "SELECT count(*) FROM profiles WHERE id = ANY($1) AND status = 'active'"
     before: int = await connection.fetchval(active, address_ids)
     await addresses.rebuild(connection, address_ids)
-    await connection.execute("UPDATE addresses SET edits = '[]' WHERE id = ANY($1) AND evidence = '[]'", address_ids)
+    await connection.execute(
+        """
+        UPDATE addresses SET edits = '[]' WHERE id = ANY($1) AND edits <> '[]' AND NOT EXISTS (
+            SELECT FROM addresses AS member
+            WHERE coalesce(addresses.merged_into, addresses.id) IN (member.id, member.merged_into) AND evidence <> '[]'
+        )
+        """,
+        address_ids,
+    )
     await profiles.refresh(connection, address_ids, now)
     await addresses.drop_unclaimed(connection, address_ids)
     after: int = await connection.fetchval(active, address_ids)
@@ -166,7 +174,7 @@ async def remove_mailbox(connection: Connection, address: str, now: datetime) ->
     await connection.execute("DELETE FROM ingestion_runs WHERE mailbox = $1", address)
     await connection.execute("DELETE FROM messages WHERE id = ANY($1)", message_ids)
     contacts = await _unlearn(connection, message_ids, now)
-    await own.drop(connection, address, now)
+    await own.drop(connection, address)
     return len(message_ids), contacts
 
 
@@ -181,9 +189,19 @@ async def repeat(connection: Connection, earlier: Removals, now: datetime) -> No
     """Erases and forgets again what a restored backup has brought back."""
     present = await removals(connection)
     if hashes := set(earlier.address_hashes).difference(present.address_hashes):
-        for (key,) in await connection.fetch("SELECT key FROM addresses"):
-            if address_hash(key) in hashes:
-                await erase(connection, key, now)
+        keys = [key for (key,) in await connection.fetch("SELECT key FROM addresses") if address_hash(key) in hashes]
+        # The backup may hold a merge that was undone before the erasure, and its other half must stay.
+        parted = await connection.fetch(
+            """
+            WITH contact AS (SELECT coalesce(merged_into, id) AS id FROM addresses WHERE key = ANY($1))
+            UPDATE addresses SET merged_into = NULL, merged_via = NULL FROM contact
+            WHERE contact.id IN (addresses.id, merged_into) RETURNING addresses.id
+            """,
+            keys,
+        )
+        await profiles.refresh(connection, [row["id"] for row in parted], now)
+        for key in keys:
+            await erase(connection, key, now)
         await _bar(connection, list(hashes), set())
     rows = await connection.fetch(
         "SELECT id FROM messages WHERE fingerprint = ANY($1) AND state <> 'forgotten'", earlier.fingerprints

@@ -26,13 +26,24 @@ async def learn(connection: Connection, mailbox: str, addresses: Collection[str]
     await _apply(connection, {row["pattern"] for row in rows}, now)
 
 
-async def drop(connection: Connection, mailbox: str, now: datetime) -> None:
-    rows = await connection.fetch("DELETE FROM own_addresses WHERE mailbox = $1 RETURNING pattern", mailbox)
-    await _apply(connection, {row["pattern"] for row in rows}, now)
+async def drop(connection: Connection, mailbox: str) -> None:
+    """Forgets a mailbox's patterns, except those that still hide somebody."""
+    for from_settings, pattern in await connection.fetch(
+        "DELETE FROM own_addresses WHERE mailbox = $1 RETURNING from_settings, pattern", mailbox
+    ):
+        if await _matching(connection, [pattern]):
+            await connection.execute(
+                "INSERT INTO own_addresses VALUES ('', $1, $2) ON CONFLICT DO NOTHING", from_settings, pattern
+            )
+
+
+async def _matching(connection: Connection, patterns: Collection[str]) -> list[int]:
+    if not patterns:
+        return []
+    endings = ["%" + pattern.rpartition("@")[2] for pattern in patterns]
+    rows = await connection.fetch("SELECT id, key FROM addresses WHERE key LIKE ANY($1)", endings)
+    return [row["id"] for row in rows if is_own(row["key"], patterns)]
 
 
 async def _apply(connection: Connection, changed: Collection[str], now: datetime) -> None:
-    if changed:
-        endings = ["%" + pattern.rpartition("@")[2] for pattern in changed]
-        rows = await connection.fetch("SELECT id, key FROM addresses WHERE key LIKE ANY($1)", endings)
-        await profiles.refresh(connection, [row["id"] for row in rows if is_own(row["key"], changed)], now)
+    await profiles.refresh(connection, await _matching(connection, changed), now)

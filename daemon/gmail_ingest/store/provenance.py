@@ -56,7 +56,9 @@ async def of_contact(connection: Connection, contact_id: int) -> tuple[list[Addr
         if field != Field.EMAIL:
             said = [claim for claim in condensed if claim.field == field]
             standing_now = current.get(field, [])
-            earlier = sorted((c for c in said if c.value and c not in standing_now), key=lambda claim: -claim.moment)
+            best = {claim.value: claim for claim in reversed(said)}
+            superseded = best.keys() - {"", *(claim.value for claim in standing_now)}
+            earlier = sorted((best[value] for value in superseded), key=lambda claim: (-claim.moment, claim.value))
             edited = any(claim.authority == Authority.OPERATOR for claim in said)
             fields[str(field)] = FieldEvidence([*map(Witness.of, standing_now)], [*map(Witness.of, earlier)], edited)
     return addresses, fields

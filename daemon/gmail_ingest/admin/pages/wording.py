@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from gmail_ingest.health.wording import spoken
+from gmail_ingest.wording import counted, spoken
 
 UNKNOWN = "–"
 _FEEDS = {"rep": "Representatives", "newsletter": "Newsletters"}
@@ -17,8 +17,8 @@ def number(value: float | None) -> str:
     return UNKNOWN if value is None else f"{round(value, 1):,}".removesuffix(".0")
 
 
-def counted(value: int, noun: str) -> str:
-    return f"{value:,} {noun}{'' if value == 1 else 's'}"
+def unit(signal: str) -> str:
+    return next((sign for word, sign in (("seconds", " s"), ("percent", "%"), ("gb", " GB")) if word in signal), "")
 
 
 def percent(ratio: float | None) -> str:
@@ -72,7 +72,7 @@ def phone(e164: str) -> str:
 
 
 _ALL: tuple[Callable[..., Any], ...] = (
-    *(number, counted, percent, duration, size, time),
+    *(number, counted, unit, percent, duration, size, time),
     *(sentence, words, feed, initials, phone),
 )
 FILTERS = {function.__name__: function for function in _ALL}

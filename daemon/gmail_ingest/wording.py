@@ -1,4 +1,8 @@
-"""Times as people say them."""
+"""Counts and times as people say them."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def spoken(seconds: float) -> str:
