@@ -12,6 +12,7 @@ BENCHMARKS = {
     "backlog": "polling:backlog",
     "message": "pipeline:per_message",
     "import": "importing:against_peers",
+    "import-beside": "importing:beside_the_daemon",
     "import-scale": "importing:at_scale",
     "console": "console:at_scale",
 }

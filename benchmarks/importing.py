@@ -11,15 +11,18 @@ import subprocess
 import tarfile
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import mailparser
 import phonenumbers
 from bs4 import BeautifulSoup
 from mailparser_reply import EmailReplyParser
 
-from benchmarks.harness import Figure, fresh_program, resident_megabytes
+from benchmarks.harness import Figure, fresh_program, mailbox_for, p95, query, resident_megabytes
+from benchmarks.polling import invented
 from tests.support.letters import CORPUS
 from tests.support.program import COMMAND, log_events
+from tests.support.waiting import wait_for
 
 ARCHIVE = CORPUS / "unlabelled.tar.xz"
 SKIPPED = Figure("Import", "skipped: ../shared/corpus is absent")
@@ -149,3 +152,22 @@ def at_scale():
         measured = f"{rates[0]:,.0f}/s at 20,000, {rates[1]:,.0f}/s at 200,000"
         yield Figure(name, measured, "within 20%", rates[1] >= 0.8 * rates[0])
         yield Figure(f"  memory for {gigabytes:.1f} GB", f"{megabytes:.0f} MB", "under 400 MB", megabytes < 400)
+
+
+def beside_the_daemon():
+    if not ARCHIVE.exists():
+        yield SKIPPED
+        return
+    with fresh_program() as program, mailbox_for(program, latency=0.3) as gmail, ThreadPoolExecutor() as threads:
+        path = write_mbox(program.folder / "mail.mbox", 44_000)
+        daemon = program.start(REP_TIER="real-time", POLL_INTERVAL_SECONDS="2")
+        importing, arrivals = threads.submit(import_rate, program, path, 44_000, "rep"), 0
+        while not importing.done():
+            gmail.mailbox.add(invented(arrivals := arrivals + 1), [gmail.rep])
+            time.sleep(2)
+        importing.result()
+        wait_for(lambda: daemon.total("processed") == arrivals)
+        wait = p95([row[0].total_seconds() for row in query(program, "SELECT settled_at - discovered_at FROM ledger")])
+        alerts = len(daemon.events("alert_firing"))
+    yield Figure("New mail during an import, discovery to stored, p95", f"{wait:.1f} s")
+    yield Figure("  alerts raised", str(alerts), "0", not alerts)

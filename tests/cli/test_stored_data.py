@@ -1,6 +1,7 @@
 """`extract`, `contacts`, `messages`, `dlq` and `reprocess`."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -71,3 +72,11 @@ def test_a_dead_letter_is_listed_retried_and_discarded_for_good(ingested, progra
     program.run("run", "--once")
     assert "Nothing is quarantined" in program.run("dlq", "list").stdout
     assert len(fetches(gmail)) == 3
+
+
+def test_retention_drops_old_text_and_reprocess_keeps_its_contacts(gmail, program):
+    gmail.mailbox.add(signed(), [gmail.rep], datetime(2020, 1, 1, tzinfo=UTC))
+    gmail.mailbox.add(letter(BO), [gmail.rep])
+    program.run("run", "--once", RAW_RETENTION_DAYS="30")
+    assert program.run("reprocess").stdout.startswith("Read 1 message again")
+    assert program.contacts()[KIM]["title"] == "Press Secretary"

@@ -1,12 +1,14 @@
 """Each kind of error meets its own remedy."""
 
 import sys
+from datetime import timedelta
 
 import pytest
 
 from gmail_ingest.feeds import delivery, problems
 from gmail_ingest.parsing.pool import Parsers
 from gmail_ingest.pipeline.retry import retry_dead_letters
+from gmail_ingest.store import mailbox_lock
 from gmail_labels.standin import Fault
 from tests.support.ingestion import fates, fetches, has_contacts, run_once, running, totals
 from tests.support.letters import NO_SENDER, letter, numbered
@@ -128,3 +130,14 @@ async def test_a_parser_that_cannot_start_is_no_messages_fault(gmail, environmen
     message = gmail.mailbox.add(letter(), [gmail.rep])
     assert not await run_once(environment, RETRY_MAX_ATTEMPTS="1")
     assert await fates(sql) == {("rep", message): "waiting"}
+
+
+async def test_a_holder_that_shows_no_life_loses_the_lock(database, monkeypatch):
+    frozen, standby = mailbox_lock.MailboxLock(database), mailbox_lock.MailboxLock(database)
+    monkeypatch.setattr(mailbox_lock, "EXPIRY", timedelta(seconds=2))  # sooner than its next heartbeat
+    assert await frozen.acquire(1)
+    assert not await standby.acquire(1)
+    await eventually(lambda: standby.acquire(1))
+    await eventually(lambda: not frozen.held)
+    for lock in (frozen, standby):
+        lock.release()
