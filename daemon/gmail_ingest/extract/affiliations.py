@@ -97,7 +97,8 @@ def is_named_after(domain: str, organization: str) -> bool:
     spellings = [spelling for spelling in ("".join(words), "".join(main)) if len(spelling) > 3]
     if any(spelling in label for spelling in spellings) or (len(main) > 2 and label == "".join(w[0] for w in main)):
         return True
-    return bool(label) and label == "".join(word for word in main if not names_a_body(word))  # Town of Eastfold
+    proper = words[2:] if names_a_body(" ".join(words[:2])) and words[1:2] == ["of"] else words  # City of Eastfold
+    return bool(label) and label == "".join(word for word in proper if word in main and not names_a_body(word))
 
 
 def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
