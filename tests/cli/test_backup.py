@@ -38,6 +38,8 @@ async def dump(url):
     rows = {
         table: sorted(row[0] for row in await connection.fetch(f"SELECT t::text FROM {table} t")) for table in tables
     }
+    definitions = "SELECT indexdef FROM pg_indexes UNION SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint"
+    rows["definitions"] = sorted(row[0] for row in await connection.fetch(definitions))
     await connection.close()
     return rows | {"ledger_counts": [row for row in rows["ledger_counts"] if not row.endswith(",0)")]}
 

@@ -97,11 +97,12 @@ def confirm(question: str, *, yes: bool, on_terminal_only: bool = False) -> None
 
 def printable(text: object) -> str:
     """Text from mail must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in str(text))
+    if (shown := str(text)).isprintable():
+        return shown
+    return "".join(character if character.isprintable() else " " for character in shown)
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     cells = [list(heading), *([printable("" if cell is None else cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))

@@ -8,6 +8,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import IO, BinaryIO, NamedTuple, TypedDict, cast
 
@@ -96,11 +97,31 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
             await connection.execute(f"DROP TABLE schema_versions, {', '.join(TABLES + TOTALS)} CASCADE")
             await connection.execute(f"DROP FUNCTION {', '.join(FUNCTIONS)}")
             await schema.migrate(connection, manifest["schema"])
-        await _load(connection, source, manifest)
+        async with _without_indexes(connection, manifest["tables"]):
+            await _load(connection, source, manifest)
         await schema.migrate(connection)
         await erasure.repeat(connection, removals, now)
         await connection.execute(f"ANALYZE {', '.join(TABLES)}")
         return await _contents(connection)
+
+
+@asynccontextmanager
+async def _without_indexes(connection: Connection, tables: list[str]) -> AsyncIterator[None]:
+    """Building indexes and checking references once is several times faster than row by row."""
+    statements = await connection.fetch(
+        """
+        SELECT format('DROP INDEX %s', indexrelid::regclass), pg_get_indexdef(indexrelid)
+        FROM pg_index WHERE indrelid = ANY($1::text[]::regclass[]) AND NOT indisunique
+        UNION ALL
+        SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+               format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+        FROM pg_constraint WHERE conrelid = ANY($1::text[]::regclass[]) AND contype = 'f'
+        """,
+        tables,
+    )
+    await connection.execute(";".join(drop for drop, _ in statements))
+    yield
+    await connection.execute(";".join(create for _, create in statements))
 
 
 async def _load(connection: Connection, source: IO[bytes], manifest: Manifest) -> None:
