@@ -70,8 +70,7 @@ def gmail(environment, tmp_path):
 @pytest.fixture
 async def database(environment):
     async with open_database(load_settings(environment), create=True) as opened:
-        async with opened.reading():
-            pass  # Migrates.
+        await opened.ensure_ready()
         yield opened
 
 

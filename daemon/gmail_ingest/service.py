@@ -52,8 +52,7 @@ def check_set_up(settings: Settings) -> None:
 async def run_once(settings: Settings) -> bool:
     """Returns False if a feed is left in error."""
     async with _session(settings) as session:
-        async with session.database.reading():
-            pass  # Without a database there is no point in asking Gmail.
+        await session.database.ensure_ready()  # Without a database there is no point in asking Gmail.
         watch = Watch(session)
         succeeded = await Cycles(session).run_once()
         if not session.standing_by:
@@ -74,8 +73,7 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
     with server.bind(settings.admin_listen) as listener:
         async with _session(settings) as session:
             try:
-                async with session.database.reading():
-                    pass  # A mistake in DATABASE_URL ends the start. An outage does not.
+                await session.database.ensure_ready()  # A mistake in DATABASE_URL ends the start. An outage does not.
             except DatabaseAway as error:
                 log.error("database_away", error=str(error))
             url = server.local_url(listener)

@@ -6,6 +6,7 @@ import secrets
 
 from gmail_ingest.errors import Failure, Misconfigured
 from gmail_ingest.settings.model import Settings
+from gmail_labels.private_file import replacing_privately
 
 
 class StateFolder:
@@ -56,7 +57,5 @@ class StateFolder:
         """Atomic, and readable by the owner alone."""
         if self.recall(name) == text:
             return
-        draft = self.path / f".{name}.{os.getpid()}"
-        draft.touch(mode=0o600)
-        draft.write_text(text + "\n", encoding="utf-8")
-        draft.replace(self.path / name)
+        with replacing_privately(self.path / name) as file:
+            file.write(f"{text}\n".encode())

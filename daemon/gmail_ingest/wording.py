@@ -1,4 +1,11 @@
-"""Counts and times as people say them."""
+"""Counts, times and outside text, as people are shown them."""
+
+
+def printable(text: object) -> str:
+    """On one line and without control characters, so that text from mail steers no terminal and forges no line."""
+    if (shown := str(text)).isprintable():
+        return shown
+    return "".join(character if character.isprintable() else " " for character in shown)
 
 
 def counted(number: int, noun: str) -> str:

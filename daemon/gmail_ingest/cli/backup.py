@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +14,7 @@ from gmail_ingest import clock
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.errors import Failure, Invalid
 from gmail_ingest.wording import counted
+from gmail_labels.private_file import replacing_privately
 
 
 @click.command()
@@ -65,8 +66,6 @@ def _standard_output() -> Iterator[IO[bytes]]:
 @contextmanager
 def _replacing(file: Path) -> Iterator[IO[bytes]]:
     """The file appears whole or not at all, and replaces nothing but an earlier backup."""
-    import tempfile
-
     from gmail_ingest.store.backup import read_manifest
 
     if file.exists() and (file.stat().st_size or not file.is_file()):
@@ -75,17 +74,12 @@ def _replacing(file: Path) -> Iterator[IO[bytes]]:
                 read_manifest(existing)
         except Invalid:
             raise Invalid(f"{file} exists and is not a backup, so it was left alone; choose another name.") from None
-    try:
-        handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
-    except OSError as error:
-        raise Failure(
-            f"Cannot write in {file.absolute().parent} ({error.strerror}); choose another folder or `backup - > FILE`."
-        ) from None
-    try:
-        with os.fdopen(handle, "wb") as output:
-            yield output
-            output.flush()
-            os.fsync(handle)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with ExitStack() as stack:
+        try:
+            output = stack.enter_context(replacing_privately(file))
+        except OSError as error:
+            raise Failure(
+                f"Cannot write in {file.absolute().parent} ({error.strerror}); "
+                "choose another folder or `backup - > FILE`."
+            ) from None
+        yield output

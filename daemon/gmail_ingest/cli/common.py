@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from gmail_ingest.errors import Misconfigured
+from gmail_ingest.wording import printable
 
 if TYPE_CHECKING:
     from gmail_ingest.settings.model import Settings
@@ -93,13 +94,6 @@ def confirm(question: str, *, yes: bool, on_terminal_only: bool = False) -> None
     if not sys.stdin.isatty():
         raise Misconfigured("This cannot be undone and there is no terminal to ask at; add --yes to go ahead.")
     click.confirm(question, abort=True, err=True)
-
-
-def printable(text: object) -> str:
-    """Text from mail must not steer the terminal."""
-    if (shown := str(text)).isprintable():
-        return shown
-    return "".join(character if character.isprintable() else " " for character in shown)
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -14,7 +14,7 @@ import click
 
 from gmail_ingest.admin.server import bind
 from gmail_ingest.cli.asking import patiently, with_gmail
-from gmail_ingest.cli.common import current_settings, for_instance, printable, settings_options
+from gmail_ingest.cli.common import current_settings, for_instance, settings_options
 from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.errors import Failure, Misconfigured
 from gmail_ingest.gmail_access import sign_in
@@ -24,7 +24,7 @@ from gmail_ingest.settings.model import FeedSettings, Settings
 from gmail_ingest.state import StateFolder
 from gmail_ingest.store import embedded, schema
 from gmail_ingest.store.database import NoDatabase, open_database
-from gmail_ingest.wording import counted
+from gmail_ingest.wording import counted, printable
 from gmail_labels.client import Gmail
 from gmail_labels.errors import GmailError
 from gmail_labels.labels import resolve_label

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, printable, settings_options, with_database
+from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
 from gmail_ingest.errors import Invalid
 from gmail_ingest.sources import Source
-from gmail_ingest.wording import counted
+from gmail_ingest.wording import counted, printable
 
 if TYPE_CHECKING:
     from gmail_ingest.contacts.card import Card
@@ -64,8 +64,8 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
                 tally = await job.store(database, await apply_own_addresses(settings, database))
             else:
                 try:
-                    async with database.reading():
-                        existing: Database | None = database
+                    await database.ensure_ready()
+                    existing: Database | None = database
                 except NoDatabase:
                     existing = None
                 tally = await job.rehearse(existing, settings.own_addresses, _show)

@@ -7,8 +7,9 @@ from functools import partial
 import click
 
 from gmail_ingest.cli.asking import patiently, with_gmail
-from gmail_ingest.cli.common import current_settings, print_table, printable, settings_options
+from gmail_ingest.cli.common import current_settings, print_table, settings_options
 from gmail_ingest.settings.model import Settings
+from gmail_ingest.wording import printable
 from gmail_labels.client import Gmail
 from gmail_labels.errors import NeedsOperator
 from gmail_labels.labels import Label, resolve_label

@@ -10,6 +10,7 @@ import structlog
 
 from gmail_ingest.health.checks import Change, Check
 from gmail_ingest.health.monitors import Severity
+from gmail_ingest.wording import printable
 
 log = structlog.get_logger()
 
@@ -22,7 +23,7 @@ _LIVE = re.compile(r"([@#](?=\w)|:(?=\S)|\.(?=[^\W\d]))")
 
 def inert(text: str) -> str:
     """Text that is not the operator's own can neither mention nor link."""
-    line = "".join(character if character.isprintable() else " " for character in text[:_LONGEST_DETAIL])
+    line = printable(text[:_LONGEST_DETAIL])
     return html.escape(_LIVE.sub("\\1\N{ZERO WIDTH SPACE}", line), quote=False)
 
 

@@ -7,6 +7,7 @@ import unicodedata
 from functools import lru_cache
 
 from gmail_ingest.mail.fingerprint import split_message
+from gmail_ingest.wording import printable
 
 _HEADER = re.compile(rb"(?i)x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)")
 _LONGEST_HEADER = 20_000
@@ -38,7 +39,6 @@ def labels_of(raw: bytes) -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _parse(value: bytes) -> dict[str, str]:
     unfolded = " ".join(value.decode(errors="replace").split())
-    decoded = str(email.policy.default.header_factory("x-gmail-labels", unfolded))
-    decoded = "".join(character if character.isprintable() else " " for character in decoded)
+    decoded = printable(email.policy.default.header_factory("x-gmail-labels", unfolded))
     names = (name.strip() for row in csv.reader([decoded], skipinitialspace=True) for name in row)
     return {label_key(name): name for name in names if name}

@@ -87,6 +87,11 @@ class Database:
                 raise
             await transaction.commit()
 
+    async def ensure_ready(self) -> None:
+        """Connects and migrates now, rather than at first use."""
+        async with self.reading():
+            pass
+
     async def connect(self) -> "asyncpg.Connection[asyncpg.Record]":
         """A connection outside the pool, with the schema as it stands. The caller closes it."""
         place: dict[str, Any] = {"dsn": self._url}
