@@ -12,11 +12,11 @@ import httpx
 
 from benchmarks.harness import Figure, fresh_program, mailbox_for, p95, query, resident_megabytes
 from benchmarks.polling import NO_QUOTA, fill
-from gmail_ingest.contacts.export import FORMATS
-from gmail_ingest.contacts.folding import fold
-from gmail_ingest.housekeeping import tidy
+from gmail_ingest.base.folding import fold
+from gmail_ingest.outlets.export import FORMATS
+from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.store.database import open_database
+from gmail_ingest.store.postgres.database import open_database
 from tests.support.program import COMMAND
 from tests.support.waiting import wait_for
 

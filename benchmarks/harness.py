@@ -13,7 +13,7 @@ import psutil
 
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.store.database import open_database
+from gmail_ingest.store.postgres.database import open_database
 from gmail_labels.standin import StandIn
 from tests.support.program import Program
 

@@ -7,14 +7,14 @@ import time
 
 from benchmarks.harness import Figure, fresh_program
 from benchmarks.importing import ARCHIVE, SKIPPED
+from gmail_ingest.base.sources import Source
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.worker import parse
 from gmail_ingest.mail.fingerprint import fingerprint
-from gmail_ingest.parsing.jobs import Job
-from gmail_ingest.parsing.worker import parse
-from gmail_ingest.pipeline.storing import store_arrivals
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.sources import Source
-from gmail_ingest.store.database import open_database
-from gmail_ingest.store.intake import Arrival
+from gmail_ingest.store.postgres.database import open_database
 
 _SIZE = "SELECT pg_database_size(current_database())"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import Figure, fresh_program, mailbox_for, our_processes, p95, query, resident_megabytes
-from gmail_ingest import clock
+from gmail_ingest.base import clock
 from gmail_ingest.demo import post
-from gmail_ingest.gmail_access import gmail_client
+from gmail_ingest.polling.gmail_access import gmail_client
 from gmail_ingest.settings.loading import load_settings
 from tests.support.waiting import wait_for
 

@@ -10,7 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.store.database import open_database
+from gmail_ingest.store.postgres.database import open_database
 from tests.support.postgres import ExternalServer
 from tests.support.program import Program
 

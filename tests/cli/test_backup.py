@@ -8,10 +8,12 @@ import zipfile
 import asyncpg
 import pytest
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.store import backup, erasure, schema
-from gmail_ingest.store.database import open_database
+from gmail_ingest.store import backup
+from gmail_ingest.store.contacts import erasure
+from gmail_ingest.store.postgres import schema
+from gmail_ingest.store.postgres.database import open_database
 from gmail_labels.standin import StandIn
 from tests.support.ingestion import fetches
 from tests.support.letters import NO_SENDER, letter, numbered, signed

@@ -3,10 +3,10 @@
 from email.message import EmailMessage
 from textwrap import dedent
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.extract.message import extract
-from gmail_ingest.mail.reader import read_mail
-from gmail_ingest.sources import Source
+from gmail_ingest.mail.mime.reader import read_mail
 
 KIM = "kim.lee@acme.example"
 READER = "desk@reader.example"

@@ -1,7 +1,7 @@
 import pytest
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field, Strength
-from gmail_ingest.sources import Source
 from tests.extract.letters import READER, contacts, extraction, letter, newsletter, organization, person
 
 NEWS = "news@harbornotes.example"

@@ -5,12 +5,12 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.extract.message import extract
-from gmail_ingest.mail.named import named_addresses
+from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Unreadable
-from gmail_ingest.mail.reader import read_mail
-from gmail_ingest.sources import Source
 from tests.extract.letters import letter
 from tests.extract.test_relayed import FORWARDS, report
 

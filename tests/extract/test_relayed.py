@@ -4,8 +4,8 @@ from email import message_from_bytes, policy
 
 import pytest
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Field, Strength
-from gmail_ingest.sources import Source
 from tests.extract.letters import KIM, READER, contacts, extraction, letter, organization, person
 
 DANA = "dana@other.example"

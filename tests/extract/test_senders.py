@@ -1,7 +1,7 @@
 import pytest
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Field, Strength
-from gmail_ingest.sources import Source
 from tests.extract.letters import KIM, READER, contacts, extraction, letter, organization, person
 
 

@@ -11,12 +11,11 @@ from functools import partial
 
 import pytest
 
-from gmail_ingest import gmail_access
-from gmail_ingest.feeds import problems
-from gmail_ingest.pipeline.storing import store_arrivals
+from gmail_ingest.base.sources import Source
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.polling import gmail_access, problems
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.sources import Source
-from gmail_ingest.store.database import open_database
+from gmail_ingest.store.postgres.database import open_database
 from gmail_labels import errors
 from gmail_labels.standin import Fault
 from tests.support.ingestion import fates, fetches, run_once, running

@@ -24,7 +24,7 @@ CONTROL = "/api/ingestion/control"
 # Loaded by the parser's process at start. No real message is known to do this.
 TRAPS = """
 import ctypes, signal, sys
-if "gmail_ingest.parsing.worker" in sys.orig_argv:
+if "gmail_ingest.ingest.workers.worker" in sys.orig_argv:
     from gmail_ingest.mail import reader
     read_mail, alarm = reader.read_mail, signal.alarm
     def trapped(raw):

@@ -10,12 +10,12 @@ from unittest.mock import patch
 import time_machine
 from structlog.testing import capture_logs
 
-from gmail_ingest import clock
-from gmail_ingest.feeds.session import Mailbox
+from gmail_ingest.base import clock
 from gmail_ingest.health.watch import Watch
-from gmail_ingest.store import ledger, mailboxes
-from gmail_ingest.store.ledger import Priority
-from gmail_ingest.store.runs import Run, Tally
+from gmail_ingest.polling.session import Mailbox
+from gmail_ingest.store.ledger import ledger, mailboxes
+from gmail_ingest.store.ledger.ledger import Priority
+from gmail_ingest.store.runs.runs import Run, Tally
 from gmail_labels.labels import Label
 from tests.support.ingestion import session_for
 

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from gmail_ingest.errors import Misconfigured
-from gmail_ingest.health import memory
+from gmail_ingest.base.errors import Misconfigured
+from gmail_ingest.health import alert_state
 from gmail_ingest.health.catalog import SIGNALS
 from gmail_ingest.health.monitors import DEFAULTS, load_monitors
-from gmail_ingest.store.ledger import Priority
+from gmail_ingest.store.ledger.ledger import Priority
 from tests.health.simulation import HOUR, MINUTE, SECOND, simulated
 
 
@@ -133,7 +133,7 @@ async def test_alert_state_is_saved_on_a_full_disk(environment, monkeypatch):
     async with simulated(environment) as world:
         path = world.session.settings.state_path / "alerts.json"
         size = path.stat().st_size
-        monkeypatch.setattr(memory, "write_private", no_space)
+        monkeypatch.setattr(alert_state, "write_private", no_space)
         world.disk.free = 0
         await world.run(MINUTE)
         world.restart()

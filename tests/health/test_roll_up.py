@@ -2,9 +2,9 @@
 
 import time_machine
 
-from gmail_ingest.housekeeping import tidy
+from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.store.runs import FIGURES
+from gmail_ingest.store.runs.runs import FIGURES
 from tests.health.simulation import DAY, HOUR, MONDAY
 
 SUMS = f"""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
 from gmail_ingest.health.catalog import SIGNALS
 from gmail_ingest.health.monitors import load_monitors
-from gmail_ingest.store import runs
+from gmail_ingest.store.runs import runs
 from tests.health.simulation import DAY, simulated
 from tests.support.letters import NO_SENDER, numbered, signed
 from tests.support.storing import take_in

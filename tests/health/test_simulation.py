@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from gmail_ingest import clock
-from gmail_ingest.errors import DatabaseAway
-from gmail_ingest.feeds.problems import Problem
-from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.store import runs
-from gmail_ingest.store.ledger import Priority
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import DatabaseAway
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.polling.problems import Problem
+from gmail_ingest.store.ledger.ledger import Priority
+from gmail_ingest.store.runs import runs
 from gmail_labels.errors import Transient
 from tests.health.simulation import DAY, HOUR, MINUTE, MONDAY, SECOND, office_mail, simulated, three_a_week
 from tests.support.letters import NO_SENDER

@@ -3,12 +3,12 @@
 import resource
 import sys
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.extract.message import extract
 from gmail_ingest.mail import limits
-from gmail_ingest.mail.named import named_addresses
+from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Unreadable
-from gmail_ingest.mail.reader import read_mail
-from gmail_ingest.sources import Source
 
 FROM = b"From: Kim Lee <kim@acme.example>\n"
 REPEATED = [

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmail_ingest.mail import mbox
-from gmail_ingest.mail.files import MailFiles
+from gmail_ingest.mail.files import mbox
+from gmail_ingest.mail.files.mail_files import MailFiles
+from gmail_ingest.mail.files.takeout import labels_of
 from gmail_ingest.mail.fingerprint import fingerprint
-from gmail_ingest.mail.takeout import labels_of
 
 ONE = b"From: kim@acme.example\nSubject: One\n\nHello.\n\nFrom the desk of Kim, on Mon Jan 4\nNote: no separator.\n"
 ONE += b"From Mon, Jan 4 10:00 AM\n"

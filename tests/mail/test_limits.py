@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from gmail_ingest.mail.limits import MAX_TEXT_CHARACTERS
-from gmail_ingest.mail.named import named_addresses
-from gmail_ingest.mail.reader import read_mail
+from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.mail.mime.reader import read_mail
 from tests.mail import hostile
 
 

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gmail_ingest.mail.markup import html_to_text
-from gmail_ingest.mail.named import named_addresses
+from gmail_ingest.base.text import clean
+from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.mail.mime.markup import html_to_text
+from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Reason, Unreadable
-from gmail_ingest.mail.reader import read_mail
-from gmail_ingest.mail.text import clean
 
 KIM = ("kim@acme.example", "Kim Lee")
 FROM = b"From: Kim Lee <Kim@Acme.Example>\n"

@@ -4,8 +4,8 @@ import pwd
 import pytest
 from click.testing import CliRunner
 
+from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.cli.main import program
-from gmail_ingest.errors import Misconfigured
 from gmail_ingest.settings import instances
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gmail_ingest.errors import Misconfigured
+from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.errors import Conflict, Invalid
-from gmail_ingest.parsing.pool import Parsers
-from gmail_ingest.pipeline.reprocess import reprocess
-from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.store import contacts, curation, erasure
+from gmail_ingest.ingest.reprocess import reprocess
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.store.contacts import contacts, curation, erasure
 from tests.support.letters import letter, signed
 from tests.support.storing import all_contacts, arrival, take_in
 

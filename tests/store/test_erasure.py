@@ -4,14 +4,14 @@ import base64
 
 import pytest
 
-from gmail_ingest import clock
-from gmail_ingest.errors import Conflict
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Conflict
+from gmail_ingest.ingest.reprocess import reprocess
+from gmail_ingest.ingest.retry import retry_dead_letters
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.problems import Reason, Unreadable
-from gmail_ingest.parsing.pool import Parsers
-from gmail_ingest.pipeline.reprocess import reprocess
-from gmail_ingest.pipeline.retry import retry_dead_letters
-from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.store import contacts, curation, erasure, own
+from gmail_ingest.store.contacts import contacts, curation, erasure, own_addresses
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import all_contacts, arrival, tables_holding, take_in
 
@@ -70,7 +70,7 @@ async def test_erasing_a_merged_contact_erases_all_its_addresses(database):
 async def test_the_mailboxs_own_address_is_not_erased(database, sql):
     await take_in(database, letter())
     async with database.writing() as connection:
-        await own.learn(connection, "owner@team.example", ["owner@team.example"], clock.now())
+        await own_addresses.learn(connection, "owner@team.example", ["owner@team.example"], clock.now())
     with pytest.raises(Conflict):
         await erase(database, "owner@team.example")
     assert await sql.fetchval("SELECT count(*) FROM message_texts") == 1

@@ -3,10 +3,11 @@
 import random
 from dataclasses import replace
 
-from gmail_ingest import clock
-from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.sources import Source
-from gmail_ingest.store import addresses, own, texts
+from gmail_ingest.base import clock
+from gmail_ingest.base.sources import Source
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.store.contacts import addresses, own_addresses
+from gmail_ingest.store.messages import texts
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import START, all_contacts, arrival, take_in
 
@@ -94,7 +95,7 @@ async def test_a_change_of_own_addresses_applies_to_stored_contacts_both_ways(da
     await take_in(database, letter())
     for patterns, expected in (({"acme.example"}, []), (set(), [KIM])):
         async with database.writing() as connection:
-            await own.configure(connection, "owner@team.example", patterns, clock.now())
+            await own_addresses.configure(connection, "owner@team.example", patterns, clock.now())
         assert list(await all_contacts(database)) == expected
 
 

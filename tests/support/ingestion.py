@@ -4,11 +4,11 @@ import asyncio
 from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 
-from gmail_ingest.feeds.cycle import Cycles
-from gmail_ingest.feeds.session import Session
+from gmail_ingest.polling.cycle import Cycles
+from gmail_ingest.polling.session import Session
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.state import StateFolder
-from gmail_ingest.store.database import open_database
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.postgres.database import open_database
 
 
 @asynccontextmanager

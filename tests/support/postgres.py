@@ -2,7 +2,7 @@
 
 import subprocess
 
-from gmail_ingest.store.embedded import PORT, USER, EmbeddedServer, server_programs
+from gmail_ingest.store.postgres.embedded import PORT, USER, EmbeddedServer, server_programs
 
 
 class ExternalServer:

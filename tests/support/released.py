@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from gmail_ingest.store import schema
+from gmail_ingest.store.postgres import schema
 from gmail_labels.standin import StandIn
 from tests.support.letters import NO_SENDER, numbered, signed
 from tests.support.program import Program

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
+from gmail_ingest.base.sources import Source
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.worker import parse
 from gmail_ingest.mail.fingerprint import fingerprint
-from gmail_ingest.parsing.jobs import Job
-from gmail_ingest.parsing.worker import parse
-from gmail_ingest.pipeline.storing import store_arrivals
-from gmail_ingest.sources import Source
-from gmail_ingest.store import contacts
-from gmail_ingest.store.intake import Arrival
+from gmail_ingest.store.contacts import contacts
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import click
 
-from gmail_ingest.cli.asking import mailbox_address
+from gmail_ingest.base.errors import Failure, Misconfigured
+from gmail_ingest.base.wording import printable
 from gmail_ingest.cli.common import current_settings, settings_options
-from gmail_ingest.errors import Failure, Misconfigured
+from gmail_ingest.cli.gmail_calls import mailbox_address
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.state import StateFolder
-from gmail_ingest.wording import printable
+from gmail_ingest.settings.state_folder import StateFolder
 from gmail_labels.consent import DEFAULT_PORT, Consent, Grant
 from gmail_labels.credentials import check_token_destination
 from gmail_labels.errors import GmailError, NeedsOperator

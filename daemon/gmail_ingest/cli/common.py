@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from gmail_ingest.errors import Misconfigured
-from gmail_ingest.wording import printable
+from gmail_ingest.base.errors import Misconfigured
+from gmail_ingest.base.wording import printable
 
 if TYPE_CHECKING:
     from gmail_ingest.settings.model import Settings
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 Command = TypeVar("Command", bound=Callable[..., object])
 Result = TypeVar("Result")
@@ -74,8 +74,8 @@ def with_database(
     """Runs `work` with the database open and the logs set up. Only commands that add data pass `create`."""
     import asyncio
 
-    from gmail_ingest.logs import configure_logs
-    from gmail_ingest.store.database import open_database
+    from gmail_ingest.service.logs import configure_logs
+    from gmail_ingest.store.postgres.database import open_database
 
     async def run() -> Result:
         async with open_database(settings, create=create) as database:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
+from gmail_ingest.base.sources import Source
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import confirm, current_settings, print_table, settings_options, with_database, yes_option
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.contacts.export import FORMATS
 from gmail_ingest.contacts.identity import is_own
-from gmail_ingest.sources import Source
-from gmail_ingest.wording import counted
+from gmail_ingest.outlets.export import FORMATS
 
 if TYPE_CHECKING:
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 _EDITABLE = [field.value for field in Field if field not in (Field.EMAIL, Field.BOUNCED)]
 
@@ -64,7 +64,7 @@ def export(
     """Write the contacts to standard output."""
     from contextlib import aclosing
 
-    from gmail_ingest.store import contacts
+    from gmail_ingest.store.contacts import contacts
 
     settings = current_settings()
     output, layout = sys.stdout.buffer, FORMATS[format_name]
@@ -90,7 +90,7 @@ def export(
 @settings_options
 def erase(email: str, yes: bool) -> None:
     """Remove a contact for good, with the text of all mail that names it."""
-    from gmail_ingest.store import erasure
+    from gmail_ingest.store.contacts import erasure
 
     settings = current_settings()
     confirm(f"Erase {email} and the text of all mail that names it, for good?", yes=yes)
@@ -116,7 +116,7 @@ def erase(email: str, yes: bool) -> None:
 @settings_options
 def edit(email: str, field: str, values: tuple[str, ...], revert: bool) -> None:
     """Set a field to VALUES, whatever mail says now or later. An empty value ("") clears it."""
-    from gmail_ingest.store import contacts, curation
+    from gmail_ingest.store.contacts import contacts, curation
 
     if bool(values) == revert:
         raise click.UsageError('Give either a value ("" clears the field) or --revert.')
@@ -136,7 +136,7 @@ def edit(email: str, field: str, values: tuple[str, ...], revert: bool) -> None:
 @settings_options
 def duplicates() -> None:
     """List contacts that share a name. Nothing is merged."""
-    from gmail_ingest.store import contacts
+    from gmail_ingest.store.contacts import contacts
 
     async def work(database: "Database") -> list[list[object]]:
         async with database.reading() as connection:
@@ -156,7 +156,7 @@ def duplicates() -> None:
 @settings_options
 def merge(kept: str, other: str) -> None:
     """Make the contact with the address OTHER part of the one with the address KEPT."""
-    from gmail_ingest.store import contacts, curation
+    from gmail_ingest.store.contacts import contacts, curation
 
     async def work(database: "Database") -> None:
         async with database.writing() as connection:
@@ -172,7 +172,7 @@ def merge(kept: str, other: str) -> None:
 @settings_options
 def unmerge(email: str) -> None:
     """Undo the merge that brought this address into another contact."""
-    from gmail_ingest.store import curation
+    from gmail_ingest.store.contacts import curation
 
     async def work(database: "Database") -> None:
         async with database.writing() as connection:

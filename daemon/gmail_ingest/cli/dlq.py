@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import (
     Command,
     confirm,
@@ -15,10 +16,9 @@ from gmail_ingest.cli.common import (
     yes_option,
 )
 from gmail_ingest.mail.problems import Reason
-from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 _reason_option = click.option(
     "--reason",
@@ -50,7 +50,7 @@ def command() -> None:
 @settings_options
 def list_(reason: str | None, as_json: bool) -> None:
     """List the dead letters, newest first."""
-    from gmail_ingest.store import dead_letters
+    from gmail_ingest.store.messages import dead_letters
 
     async def work(database: "Database") -> list[dead_letters.DeadLetter]:
         async with database.reading() as connection:
@@ -88,9 +88,9 @@ def list_(reason: str | None, as_json: bool) -> None:
 @settings_options
 def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
     """Read dead letters again. Those that Gmail never delivered go back in the daemon's queue."""
-    from gmail_ingest.parsing.pool import Parsers
-    from gmail_ingest.pipeline.retry import Retried, retry_dead_letters
-    from gmail_ingest.store import dead_letters
+    from gmail_ingest.ingest.retry import Retried, retry_dead_letters
+    from gmail_ingest.ingest.workers.pool import Parsers
+    from gmail_ingest.store.messages import dead_letters
 
     _require_selection(ids, reason, everything)
     settings = current_settings()
@@ -113,7 +113,7 @@ def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
 @settings_options
 def discard(ids: tuple[int, ...], reason: str | None, everything: bool, yes: bool) -> None:
     """Drop dead letters for good: neither polling nor import takes them up again. The originals are untouched."""
-    from gmail_ingest.store import dead_letters
+    from gmail_ingest.store.messages import dead_letters
 
     _require_selection(ids, reason, everything)
     confirm("Discard these dead letters for good?", yes=yes, on_terminal_only=True)

@@ -12,19 +12,19 @@ from typing import Literal, NamedTuple
 
 import click
 
-from gmail_ingest.admin.server import bind
-from gmail_ingest.cli.asking import patiently, with_gmail
+from gmail_ingest.base.errors import Failure, Misconfigured
+from gmail_ingest.base.wording import counted, printable
 from gmail_ingest.cli.common import current_settings, for_instance, settings_options
+from gmail_ingest.cli.gmail_calls import with_gmail, with_retries
 from gmail_ingest.cli.remote import RunningDaemon
-from gmail_ingest.errors import Failure, Misconfigured
-from gmail_ingest.gmail_access import sign_in
 from gmail_ingest.health.monitors import load_monitors
+from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.settings import instances
 from gmail_ingest.settings.model import FeedSettings, Settings
-from gmail_ingest.state import StateFolder
-from gmail_ingest.store import embedded, schema
-from gmail_ingest.store.database import NoDatabase, open_database
-from gmail_ingest.wording import counted, printable
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.postgres import embedded, schema
+from gmail_ingest.store.postgres.database import NoDatabase, open_database
+from gmail_ingest.web.server import bind
 from gmail_labels.client import Gmail
 from gmail_labels.errors import GmailError
 from gmail_labels.labels import resolve_label
@@ -128,7 +128,7 @@ def _gmail(settings: Settings) -> Iterator[Finding]:
 async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
     feeds = [feed for feed in settings.feeds if feed.label]
     try:
-        address = (await patiently(gmail.profile)).address
+        address = (await with_retries(gmail.profile)).address
     except GmailError as error:
         unchecked = [Finding("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
         return [Finding("problem", "Sign-in", str(error)), *unchecked]
@@ -142,8 +142,8 @@ async def _label(gmail: Gmail, feed: FeedSettings) -> Finding:
     if not feed.enabled:
         return Finding("skipped", feed.label_setting, "The feed is switched off.")
     try:
-        label = resolve_label(feed.label or "", await patiently(gmail.labels))
-        count = await patiently(partial(gmail.label_count, label.id))
+        label = resolve_label(feed.label or "", await with_retries(gmail.labels))
+        count = await with_retries(partial(gmail.label_count, label.id))
     except GmailError as error:
         return Finding("problem", feed.label_setting, str(error))
     return Finding("ok", feed.label_setting, f'"{label.name}" ({label.id}) holds {counted(count, "message")}.')

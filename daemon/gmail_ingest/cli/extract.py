@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.cli.common import current_settings, settings_options
-from gmail_ingest.sources import Source
 
 _OF_STORED_CONTACTS = ("emails", "feeds", "bounced")
 
@@ -24,11 +24,11 @@ def command(source: Source, paths: tuple[Path, ...]) -> None:
 
     import orjson
 
-    from gmail_ingest.mail.files import FiledMessage, MailFiles
-    from gmail_ingest.parsing.jobs import Job, Parsed
-    from gmail_ingest.parsing.pool import Parsers
-    from gmail_ingest.pipeline.batches import in_batches
-    from gmail_ingest.pipeline.preview import cards_in
+    from gmail_ingest.ingest.batches import in_batches
+    from gmail_ingest.ingest.preview import cards_in
+    from gmail_ingest.ingest.workers.jobs import Job, Parsed
+    from gmail_ingest.ingest.workers.pool import Parsers
+    from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
 
     settings = current_settings(needs_state=False)
     output = sys.stdout.buffer

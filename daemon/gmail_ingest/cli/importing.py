@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base.errors import Invalid
+from gmail_ingest.base.sources import Source
+from gmail_ingest.base.wording import counted, printable
 from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
-from gmail_ingest.errors import Invalid
-from gmail_ingest.sources import Source
-from gmail_ingest.wording import counted, printable
 
 if TYPE_CHECKING:
     from gmail_ingest.contacts.card import Card
-    from gmail_ingest.mail.files import MailFiles
-    from gmail_ingest.pipeline.selection import Selection
+    from gmail_ingest.ingest.selection import LabelSelection
+    from gmail_ingest.mail.files.mail_files import MailFiles
     from gmail_ingest.settings.model import Settings
-    from gmail_ingest.store.database import Database
-    from gmail_ingest.store.runs import Tally
+    from gmail_ingest.store.postgres.database import Database
+    from gmail_ingest.store.runs.runs import Tally
 
 
 @click.command("import")
@@ -37,13 +37,13 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
 
     Needs no Gmail. Importing twice adds nothing, so an interrupted import resumes when run again.
     """
-    from gmail_ingest.mail.files import MailFiles
-    from gmail_ingest.parsing.pool import Parsers
-    from gmail_ingest.pipeline.importing import Import
-    from gmail_ingest.pipeline.own import apply_own_addresses
-    from gmail_ingest.pipeline.selection import Selection
-    from gmail_ingest.store import intake
-    from gmail_ingest.store.database import NoDatabase
+    from gmail_ingest.ingest import intake
+    from gmail_ingest.ingest.importing import Import
+    from gmail_ingest.ingest.own_addresses import apply_own_addresses
+    from gmail_ingest.ingest.selection import LabelSelection
+    from gmail_ingest.ingest.workers.pool import Parsers
+    from gmail_ingest.mail.files.mail_files import MailFiles
+    from gmail_ingest.store.postgres.database import NoDatabase
 
     if labels and all_labels:
         raise click.UsageError("Give --label or --all-labels, not both.")
@@ -54,7 +54,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
     chosen = bool(labels or all_labels)
     # An archive shows damage only at its end, so it is read through before any of it is stored.
     found = _survey(files) if files.has_archives or not chosen else Counter()
-    selection = Selection(labels if chosen else _ask_for_label(found))
+    selection = LabelSelection(labels if chosen else _ask_for_label(found))
     clear_up_on_sigterm()
 
     async def work(database: "Database") -> None:
@@ -79,7 +79,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
 
 def _survey(files: "MailFiles") -> Counter[str]:
     """The messages in the mbox files, by label."""
-    from gmail_ingest.pipeline.selection import mbox_labels
+    from gmail_ingest.ingest.selection import mbox_labels
 
     found: Counter[str] = Counter()
     with progress_bar("Checking", files.total_bytes) as advance:
@@ -91,7 +91,7 @@ def _survey(files: "MailFiles") -> Counter[str]:
 
 def _ask_for_label(found: Counter[str]) -> tuple[str, ...]:
     """An export with several labels may be somebody's whole mailbox, which is not to be stored by accident."""
-    from gmail_ingest.pipeline.selection import list_labels
+    from gmail_ingest.ingest.selection import list_labels
 
     if len(found) <= 1:
         return ()
@@ -108,7 +108,7 @@ def _show(card: "Card") -> None:
     click.echo(printable(f"+ {card['email']}  {about}").rstrip())
 
 
-def _report(tally: "Tally", selection: "Selection", dry_run: bool) -> str:
+def _report(tally: "Tally", selection: "LabelSelection", dry_run: bool) -> str:
     report = (
         f"{'Would add' if dry_run else 'Added'} {counted(tally.found, 'message')} and {counted(tally.added, 'contact')}"
     )

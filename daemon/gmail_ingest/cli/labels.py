@@ -6,10 +6,10 @@ from functools import partial
 
 import click
 
-from gmail_ingest.cli.asking import patiently, with_gmail
+from gmail_ingest.base.wording import printable
 from gmail_ingest.cli.common import current_settings, print_table, settings_options
+from gmail_ingest.cli.gmail_calls import with_gmail, with_retries
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.wording import printable
 from gmail_labels.client import Gmail
 from gmail_labels.errors import NeedsOperator
 from gmail_labels.labels import Label, resolve_label
@@ -49,13 +49,13 @@ async def _count_labels(gmail: Gmail) -> dict[Label, int]:
 
     async def count(label: Label) -> int | None:
         try:
-            return await patiently(partial(gmail.label_count, label.id))
+            return await with_retries(partial(gmail.label_count, label.id))
         except NeedsOperator as error:
             if error.code == "label_missing":  # Deleted since it was listed.
                 return None
             raise
 
-    labels = sorted(await patiently(gmail.labels), key=lambda label: (label.is_system, label.name.casefold()))
+    labels = sorted(await with_retries(gmail.labels), key=lambda label: (label.is_system, label.name.casefold()))
     counts = await asyncio.gather(*map(count, labels))
     return {label: number for label, number in zip(labels, counts, strict=True) if number is not None}
 

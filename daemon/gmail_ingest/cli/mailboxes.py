@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import confirm, current_settings, print_table, settings_options, with_database, yes_option
-from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 
 @click.group("mailboxes")
@@ -22,7 +22,7 @@ def command() -> None:
 @settings_options
 def list_() -> None:
     """List the mailboxes that have been polled into this database."""
-    from gmail_ingest.store import mailboxes
+    from gmail_ingest.store.ledger import mailboxes
 
     async def work(database: "Database") -> list[tuple[str, int, int]]:
         async with database.reading() as connection:
@@ -37,7 +37,7 @@ def list_() -> None:
 @settings_options
 def remove(address: str, yes: bool) -> None:
     """Remove a mailbox's mail, runs, and the contacts known from it alone. Stop its daemon first."""
-    from gmail_ingest.store import erasure
+    from gmail_ingest.store.contacts import erasure
 
     settings = current_settings()
     confirm(f"Remove everything that came from {address}?", yes=yes)

@@ -7,8 +7,8 @@ import sys
 
 import click
 
+from gmail_ingest.base.errors import Failure
 from gmail_ingest.cli.common import for_instance, settings_options
-from gmail_ingest.errors import Failure
 from gmail_labels.errors import GmailError, NeedsOperator
 
 # In the order of `--help`. A command's module is imported only when it runs.

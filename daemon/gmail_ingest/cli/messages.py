@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest import clock
+from gmail_ingest.base import clock
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import confirm, current_settings, settings_options, with_database, yes_option
-from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 
 @click.group("messages")
@@ -27,7 +27,7 @@ def forget(reference: str, yes: bool) -> None:
 
     ID is Gmail's id for it, or the one that the console shows.
     """
-    from gmail_ingest.store import erasure
+    from gmail_ingest.store.contacts import erasure
 
     settings = current_settings()
     confirm(f"Forget message {reference} and what was learnt from it, for good?", yes=yes, on_terminal_only=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import settings_options
 from gmail_ingest.health.monitors import DEFAULTS, load_monitors
-from gmail_ingest.wording import counted
 
 
 @click.command("monitors")

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from gmail_ingest.base.errors import Failure
+from gmail_ingest.base.wording import printable, spoken
 from gmail_ingest.cli.common import current_settings, print_table, settings_options
-from gmail_ingest.errors import Failure
-from gmail_ingest.state import StateFolder
-from gmail_ingest.wording import printable, spoken
+from gmail_ingest.settings.state_folder import StateFolder
 
 _CONTROL = "/api/ingestion/control"
 _COUNT, _SHARE = "{:,}".format, "{:.1%}".format

@@ -4,23 +4,23 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
-from gmail_ingest.wording import counted
 
 if TYPE_CHECKING:
-    from gmail_ingest.store.database import Database
+    from gmail_ingest.store.postgres.database import Database
 
 
 @click.command("reprocess")
 @settings_options
 def command() -> None:
     """Extract again from stored mail, without Gmail. Edits, merges and erasures stand."""
-    from gmail_ingest.parsing.pool import Parsers
-    from gmail_ingest.pipeline.own import apply_own_addresses
-    from gmail_ingest.pipeline.reprocess import reprocess
-    from gmail_ingest.store import texts
-    from gmail_ingest.store.runs import Tally
+    from gmail_ingest.ingest.own_addresses import apply_own_addresses
+    from gmail_ingest.ingest.reprocess import reprocess
+    from gmail_ingest.ingest.workers.pool import Parsers
+    from gmail_ingest.store.messages import texts
+    from gmail_ingest.store.runs.runs import Tally
 
     settings = current_settings()
 

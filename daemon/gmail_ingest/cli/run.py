@@ -12,13 +12,13 @@ def command(once: bool) -> None:
     """Poll the two labels and keep the contact list, until stopped."""
     import asyncio
 
-    from gmail_ingest import service
-    from gmail_ingest.logs import configure_logs
+    from gmail_ingest.service import daemon
+    from gmail_ingest.service.logs import configure_logs
 
     settings = current_settings()
-    service.check_set_up(settings)
+    daemon.check_set_up(settings)
     configure_logs(settings)
     if not once:
-        asyncio.run(service.run_daemon(settings))
-    elif not asyncio.run(service.run_once(settings)):
+        asyncio.run(daemon.run_daemon(settings))
+    elif not asyncio.run(daemon.run_once(settings)):
         raise SystemExit(1)

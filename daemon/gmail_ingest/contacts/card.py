@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
+from gmail_ingest.base.folding import fold, folded_words
 from gmail_ingest.contacts.claims import Authority, Field
 from gmail_ingest.contacts.evidence import Evidence, condense, standing
-from gmail_ingest.contacts.folding import fold, folded_words
 
 
 class Card(TypedDict):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from gmail_ingest.base.errors import Invalid
+from gmail_ingest.base.text import clean
 from gmail_ingest.contacts.claims import Authority, Field, Strength
 from gmail_ingest.contacts.evidence import MANY_VALUED, VALUES_PER_FIELD, Evidence, moment_of
-from gmail_ingest.errors import Invalid
-from gmail_ingest.mail.text import clean
 
 # The new values of each field. No values clears it; None goes back to what the mail says.
 Changes = Mapping[Field, Sequence[str] | None]

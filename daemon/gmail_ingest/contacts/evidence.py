@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from gmail_ingest.clock import UNDATED
+from gmail_ingest.base.clock import UNDATED
+from gmail_ingest.base.folding import folded_words
 from gmail_ingest.contacts.claims import Authority, Field
-from gmail_ingest.contacts.folding import folded_words
 
 # A claim without its address, as it is stored: field, value, label, authority, strength, place, line.
 Said = tuple[str, str, str, int, int, str, str]

@@ -6,16 +6,19 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.demo.post import OWNER
+from gmail_ingest.ingest import intake
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.fingerprint import fingerprint
-from gmail_ingest.parsing.jobs import Job
-from gmail_ingest.parsing.pool import Parsers
-from gmail_ingest.sources import Source
-from gmail_ingest.store import intake, ledger, mailboxes, runs
-from gmail_ingest.store.database import Connection, Database
-from gmail_ingest.store.intake import Arrival
-from gmail_ingest.store.ledger import Entry, Priority
-from gmail_ingest.store.runs import Run, Tally
+from gmail_ingest.store.ledger import ledger, mailboxes
+from gmail_ingest.store.ledger.ledger import Entry, Priority
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.runs import runs
+from gmail_ingest.store.runs.runs import Run, Tally
 
 _POLLS_APART = timedelta(minutes=30)
 _POLLS = 14 * 48

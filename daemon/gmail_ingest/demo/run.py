@@ -11,19 +11,20 @@ from urllib.parse import urlencode
 
 import dotenv
 
-from gmail_ingest import clock, service
-from gmail_ingest.admin.server import bind
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Misconfigured
+from gmail_ingest.base.sources import Source
 from gmail_ingest.demo import post
 from gmail_ingest.demo.past import PastMessage, replay
 from gmail_ingest.demo.stories import STORIES, Writer
-from gmail_ingest.errors import Misconfigured
-from gmail_ingest.logs import configure_logs
-from gmail_ingest.parsing.pool import Parsers
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.service import daemon
+from gmail_ingest.service.logs import configure_logs
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
-from gmail_ingest.sources import Source
-from gmail_ingest.state import StateFolder
-from gmail_ingest.store.database import open_database
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.postgres.database import open_database
+from gmail_ingest.web.server import bind
 from gmail_labels.standin import Fault, StandIn
 
 # No other setting is taken, so that the demo can never reach a real mailbox or database.
@@ -115,7 +116,7 @@ async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path
             correspondents.write_one_that_gmail_withholds(settings.retry_max_attempts)
             writing = asyncio.create_task(correspondents.keep_writing())
             try:
-                await service.run_daemon(settings, lambda url: announce(url + link, env_file))
+                await daemon.run_daemon(settings, lambda url: announce(url + link, env_file))
             finally:
                 writing.cancel()
 

@@ -6,15 +6,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Field, Strength
-from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import Evidence, is_phrase, read_affiliation, weigh
-from gmail_ingest.extract.cards import Card, Fact, value_of
-from gmail_ingest.extract.envelope import Author
-from gmail_ingest.extract.introductions import read_introduction
-from gmail_ingest.extract.mailboxes import brands_of, domain_of, is_free_mail, is_machine, is_role, local_words
-from gmail_ingest.extract.signatures import find_signature
-from gmail_ingest.extract.words import squeeze
-from gmail_ingest.mail.addresses import Mailbox
+from gmail_ingest.extract.body.introductions import read_introduction
+from gmail_ingest.extract.body.signatures import find_signature
+from gmail_ingest.extract.cards import ContactDraft, Fact, value_of
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, read_affiliation, weigh
+from gmail_ingest.extract.headers.envelope import Author
+from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_free_mail, is_machine, is_role, local_words
+from gmail_ingest.extract.lexicon.words import squeeze
+from gmail_ingest.mail.mime.addresses import NamedAddress
 
 _ORNAMENT = re.compile("[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 
@@ -25,12 +25,12 @@ class Display(NamedTuple):
     facts: Sequence[Fact]
 
 
-def header_line(mailbox: Mailbox) -> str:
+def header_line(mailbox: NamedAddress) -> str:
     return f"{mailbox.name[:200]} <{mailbox.email}>".strip()
 
 
 @lru_cache(maxsize=512)  # The same few senders write most of a mailbox.
-def read_display(mailbox: Mailbox, *, in_newsletter: bool) -> Display:
+def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
     email, line = mailbox.email, header_line(mailbox)
     shown = names.VIA.sub("", mailbox.name[:300]).strip(" '\"")
     shown = _ORNAMENT.sub("", shown).strip()
@@ -40,7 +40,7 @@ def read_display(mailbox: Mailbox, *, in_newsletter: bool) -> Display:
     if not shown or ("@" in shown and name is None) or (is_login and not in_newsletter and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
     if name is None or not _is_human(name, email, needs_evidence=in_newsletter or is_shared):
-        if not in_newsletter and not is_shared and name is None and weigh(shown, ()) < Evidence.BUSINESS:
+        if not in_newsletter and not is_shared and name is None and weigh(shown, ()) < AffiliationCues.BUSINESS:
             return Display(True, "", [])
         is_remark = shown[0].islower() and shown.count(" ") > 2  # "do not reply to this"
         return Display(False, "", [] if is_remark else [Fact(Field.ORGANIZATION, shown, line)])
@@ -79,7 +79,7 @@ def _is_human(name: names.Name, email: str, *, needs_evidence: bool) -> bool:
 
 
 def describe_author(
-    card: Card, author: Author, lines: Sequence[str], region: str, *, in_newsletter: bool
+    card: ContactDraft, author: Author, lines: Sequence[str], region: str, *, in_newsletter: bool
 ) -> int | None:
     """Fills in the card, and returns the line at which the signature starts."""
     mailbox, place = author
@@ -105,7 +105,7 @@ def describe_author(
     return signature.start if signature else None
 
 
-def _is_signers_mailbox(mailbox: Mailbox, signer: str) -> bool:
+def _is_signers_mailbox(mailbox: NamedAddress, signer: str) -> bool:
     """A person may write under a publication's name: Harbor Notes <klee@acme.example>, signed Kim Lee."""
     is_named = names.is_person(signer, "" if signer == mailbox.name else mailbox.email)
     return is_named and not is_role(mailbox.email) and names.spells(mailbox.email, signer)

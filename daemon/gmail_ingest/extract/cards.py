@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from gmail_ingest.base.text import clean
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
-from gmail_ingest.extract.mailboxes import is_role
-from gmail_ingest.mail.text import clean
+from gmail_ingest.extract.headers.mailboxes import is_role
 
 MAX_VALUE_LENGTH = 200
 MAX_LINE_LENGTH = 300
@@ -27,7 +27,7 @@ def value_of(facts: Iterable[Fact], field: Field) -> str:
     return next((fact.value for fact in facts if fact.field is field), "")
 
 
-class Card:
+class ContactDraft:
     def __init__(self, email: str, authority: Authority, place: str, line: str, strength: Strength) -> None:
         self.email = email
         self.authority = authority

@@ -2,18 +2,22 @@
 
 from typing import NamedTuple
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
-from gmail_ingest.extract import names
-from gmail_ingest.extract.affiliations import is_named_after
-from gmail_ingest.extract.authentication import is_authenticated
 from gmail_ingest.extract.authors import describe_author, header_line, read_display
-from gmail_ingest.extract.bounces import bounce_claims, is_bounce
-from gmail_ingest.extract.cards import Card, Fact, value_of
-from gmail_ingest.extract.envelope import Author, Envelope
-from gmail_ingest.extract.footers import publisher_name, read_footer
-from gmail_ingest.extract.introductions import read_organization_header
-from gmail_ingest.extract.mailboxes import (
+from gmail_ingest.extract.body.footers import publisher_name, read_footer
+from gmail_ingest.extract.body.introductions import read_organization_header
+from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
+from gmail_ingest.extract.body.quoting import divide, is_forward
+from gmail_ingest.extract.body.vcards import read_vcards
+from gmail_ingest.extract.cards import ContactDraft, Fact, value_of
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.affiliations import is_named_after
+from gmail_ingest.extract.headers.authentication import is_authenticated
+from gmail_ingest.extract.headers.bounces import bounce_claims, is_bounce
+from gmail_ingest.extract.headers.envelope import Author, Envelope
+from gmail_ingest.extract.headers.mailboxes import (
     domain_of,
     is_free_mail,
     is_machine,
@@ -21,12 +25,8 @@ from gmail_ingest.extract.mailboxes import (
     is_role,
     share_a_site,
 )
-from gmail_ingest.extract.mentions import find_mentions, too_many_contacts
-from gmail_ingest.extract.quoting import divide, is_forward
-from gmail_ingest.extract.vcards import read_vcards
 from gmail_ingest.mail.limits import MAX_CONTACTS
-from gmail_ingest.mail.reader import Mail
-from gmail_ingest.sources import Source
+from gmail_ingest.mail.mime.reader import Mail
 
 _MAX_FORWARDS = 20
 
@@ -58,7 +58,7 @@ class _Extractor:
         self.envelope = Envelope(mail)
         self.is_newsletter = source is Source.NEWSLETTER
         self.region = region
-        self.cards: dict[str, Card] = {}
+        self.cards: dict[str, ContactDraft] = {}
         self.forwarded_to: set[str] = set()
         self.forwards = 0
         self.forwarded_publication = ""
@@ -88,20 +88,20 @@ class _Extractor:
             return False
         return not is_machine(email) and not is_on_list_host(email)
 
-    def _offered(self, email: str, place: str, line: str) -> Card:
+    def _offered(self, email: str, place: str, line: str) -> ContactDraft:
         """The card of someone whom the message names."""
         card = self.cards.setdefault(
-            identity_key(email), Card(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
+            identity_key(email), ContactDraft(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
         )
         if len(self.cards) > MAX_CONTACTS:
             raise too_many_contacts()
         return card
 
-    def _read(self, letter: _Letter) -> Card | None:
+    def _read(self, letter: _Letter) -> ContactDraft | None:
         """Adds the contacts of one letter, and returns its author's."""
         mailbox, place = letter.author
         lines, forward, has_list_footer = divide(letter.text, letter.subject)
-        author = Card(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
+        author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
         signature_start = describe_author(author, letter.author, lines, self.region, in_newsletter=self.is_newsletter)
         is_contact = self._admit(author, letter)
         if forward and self.forwards < _MAX_FORWARDS:
@@ -117,7 +117,7 @@ class _Extractor:
             self._read_mentions("\n".join(lines), author, "contact block", headed=True)
         return author if is_contact else None
 
-    def _admit(self, author: Card, letter: _Letter) -> bool:
+    def _admit(self, author: ContactDraft, letter: _Letter) -> bool:
         key = identity_key(author.email)
         if letter.is_forwarded:
             is_contact = self._is_wanted(author.email) and key not in self.cards
@@ -142,7 +142,7 @@ class _Extractor:
                 self._read_forwarded(author, attached.subject, attached.unspelled_text, envelope.list_id)
                 self._read_attached(attached)
 
-    def _read_newsletter(self, publisher: Card, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
+    def _read_newsletter(self, publisher: ContactDraft, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
         known = set(self.cards)
         for mailbox in self.envelope.reply_to if with_reply_to else ():
             if self._is_wanted(mailbox.email) and identity_key(mailbox.email) not in self.cards:
@@ -162,7 +162,7 @@ class _Extractor:
             card.add((owner for owner in owners if is_named_after(domain_of(card.email), owner.value)), "publisher")
             card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
-    def _read_mentions(self, text: str, author: Card, place: str, *, headed: bool) -> set[str]:
+    def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:
         """Returns the numbers that cannot be the author's too. Staff may share their office's number."""
         taken = set()
         for email, line, facts in find_mentions(text, self._is_wanted, self.region, author.email, headed=headed):
@@ -187,7 +187,7 @@ class _Extractor:
                     taken |= {fact.value for fact in numbers}
         return taken
 
-    def _read_vcards(self, author: Card | None) -> None:
+    def _read_vcards(self, author: ContactDraft | None) -> None:
         for part in self.mail.parts("text/vcard"):
             for emails, facts in read_vcards(part.text, self.region):
                 name = value_of(facts, Field.NAME)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.health.catalog import STALL
 from gmail_ingest.health.monitors import Monitor, Severity
 from gmail_ingest.health.readings import UNKNOWN, Reading
-from gmail_ingest.sources import Source
 
 Level = Literal["warning", "critical", "no_data"]
 State = Literal["ok", "pending", "firing", "resting", "covered", "no_data"]

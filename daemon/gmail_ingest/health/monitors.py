@@ -11,10 +11,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from gmail_ingest.errors import Misconfigured
+from gmail_ingest.base.errors import Misconfigured
+from gmail_ingest.base.sources import Source
 from gmail_ingest.health.catalog import SIGNALS, Signal
 from gmail_ingest.settings.values import one_of
-from gmail_ingest.sources import Source
 
 DEFAULTS = Path(__file__).with_name("default_monitors.json")
 

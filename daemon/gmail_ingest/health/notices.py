@@ -8,9 +8,9 @@ from typing import Any
 
 import structlog
 
+from gmail_ingest.base.wording import printable
 from gmail_ingest.health.checks import Change, Check
 from gmail_ingest.health.monitors import Severity
-from gmail_ingest.wording import printable
 
 log = structlog.get_logger()
 

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from gmail_ingest.feeds.feed import Feed
-from gmail_ingest.feeds.session import Session
+from gmail_ingest.base.wording import spoken
 from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.health.monitors import Monitor
 from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
-from gmail_ingest.store.signals import FeedFigures, Rhythm
-from gmail_ingest.wording import spoken
+from gmail_ingest.polling.feed import Feed
+from gmail_ingest.polling.session import Session
+from gmail_ingest.store.runs.signals import FeedFigures, Rhythm
 
 _DATABASE_CODES = ("database_away", "database_refused")
 _RHYTHM_FROM = timedelta(days=28)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from gmail_ingest.feeds.feed import Feed
-from gmail_ingest.feeds.session import Session
+from gmail_ingest.base.sources import Source
 from gmail_ingest.health.catalog import TARGETS
+from gmail_ingest.polling.feed import Feed
+from gmail_ingest.polling.session import Session
 from gmail_ingest.settings.model import Tier
-from gmail_ingest.sources import Source
-from gmail_ingest.store.signals import FeedFigures
+from gmail_ingest.store.runs.signals import FeedFigures
 
 Rest = Literal["disabled", "paused", "standing_by", "between_runs"]
 

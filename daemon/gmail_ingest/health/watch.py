@@ -10,23 +10,23 @@ from typing import TypeVar
 
 import structlog
 
-from gmail_ingest import clock
-from gmail_ingest.errors import DatabaseAway
-from gmail_ingest.feeds.problems import Problem
-from gmail_ingest.feeds.session import Session
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import DatabaseAway
+from gmail_ingest.base.sources import Source
+from gmail_ingest.health.alert_state import AlertStateFile
 from gmail_ingest.health.catalog import CAUSE
 from gmail_ingest.health.checks import Alert, Check, Incident
-from gmail_ingest.health.courier import Heartbeat, Webhook
-from gmail_ingest.health.memory import Memory
 from gmail_ingest.health.monitors import Severity, load_monitors
 from gmail_ingest.health.notices import announce
+from gmail_ingest.health.notifications import Heartbeat, Webhook
 from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Reading
 from gmail_ingest.health.report import HealthReport
 from gmail_ingest.health.signals import FeedSignals, Rest, feed_signals, free_disk_bytes, rest_of
-from gmail_ingest.sources import Source
-from gmail_ingest.state import StateFolder
-from gmail_ingest.store import signals
-from gmail_ingest.store.signals import FeedFigures
+from gmail_ingest.polling.problems import Problem
+from gmail_ingest.polling.session import Session
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.runs import signals
+from gmail_ingest.store.runs.signals import FeedFigures
 
 log = structlog.get_logger()
 
@@ -56,7 +56,7 @@ class Watch:
                     self._gauges[Check(monitor, feed.source)] = FeedGauge(session, monitor, feed, now)
 
         self._state = StateFolder(settings)
-        self._memory = Memory(self._state)
+        self._memory = AlertStateFile(self._state)
         incidents, undelivered = self._memory.load()
         for check in self._gauges:
             check.incident = incidents.get(check.key, check.incident)
@@ -75,7 +75,7 @@ class Watch:
         if self._heartbeat and good and not session.standing_by:
             self._heartbeat.beat()
         self._cycle_ended = True
-        session.bell.ring()
+        session.wakeup.notify()
 
     @asynccontextmanager
     async def delivering(self, farewell_seconds: float = _FAREWELL_SECONDS) -> AsyncIterator[None]:
@@ -100,7 +100,7 @@ class Watch:
             await self._until_next(rests, deadline)
 
     async def _until_next(self, rests: list[Rest | None], deadline: float) -> None:
-        await self._session.bell.until(lambda: self._cycle_ended or self._rests() != rests, deadline)
+        await self._session.wakeup.until(lambda: self._cycle_ended or self._rests() != rests, deadline)
 
     def _rests(self) -> list[Rest | None]:
         now = clock.now()

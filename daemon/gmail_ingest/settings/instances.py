@@ -5,7 +5,7 @@ import pwd
 from dataclasses import replace
 from pathlib import Path
 
-from gmail_ingest.errors import Misconfigured
+from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.model import Settings
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from dotenv.parser import parse_stream
 
-from gmail_ingest.errors import Misconfigured
+from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.settings.model import Settings
 
 _FIELDS = {field.name.upper(): field for field in fields(Settings)}

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
+from gmail_ingest.base.sources import Source
 from gmail_ingest.settings import values
 from gmail_ingest.settings.values import Listen, one_of, whole_number
-from gmail_ingest.sources import Source
 
 MIN_DELAY_MS = 100
 MAX_DELAY_MS = 300_000

@@ -12,10 +12,12 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import IO, BinaryIO, NamedTuple, TypedDict, cast
 
-from gmail_ingest.errors import Conflict, Failure, Invalid
-from gmail_ingest.store import erasure, schema
-from gmail_ingest.store.database import Connection, Database
-from gmail_ingest.store.mailbox_lock import require_no_daemon
+from gmail_ingest.base.errors import Conflict, Failure, Invalid
+from gmail_ingest.store.contacts import erasure
+from gmail_ingest.store.ledger.mailbox_lock import require_no_daemon
+from gmail_ingest.store.postgres import schema
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
 
 # Each before those that refer to it.
 TABLES = (

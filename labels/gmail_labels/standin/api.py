@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from typing import Any, TypeVar
 
 from gmail_labels.standin.faults import Fault, fault_response, invalid_argument, present
-from gmail_labels.standin.mailbox import SYSTEM_LABELS, Mailbox, Record
+from gmail_labels.standin.mailbox import SYSTEM_LABELS, Record, StandInMailbox
 from gmail_labels.standin.server import Request, Response
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ def price(method: str, message_format: str | None) -> int:
 
 
 class Api:
-    def __init__(self, address: Callable[[], str], mailbox: Mailbox, quirks: Quirks) -> None:
+    def __init__(self, address: Callable[[], str], mailbox: StandInMailbox, quirks: Quirks) -> None:
         self._address = address
         self._mailbox = mailbox
         self._quirks = quirks

@@ -12,7 +12,7 @@ Position = tuple[int, str]  # A message's place in listings: when it was receive
 
 
 @dataclass(slots=True)
-class Message:
+class StandInMessage:
     id: str
     thread_id: str
     received_ms: int
@@ -38,13 +38,13 @@ class Record:
     changed: tuple[str, ...]
 
 
-class Mailbox:
+class StandInMailbox:
     """`record=False` makes a change that history omits."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.label_names = {label_id: label_id for label_id in SYSTEM_LABELS}
-        self.messages: dict[str, Message] = {}
+        self.messages: dict[str, StandInMessage] = {}
         self.history_id = self.oldest_cursor = 1000
         self._records: list[Record] = []
         self._everything: list[Position] = []
@@ -77,7 +77,9 @@ class Mailbox:
         received_ms = round((received_at or datetime.now(UTC)).timestamp() * 1000)
         with self.lock:
             message_id = f"{next(self._message_numbers):x}"
-            message = Message(message_id, thread_id or message_id, received_ms, tuple(dict.fromkeys(labels)), raw)
+            message = StandInMessage(
+                message_id, thread_id or message_id, received_ms, tuple(dict.fromkeys(labels)), raw
+            )
             position = message.position
             for index in self._indexes(message):
                 insort(index, position)
@@ -125,7 +127,7 @@ class Mailbox:
     def count(self, label_id: str) -> int:
         return len(self._by_label[label_id])
 
-    def newest_first(self, label_id: str | None, before: Position | None) -> Iterator[Message]:
+    def newest_first(self, label_id: str | None, before: Position | None) -> Iterator[StandInMessage]:
         """Hold `lock` while reading this."""
         index = self._by_label[label_id] if label_id else self._everything
         end = bisect_left(index, before) if before else len(index)
@@ -136,10 +138,10 @@ class Mailbox:
         start = bisect_right(self._records, history_id, key=lambda record: record.id)
         return (self._records[place] for place in range(start, len(self._records)))
 
-    def _indexes(self, message: Message) -> list[list[Position]]:
+    def _indexes(self, message: StandInMessage) -> list[list[Position]]:
         return [self._everything, *(self._by_label[label_id] for label_id in message.label_ids)]
 
-    def _note(self, kind: str, message: Message, changed: tuple[str, ...], record: bool) -> None:
+    def _note(self, kind: str, message: StandInMessage, changed: tuple[str, ...], record: bool) -> None:
         self.history_id += 2 + self.history_id % 5  # Gmail's ids rise with gaps.
         message.history_id = self.history_id
         if record:

@@ -12,7 +12,7 @@ from gmail_labels.private_file import write_private
 from gmail_labels.standin.accounts import CLIENT, SCOPE, Accounts
 from gmail_labels.standin.api import PRICES, Api, Quirks, price, route
 from gmail_labels.standin.faults import Fault, fault_response
-from gmail_labels.standin.mailbox import Mailbox
+from gmail_labels.standin.mailbox import StandInMailbox
 from gmail_labels.standin.server import Delivery, Request, Response, Server
 
 
@@ -52,7 +52,7 @@ class StandIn:
         self.address = address
         self.latency = latency
         self.units_per_minute = units_per_minute
-        self.mailbox = Mailbox()
+        self.mailbox = StandInMailbox()
         self.accounts = Accounts(address)
         self.quirks = Quirks()
         self.calls: list[Call] = []  # To Gmail; those to the token endpoint are only counted.

@@ -1,0 +1,1 @@
+"""The parts of a text: quotes, signatures, footers and contact blocks."""

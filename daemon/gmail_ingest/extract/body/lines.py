@@ -1,0 +1,51 @@
+"""Telling prose from the short lines of a signature or contact block, and cutting those into phrases."""
+
+import re
+
+from gmail_ingest.extract.fields.affiliations import is_title, names_a_body
+from gmail_ingest.extract.fields.links import URL
+from gmail_ingest.extract.fields.phones import NUMBER
+from gmail_ingest.extract.fields.places import street_start
+from gmail_ingest.mail.mime.addresses import find_addresses
+
+_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
+_DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
+_PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
+_PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,|] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
+_FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
+_LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
+_TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:]*$")
+
+
+def phrases_of(line: str) -> list[str]:
+    """The pieces of a line that may be a name, a title or an organization."""
+    text = _DECORATION.sub(" | ", line).replace("*", "")
+    if "/" in text or "ronoun" in text or "(" in text or "e | " in text or "y | " in text:
+        text = _PRONOUNS.sub("", text)
+    phrases = []
+    for piece in _SEPARATOR.split(text):
+        ends = [found.start for found in find_addresses(piece)]
+        ends += [found.start() for found in (NUMBER.search(piece), "." in piece and URL.search(piece)) if found]
+        if (street := street_start(piece)) is not None:
+            body = piece.partition(",")[0]  # Acme University, Springfield, IL 62701
+            leads_with_body = not street and body != piece and body[:1].isalpha() and names_a_body(body)
+            ends.append(len(body) if leads_with_body else street)
+        if ends:
+            piece = _TRAILING_LABEL.sub("", piece[: min(ends)])
+        if label := _FIELD_LABEL.match(piece):
+            piece = piece[label.end() :]
+        if piece := piece.strip(" ,;-–—_~/#"):
+            phrases.append(piece)
+    return phrases
+
+
+def is_prose(line: str) -> bool:
+    if len(line) < 28:
+        return line == ">"
+    if len(line) > 600:
+        return True
+    words = (_DECORATION.sub("", line) if "[image" in line else line).split()
+    lower = sum(map(str.isalpha, filter(str.islower, words)))
+    if "|" in line or "•" in line:
+        return lower > 12
+    return lower > 7 or (lower > 3 and lower * 2 > len(words) and not is_title(line.partition(",")[0]))

@@ -1,0 +1,244 @@
+"""Addresses that a text offers as contacts, with the name, title and phone that stand beside them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.extract.body.lines import is_prose, phrases_of
+from gmail_ingest.extract.body.owners import (
+    ANY_ADDRESS,
+    given_name_before,
+    name_after,
+    name_before,
+    name_nearby,
+    names_in,
+)
+from gmail_ingest.extract.cards import Fact
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, read_affiliation, repeats_brand, weigh
+from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, read_phones
+from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_placeholder, is_role
+from gmail_ingest.extract.lexicon.words import WordList, words_of
+from gmail_ingest.mail.limits import MAX_CONTACTS
+from gmail_ingest.mail.mime.addresses import Found, find_addresses
+from gmail_ingest.mail.problems import Reason, Unreadable
+
+_SUBSCRIPTION = WordList("subscription_words")
+
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
+    r"\s+(?=[A-Z])|\n\s*\n"
+)
+_ROLE_END = re.compile(
+    r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\) [a-z]|\.\s|\.$"
+)
+_OFFERED = re.compile(
+    r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
+    r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
+_ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
+_ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
+_TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
+_ACRONYM = re.compile(r" \([A-Z]{2,8}\)(?=,)")
+_REACH = 400
+_MAX_OCCURRENCES = 3
+
+
+class Mention(NamedTuple):
+    email: str
+    line: str
+    facts: list[Fact]
+
+
+def find_mentions(
+    text: str, is_wanted: Callable[[str], bool], region: str, sender: str, *, headed: bool
+) -> list[Mention]:
+    """With `headed`, only addresses under a heading such as "Media contact" count."""
+    occurrences: list[Found] = []
+    counts: dict[str, int] = {}
+    borders: dict[int, tuple[int, int]] = {}
+    previous: Found | None = None
+    for found in find_addresses(text):
+        if previous and previous.email == found.email and found.start - previous.end < 15:
+            continue  # kim@acme.example <mailto:kim@acme.example>
+        if previous and previous.start in borders:
+            borders[previous.start] = (borders[previous.start][0], found.start)
+        if (
+            counts.get(found.email, 0) < _MAX_OCCURRENCES
+            and is_wanted(found.email)
+            and _is_offered(text, found, headed)
+        ):
+            counts[found.email] = counts.get(found.email, 0) + 1
+            occurrences.append(found)
+            borders[found.start] = (previous.end if previous else 0, len(text))
+            if len(counts) > MAX_CONTACTS:
+                raise too_many_contacts()
+        previous = found
+    return [_read(text, found, *borders[found.start], region, sender) for found in occurrences]
+
+
+def too_many_contacts() -> Unreadable:
+    return Unreadable(Reason.TOO_MANY_CONTACTS, f"There are more contacts than the limit of {MAX_CONTACTS:,}.")
+
+
+def _is_offered(text: str, found: Found, headed: bool) -> bool:
+    before = text[max(found.start - 120, 0) : found.start]
+    if headed and not _OFFERED.search(text[max(found.start - 300, 0) : found.start]):
+        return False
+    if _ACCOUNT_DETAILS.search(before):
+        return False
+    token = re.split(r"[\s<(]", before)[-1]
+    if (
+        is_placeholder(found.email)
+        or token == "@"
+        or ("/" in token and "http" in token)
+        or text[found.end : found.end + 2] in (":~", ":/")
+    ):
+        return False
+    if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
+        return False
+    clause = _SENTENCE_END.split(before)[-1].rpartition("|")[2]
+    above, _, own_line = clause.rpartition("\n")
+    if len(own_line) > 25 or not (is_prose(above.rpartition("\n")[2]) or above.endswith(":")):
+        clause = own_line
+    return not _SUBSCRIPTION.occurs_in(words_of(clause)[-12:])
+
+
+def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender: str) -> Mention:
+    """`floor` and `ceiling` are where the neighbouring addresses stand."""
+    before = text[max(found.start - _REACH, floor) : found.start]
+    after = text[found.end : min(found.end + _REACH, ceiling)]
+    line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
+    if column := _column_above(text, found):
+        before, after = column, ""
+    facts: list[Fact] = []
+    between = None
+    if named := name_before(before, after, found.email):
+        name, start, end = named
+        between = before[end:]
+        name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
+        facts.append(Fact(Field.NAME, name.full, name_line))
+        facts += _affiliation(before[:start], between, name, found.email, name_line)
+        if not is_prose(name_line) and len(between) < 15:
+            facts += _title_below(after, found.email)
+    else:
+        facts += _heading(before, found.email)
+        label = _TITLE_AS_LABEL.search(before.rpartition("\n")[2][-80:])
+        if label and not is_role(found.email) and is_title(label[1]) and label[1][0].isupper():
+            facts.append(Fact(Field.TITLE, label[1], line))
+        if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
+            facts.append(Fact(Field.NAME, other, line))
+        elif given := given_name_before(before, found.email):
+            facts.append(Fact(Field.NAME, given, line, strength=Strength.WEAK))
+    locale = Locale(before + after, [found.email, sender], region)
+    lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
+    facts += [fact for text in lines for fact in read_phones(text, locale)]
+    return Mention(found.email, line, [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts])
+
+
+def _column_above(text: str, found: Found) -> str:
+    """Where a table sets several contacts side by side, the cells above this address."""
+    if " | " not in (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3]):
+        return ""
+    *above, left = text[max(found.start - _REACH, 0) : found.start].split("\n")
+    right = text[found.end : found.end + _REACH].partition("\n")[0]
+    cells = f"{left}@{right}".split(" | ")
+    if not all("@" in cell for cell in cells):
+        return ""
+    rows = takewhile(lambda row: len(row) >= len(cells), (line.split(" | ") for line in reversed(above)))
+    return "".join(reversed([f"{row[-1 - right.count(' | ')]}\n" for row in rows if "@" not in row[-1]]))
+
+
+def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Fact]:
+    phrases: list[tuple[str, str]] = []
+    lead = before.rpartition("\n")[2]
+    label = re.split(r"[.|;] |\b(?:our|the|contact|to|my) (?:new )?", lead)[-1].strip(" :,*-–")
+    if label and is_title(label) and len(label.split()) < 6 and not label.endswith("Professor"):
+        phrases.append((label, line))
+    if "\n\n" not in between.rstrip() or between.count("\n") < 8:
+        first, *others = between.split("\n")
+        if first.lstrip(" *")[:1] in (",", "|", "-", "–", "(", "•", "·", "/"):
+            first = _ACRONYM.sub("", first).lstrip(" *,(")
+            phrases += [
+                (phrase, line) for phrase in phrases_of(_ROLE_END.split(first)[0] + (" " if others else ANY_ADDRESS))
+            ]
+        if not is_prose(lead + name.full + first):
+            phrases += [(phrase, other) for other in others[:-1] for phrase in phrases_of(other)]
+            phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + ANY_ADDRESS)]
+    yield from read_affiliation(phrases[:6], brands_of(domain_of(email)), trusted=False)
+    if academic := _ACADEMIC.search(lead[-40:]):
+        yield Fact(Field.TITLE, academic[1], line)
+    elif name.office:
+        yield Fact(Field.TITLE, name.office, line)
+
+
+def _title_below(after: str, email: str) -> Iterator[Fact]:
+    """Where the name is a link the title comes next, unless it heads the next person's entry."""
+    rest, below, following = (*after.split("\n", 3), "", "")[:3]
+    is_whole = after.count("\n") > 1
+    if rest.startswith(">, ") and "\n" in after:
+        rest, below, following, is_whole = "", rest[3:], "", True
+    has_name = any(names.is_person(name.full) for name, _, _ in names_in(f"{below}, {following}"))
+    if not rest.strip(" >)") and is_title(below) and not has_name and is_whole:
+        phrases = [(phrase, below) for phrase in phrases_of(below)]
+        yield from read_affiliation(phrases, brands_of(domain_of(email)), trusted=False)
+
+
+def _heading(before: str, email: str) -> Iterator[Fact]:
+    """The organization named just above an address, if the domain bears it out."""
+    brands = brands_of(domain_of(email))
+    for line in reversed((before + ANY_ADDRESS).split("\n")[1:][-4:]):
+        if not line:
+            return
+        for phrase in () if is_prose(line) else phrases_of(line.removesuffix(":")):
+            is_named = weigh(phrase, brands) is AffiliationCues.CERTAIN and repeats_brand(phrase, brands)
+            if (
+                is_named
+                and not phrase.islower()
+                and "," not in phrase[:-6]
+                and " to " not in phrase.lower()
+                and not is_title(phrase)
+            ):
+                yield Fact(Field.ORGANIZATION, phrase, line.removesuffix(ANY_ADDRESS))
+                return
+
+
+def _lines_with_phones(before: str, between: str | None, after: str, *, is_last: bool) -> Sequence[str]:
+    """The text around an address whose numbers are its owner's."""
+    *above, start = (before if between is None else between).split("\n")
+    rest, *below = after.split("\n")
+    lines = [_SENTENCE_END.split(start)[-1][-120:]]
+    if between is not None and len(above) < 9:
+        lines += [line for line in above if not is_prose(line) or len(above) == 1]
+    else:
+        lines += _number_lines(above[1:][::-1])
+    rest = _SENTENCE_END.split(rest)[0]
+    runs_to_next = not below and not is_last
+    if other := next((at for name, at, _ in names_in(rest) if runs_to_next or names.is_person(name.full)), None):
+        return [*lines, rest[:other]]
+    lines.append(rest[:120])
+    has_number = any(NUMBER.search(line) for line in lines)
+    if below and not is_last and has_number:
+        return lines
+    if between is not None and not has_number and below[:1] == [""] and LABELLED_NUMBER.match("".join(below[1:2])):
+        below = below[1:]
+    return lines + _number_lines(below if is_last else below[:-1])
+
+
+def _number_lines(lines: Sequence[str]) -> list[str]:
+    """The leading lines that hold a number and little else."""
+    taken = []
+    for line in lines[:4]:
+        if (
+            not NUMBER.search(line)
+            or len(words_of(NUMBER.sub("", line.partition("[image")[0]).replace("<tel:", ""))) > 3
+        ):
+            break
+        if any(names.is_person(name.full) for name, _, _ in names_in(line)):
+            break
+        taken.append(line)
+    return taken

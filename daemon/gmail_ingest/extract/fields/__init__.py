@@ -1,0 +1,1 @@
+"""Readers of single values: names, titles, phones, places and links."""

@@ -1,0 +1,106 @@
+"""What an address says of itself: a machine's, a shared role's or a person's."""
+
+import re
+from functools import lru_cache
+
+from gmail_ingest.base.folding import fold
+from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
+
+_ROLES = WordList("role_mailboxes")
+_MACHINES = WordList("machine_mailboxes")
+_MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
+_FREE_MAIL = frozenset(read_entries("free_mail_domains"))
+_PLATFORMS = frozenset(read_entries("shared_domains"))
+_SHARED_DOMAINS = _FREE_MAIL | _PLATFORMS
+
+_LETTERS = re.compile(r"[^\W\d_]+")
+_USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
+_FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|pdf|txt|service|local|invalid|lan)$")
+_LOST_DOT = re.compile(r"\.[a-z]+(?:com|org|gov|edu)$")  # kim@mail.acmecom
+_LIST_COMMAND = re.compile(
+    r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|msprvs\w*)[+-].*\d"
+)
+_MACHINE_HOST = re.compile(r"@(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.")
+_LIST_HOST = re.compile(r"@(?:lists?|listserv|mailman|groups)\.[^.]+\.")
+_DIGITS = re.compile(r"\d+")
+_PUBLIC_BODY = re.compile(r"\.(?:edu|gov|ac)(?:\.\w\w)?$")
+_TOKEN = re.compile(r"\d{7}.*\D\d|\d{12}|(?:\d[a-z]+){4}|(?=[a-f]*\d+[a-f]+\d)[0-9a-f]{10}|[^\W_]{36}|^[\d.-]{12,}$")
+_PLACEHOLDER = re.compile(
+    r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
+)
+_SECOND_LEVELS = frozenset(["co", "com", "org", "net", "ac", "edu", "gov", "gouv", "gob", "or", "ne", "go", "gc"])
+
+
+def domain_of(email: str) -> str:
+    return email.rpartition("@")[2]
+
+
+def _is_within(domain: str, domains: frozenset[str]) -> bool:
+    labels = domain.split(".")
+    return any(".".join(labels[-count:]) in domains for count in (2, 3, 4))
+
+
+def is_on_platform(email: str) -> bool:
+    return _is_within(domain_of(email), _MACHINE_DOMAINS)
+
+
+@lru_cache(maxsize=1024)
+def is_machine(email: str) -> bool:
+    """No one reads it, or it is no address at all."""
+    if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _MACHINE_HOST.search(email) or is_on_platform(email):
+        return True
+    local = email.rpartition("@")[0]
+    numbers = _DIGITS.findall(local)
+    is_token = _TOKEN.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
+    is_platform_desk = site_of(domain_of(email)) in _PLATFORMS and local.endswith(("help", "support", "privacy"))
+    if is_platform_desk or _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
+        return True
+    words = _LETTERS.findall(local.partition("+")[0])
+    if len(words) == 2 and words[1] in ("root", "bot", "mailer", "null") and "." in local:
+        return False  # also surnames
+    return _MACHINES.occurs_in(words) or "".join(words) in _MACHINES
+
+
+def is_on_list_host(email: str) -> bool:
+    return bool(_LIST_HOST.search(email))
+
+
+def is_free_mail(email: str) -> bool:
+    return _is_within(domain_of(email), _FREE_MAIL)
+
+
+def is_placeholder(email: str) -> bool:
+    """An example in running text, or a misprint."""
+    return bool(_PLACEHOLDER.match(email) or _LOST_DOT.search(email))
+
+
+@lru_cache(maxsize=256)
+def local_words(email: str) -> list[str]:
+    return _LETTERS.findall(fold(email.rpartition("@")[0].partition("+")[0]))
+
+
+@lru_cache(maxsize=1024)
+def is_role(email: str) -> bool:
+    return _ROLES.occurs_in(local_words(email))
+
+
+def site_of(domain: str) -> str:
+    """The domain without the names of hosts: news.acme.co.uk is acme.co.uk."""
+    labels = domain.split(".")
+    count = 3 if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS else 2
+    return ".".join(labels[-count:])
+
+
+def share_a_site(email: str, other: str) -> bool:
+    """Whether one publisher owns both. A university or a government has many publishers."""
+    site = site_of(domain_of(email))
+    return site == site_of(domain_of(other)) and site not in _SHARED_DOMAINS and not _PUBLIC_BODY.search(site)
+
+
+@lru_cache(maxsize=512)
+def brands_of(domain: str) -> tuple[str, ...]:
+    """The words of a domain that may repeat an organization's name. They confirm a name and never supply one."""
+    if _is_within(domain, _SHARED_DOMAINS):
+        return ()
+    label = site_of(domain).partition(".")[0]
+    return tuple({squeeze(label), *(word for word in words_of(label) if len(word) > 3)} - {""})

@@ -1,0 +1,125 @@
+"""Ingests mail from files, unpaced. What is stored already is not read again, which is how an import resumes."""
+
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Failure
+from gmail_ingest.base.sources import Source
+from gmail_ingest.contacts.card import Card
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.ingest import intake
+from gmail_ingest.ingest.batches import in_batches
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.preview import cards_in
+from gmail_ingest.ingest.selection import LabelSelection
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.summary import log_quarantine, log_summary
+from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.mail.files import takeout
+from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
+from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.runs import runs
+from gmail_ingest.store.runs.runs import Run, Tally
+
+
+class _Batch(NamedTuple):
+    arrivals: list[Arrival]
+    origins: list[str]
+    known: int  # stored already, or twice in the batch
+
+
+@dataclass
+class Import:
+    files: MailFiles
+    selection: LabelSelection
+    source: Source
+    parsers: Parsers
+    advance: Callable[[int], None]  # told how many more messages are done
+
+    async def store(self, database: Database, mailbox: str) -> Tally:
+        """Ends with a summary and a run row, also when it is interrupted."""
+        run = Run(
+            None, self.source, "import", "error", clock.now(), 0, Tally(), 0, "Interrupted; import again to resume."
+        )
+        began = time.monotonic()
+        try:
+            async with aclosing(self._batches(database, mailbox)) as batches:
+                async for batch in batches:
+                    await self._store_batch(database, batch, run.tally)
+                    batch.arrivals.clear()  # They may be large, and so may the next.
+            self.selection.require_mail()
+            run.status, run.error = "success", None
+        except (Failure, OSError) as error:
+            run.error = str(error)
+            raise
+        finally:
+            run.tally.skipped = self.selection.skipped
+            run.duration_ms = round((time.monotonic() - began) * 1000)
+            log_summary(run)
+            if self.selection.taken or run.status == "success":  # A mistyped label is no run.
+                with suppress(Failure):
+                    async with database.reading() as connection:
+                        await runs.record(connection, [run])
+        return run.tally
+
+    async def rehearse(self, database: Database | None, own: frozenset[str], show: Callable[[Card], None]) -> Tally:
+        """Shows the contacts that `store` would add, and writes nothing."""
+        tally = Tally()
+        seen_messages: set[bytes] = set()
+        seen_keys: set[str] = set()
+        async for batch in self._batches(database, ""):
+            fresh = [arrival for arrival in batch.arrivals if arrival.fingerprint not in seen_messages]
+            seen_messages.update(arrival.fingerprint for arrival in fresh)
+            tally.found += len(fresh)
+            tally.quarantined += (unreadable := sum(arrival.parsed.problem is not None for arrival in fresh))
+            tally.processed += batch.known + len(batch.arrivals) - unreadable
+            own |= {arrival.parsed.sender or "" for arrival in fresh if arrival.sent_from is not None}
+            cards = {identity_key(card["email"]): card for arrival in fresh for card in cards_in(arrival.parsed, own)}
+            keys = [key for key in cards if key not in seen_keys]
+            seen_keys.update(keys)
+            if database:
+                async with database.reading() as connection:
+                    keys = await intake.would_be_added(connection, keys)
+            tally.added += len(keys)
+            for key in keys:
+                show(cards[key])
+        self.selection.require_mail()
+        tally.skipped = self.selection.skipped
+        return tally
+
+    async def _store_batch(self, database: Database, batch: _Batch, tally: Tally) -> None:
+        for origin, outcome in zip(batch.origins, await store_arrivals(database, batch.arrivals), strict=True):
+            tally.found += outcome.is_news
+            tally.count(outcome, str(outcome.message_id))  # A file's name could outlast an erasure.
+            log_quarantine(outcome, self.source, origin=origin)
+        tally.processed += batch.known
+
+    async def _batches(self, database: Database | None, mailbox: str) -> AsyncGenerator[_Batch, None]:
+        async def read(messages: list[FiledMessage]) -> _Batch:
+            unknown = {fingerprint(message.raw): message for message in messages}
+            if database:
+                async with database.reading() as connection:
+                    for known in await intake.already_stored(connection, list(unknown), self.source):
+                        del unknown[known]
+            results = await self.parsers.parse([Job(message.raw, self.source) for message in unknown.values()])
+            arrivals = [
+                Arrival(identity, self.source, message.raw, parsed, imported=True, sent_from=sent_from(message))
+                for (identity, message), parsed in zip(unknown.items(), results, strict=True)
+            ]
+            return _Batch(arrivals, [message.origin for message in unknown.values()], len(messages) - len(unknown))
+
+        def sent_from(message: FiledMessage) -> str | None:
+            return None if takeout.SENT.isdisjoint(takeout.labels_of(message.raw)) else mailbox
+
+        async with aclosing(
+            self.parsers.in_order(read, in_batches(self.selection.apply(self.files.messages())))
+        ) as batches:
+            async for batch in batches:
+                yield batch
+                self.advance(len(batch.origins) + batch.known)

@@ -1,0 +1,45 @@
+"""Commits parsed messages, so that one which PostgreSQL refuses costs no other."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+import asyncpg
+
+from gmail_ingest.base import clock
+from gmail_ingest.ingest import intake
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.workers.jobs import Parsed
+from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.runs.runs import Outcome
+
+# ValueError and TypeError come from encoding a value, before it reaches the server.
+_REFUSALS = (asyncpg.DataError, asyncpg.ProgramLimitExceededError, asyncpg.PostgresSyntaxError, ValueError, TypeError)
+
+Alongside = Callable[[Connection, Outcome], Awaitable[None]]
+
+
+async def store_arrivals(
+    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None = None
+) -> list[Outcome]:
+    """`alongside` runs for each outcome in the transaction that stores it."""
+    if not arrivals:
+        return []
+    try:
+        return await _commit(database, arrivals, alongside)
+    except _REFUSALS as error:
+        if len(arrivals) > 1:
+            return [outcome for arrival in arrivals for outcome in await store_arrivals(database, [arrival], alongside)]
+        problem = Unreadable(Reason.REFUSED_BY_DATABASE, type(error).__name__)  # Its text quotes the value.
+        bare = Parsed(named=arrivals[0].parsed.named, date=arrivals[0].parsed.date, problem=problem)
+        return await _commit(database, [replace(arrivals[0], parsed=bare)], alongside)
+
+
+async def _commit(database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None) -> list[Outcome]:
+    async with database.writing() as connection:
+        outcomes = await intake.store(connection, arrivals, clock.now())
+        if alongside:
+            for outcome in outcomes:
+                await alongside(connection, outcome)
+        return outcomes

@@ -1,0 +1,1 @@
+"""The files that hold mail: .eml, mbox and archives."""

@@ -1,0 +1,1 @@
+"""Bytes to headers, parts and text."""

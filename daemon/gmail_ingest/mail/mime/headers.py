@@ -1,0 +1,95 @@
+"""A block of headers, decoded only where it is read. One bad header costs nothing else."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
+from functools import lru_cache
+
+from gmail_ingest.mail.mime.charsets import decode
+
+_FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+ENCODED_WORD = re.compile(r"=\?[^?\s]{1,60}\?[bBqQ]\?[^?]*+\?=")
+# The library gets short runs alone: it is quadratic on long headers, and garbles raw UTF-8 between the words.
+_ENCODED_RUN = re.compile(rf"{ENCODED_WORD.pattern}(?:\s*+{ENCODED_WORD.pattern}){{0,200}}+")
+_BEYOND_LATIN_1 = re.compile(r"[^\0-\xff]+")
+_FIRST_WORD = re.compile(r"\s*+([^\s;]*+);?")  # Some senders forget the semicolon.
+_MAX_PARAMETER_BYTES = 4000
+_MAX_PARAMETERS = 30  # The library is quadratic in their number.
+
+
+class Headers:
+    """The standard library's header parser adds 10% to a message's time, and stops at a line that is no header."""
+
+    def __init__(self, block: bytes) -> None:
+        self.block = block
+        self._values: dict[bytes, list[bytes]] = {}
+        for name, value in _FIELD.findall(block):
+            self._values.setdefault(name.lower(), []).append(value)
+
+    def __contains__(self, name: str) -> bool:
+        return name.encode() in self._values
+
+    def raw(self, name: str) -> bytes:
+        """The topmost header of this lower-case name, untouched."""
+        return self._values.get(name.encode(), (b"",))[0]
+
+    def get(self, name: str) -> str:
+        """On one line, with encoded words left as they are: they may hide commas and brackets."""
+        value = self.raw(name)
+        return " ".join(decode(value).split()) if value else ""
+
+    def text(self, name: str) -> str:
+        return decode_words(self.get(name))
+
+    def every(self, *names: str) -> list[str]:
+        return [decode(value) for name in names for value in self._values.get(name.encode(), ())]
+
+
+def decode_words(text: str) -> str:
+    return " ".join(_ENCODED_RUN.sub(_decode_run, text).split()) if "=?" in text else text
+
+
+def encoded_runs(text: str) -> list[str]:
+    """Only what the encoded words in a text say."""
+    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)] if "?" in text else []
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    escaped = " ".join(run[0].split())
+    if not escaped.isascii():
+        escaped = _BEYOND_LATIN_1.sub(lambda raw: "=" + raw[0].encode().hex("="), escaped)
+    try:
+        words = decode_header(escaped)
+    except HeaderParseError:  # A damaged word is left out.
+        return "" if ENCODED_WORD.fullmatch(run[0]) else ENCODED_WORD.sub(_decode_run, run[0])
+    return "".join(decode(data, (charset or "").partition("*")[0]) for data, charset in words)
+
+
+def parameters(value: bytes) -> tuple[str, Mapping[str, str]]:
+    """`text/plain; charset=x` as its lower-case first word and its parameters, byte for byte as Latin-1."""
+    text = value[:_MAX_PARAMETER_BYTES].decode("latin-1").replace("\r", "").replace("\n", "")
+    first, rest = _FIRST_WORD.split(text, 1)[1:]
+    return first.lower(), _parameters(rest)
+
+
+@lru_cache(maxsize=64)
+def _parameters(text: str) -> Mapping[str, str]:
+    header = Message()
+    header["content-type"] = ";".join(["_", *text.split(";")[:_MAX_PARAMETERS]])
+    try:
+        return {name.lower(): collapse_rfc2231_value(value) for name, value in reversed(header.get_params([])[1:])}
+    except (TypeError, ValueError):  # damaged RFC 2231 continuations
+        return {}
+
+
+def parse_date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text[:200])
+        date = date.replace(tzinfo=UTC) if date.tzinfo is None else date.astimezone(UTC)
+    except (ValueError, TypeError, OverflowError, IndexError):
+        return None
+    return date if 1971 <= date.year <= 2200 else None

@@ -1,0 +1,1 @@
+"""Where contacts leave: export formats, the webhook and CardDAV."""

@@ -1,0 +1,172 @@
+"""Takes one waiting message from Gmail to the store, and sorts its failures by remedy."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Failure
+from gmail_ingest.ingest.intake import Arrival
+from gmail_ingest.ingest.storing import store_arrivals
+from gmail_ingest.ingest.summary import log_quarantine
+from gmail_ingest.ingest.workers.jobs import Job, Parsed, unpack
+from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.polling.listing import SKIPPING_LABELS
+from gmail_ingest.polling.problems import Held, backoff_seconds
+from gmail_ingest.polling.session import Mailbox, Session
+from gmail_ingest.store.ledger import ledger
+from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip
+from gmail_ingest.store.messages import texts
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.runs.runs import Outcome
+from gmail_labels.client import RawMessage
+from gmail_labels.errors import NotFound, Rejected, Throttled, Transient
+
+# The first death does not count, because other messages were in flight too. After it the message goes alone.
+_DEATHS_TO_BLAME = 1 + 3
+# Parsing happens elsewhere, so a message can kill the daemon only by its size.
+_HARMLESS_BYTES = 5_000_000
+
+
+class Fetch:
+    def __init__(self, session: Session, mailbox: Mailbox, entry: Entry, on_start: Callable[[], None]) -> None:
+        self._session = session
+        self._mailbox = mailbox
+        self._entry = entry
+        self._feed = session.feeds[entry.source]
+        self._on_start = on_start
+
+    async def run(self) -> None:
+        """Never raises: the message is settled, or still waiting."""
+        try:
+            await (self._fetch() if self._entry.needs_fetch else self._share_with_other_feed())
+        except Held:
+            with suppress(Failure):
+                await self._set_unfinished(self._entry.unfinished)
+        except Exception as error:
+            problem = self._session.outage.record(error)
+            with suppress(Exception):  # The outage has been recorded, and the message is still waiting.
+                if problem.code == "unexpected":
+                    await self._blame(Unreadable(Reason.EXTRACTOR_ERROR, problem.text))
+                else:
+                    await self._postpone(problem.text, its_fault=False)
+
+    async def _fetch(self) -> None:
+        session, entry = self._session, self._entry
+        if entry.unfinished >= _DEATHS_TO_BLAME and await self._is_large():
+            await self._give_up(Unreadable(Reason.CRASHED_DAEMON), entry.unfinished - 1)
+            return
+        await self._set_unfinished(entry.unfinished + 1)
+        await session.control.nearly_next_fetch(given_up=lambda: session.halted)
+        try:
+            message = await session.gmail.fetch(entry.gmail_id, on_start=self._on_start)
+        except NotFound as error:
+            # A brand-new message may be missing for a moment, so one 404 is not believed.
+            await (
+                self._skip(Skip.GONE) if entry.last_error == str(error) else self._postpone(str(error), its_fault=False)
+            )
+        except (Transient, Rejected) as error:
+            if isinstance(error, Throttled) or not await self._others_succeed():
+                raise
+            cause = str(error).rsplit(";", 1)[0]  # Its remedy is to wait, which no dead letter should say.
+            await self._blame(Unreadable(Reason.FETCH_FAILED, cause))
+        else:
+            self._feed.tally.fetched_bytes += len(message.raw)
+            await self._take_in(message)
+        session.outage.end()
+
+    async def _take_in(self, message: RawMessage) -> None:
+        if reason := self._reason_to_skip(message.label_ids):
+            await self._skip(reason)
+        else:
+            await self._read(message.raw, message.received_at, sent="SENT" in message.label_ids)
+
+    def _reason_to_skip(self, label_ids: frozenset[str]) -> Skip | None:
+        if not self._feed.label:
+            raise Held
+        if self._feed.label.id not in label_ids:
+            return Skip.UNLABELLED
+        return next((reason for label, reason in SKIPPING_LABELS.items() if label in label_ids), None)
+
+    async def _share_with_other_feed(self) -> None:
+        entry = self._entry
+        assert entry.message_id is not None
+        if entry.priority == Priority.LABELLED:  # By hand, so perhaps by a slip that has since been mended.
+            with suppress(NotFound, Rejected, Transient):
+                if reason := self._reason_to_skip(await self._session.gmail.message_labels(entry.gmail_id)):
+                    await self._skip(reason)
+                    return
+        if entry.has_text:
+            async with self._session.database.reading() as connection:
+                packed = await texts.packed(connection, entry.message_id)
+            if packed:  # If it went this instant, the next turn fetches.
+                await self._read(await asyncio.to_thread(unpack, packed), None, pack=False)
+        else:
+            async with self._session.database.writing() as connection:
+                await ledger.settle(connection, entry, entry.message_id, clock.now())
+            self._feed.tally.processed += 1
+
+    async def _read(self, raw: bytes, received_at: datetime | None, *, sent: bool = False, pack: bool = True) -> None:
+        source = self._entry.source
+        (parsed,) = await self._session.parsers.parse([Job(raw, source, pack)])
+        identity = await asyncio.to_thread(fingerprint, raw)
+        sent_from = self._mailbox.address if sent else None
+        await self._store(Arrival(identity, source, raw, parsed, received_at, sent_from=sent_from))
+
+    async def _blame(self, problem: Unreadable) -> None:
+        attempts = self._entry.attempts + 1
+        if attempts < self._session.settings.retry_max_attempts:
+            await self._postpone(problem.detail, its_fault=True)
+        else:
+            await self._give_up(problem, attempts)
+
+    async def _give_up(self, problem: Unreadable, attempts: int) -> None:
+        placeholder = fingerprint(f"{self._mailbox.address} {self._entry.gmail_id}".encode())
+        await self._store(Arrival(placeholder, self._entry.source, None, Parsed(problem=problem), attempts=attempts))
+
+    async def _store(self, arrival: Arrival) -> None:
+        async def settle(connection: Connection, outcome: Outcome) -> None:
+            await ledger.settle(connection, self._entry, outcome.message_id, clock.now())
+
+        (outcome,) = await store_arrivals(self._session.database, [arrival], settle)
+        self._feed.tally.count(outcome, self._entry.gmail_id)
+        log_quarantine(outcome, self._entry.source, gmail_id=self._entry.gmail_id)
+
+    async def _skip(self, reason: Skip) -> None:
+        async with self._session.database.writing() as connection:
+            sources = await ledger.skip(connection, self._entry, reason, clock.now())
+        for source in sources:
+            self._session.feeds[source].tally.skipped += 1
+
+    async def _postpone(self, error: str, *, its_fault: bool) -> None:
+        entry = self._entry
+        self._feed.tally.fail(entry.gmail_id, error)
+        # In an outage the wait is the mailbox's, not the message's, so that all resume together when it ends.
+        seconds = backoff_seconds(
+            entry.attempts + 1 if its_fault else 1, self._session.settings.retry_max_delay_seconds
+        )
+        async with self._session.database.writing() as connection:
+            await ledger.postpone(
+                connection, entry, clock.now() + timedelta(seconds=seconds), error, its_fault=its_fault
+            )
+
+    async def _set_unfinished(self, times: int) -> None:
+        async with self._session.database.writing() as connection:
+            await ledger.set_unfinished(connection, self._entry, times)
+
+    async def _others_succeed(self) -> bool:
+        """Asks for a message that came before. Only if that works is a failure this message's own."""
+        async with self._session.database.reading() as connection:
+            witness = await ledger.latest_fetched(connection, self._mailbox.id, besides=self._entry.gmail_id)
+        if witness is None:
+            return False
+        with suppress(NotFound):
+            await self._session.gmail.message_labels(witness)
+        return True
+
+    async def _is_large(self) -> bool:
+        with suppress(NotFound, Rejected):
+            return await self._session.gmail.message_size(self._entry.gmail_id) > _HARMLESS_BYTES
+        return False

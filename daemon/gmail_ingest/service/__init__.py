@@ -1,0 +1,1 @@
+"""The daemon from start to stop: systemd, logs and housekeeping."""

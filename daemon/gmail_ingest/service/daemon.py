@@ -1,0 +1,117 @@
+"""The daemon from start to stop."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, closing
+
+import structlog
+
+from gmail_ingest.base.errors import DatabaseAway, Misconfigured
+from gmail_ingest.health.monitors import load_monitors
+from gmail_ingest.health.watch import Watch
+from gmail_ingest.polling.cycle import Cycles
+from gmail_ingest.polling.gmail_access import sign_in
+from gmail_ingest.polling.session import Session
+from gmail_ingest.service import systemd
+from gmail_ingest.service.housekeeping import keep_house, tidy
+from gmail_ingest.settings.model import Settings
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.postgres.database import open_database
+from gmail_labels.credentials import load_credentials
+from gmail_labels.errors import NeedsOperator
+
+log = structlog.get_logger()
+
+_STATEMENT_SECONDS = 60  # after which a database that does not answer is away
+_ONCE_DELIVERY_SECONDS = 5  # What the webhook has not taken by then waits for the next run.
+
+
+def check_set_up(settings: Settings) -> None:
+    """Names the steps that are still to do, without contacting anybody."""
+    steps = []
+    try:
+        load_credentials(sign_in(settings))
+    except NeedsOperator as error:
+        steps.append(str(error))
+    if not any(feed.label for feed in settings.feeds):
+        steps.append(
+            "No label is set; put a label's name in REP_LABEL_ID, NEWSLETTER_LABEL_ID or both "
+            "(`gmail-ingest label-utils` lists them)."
+        )
+    elif not any(feed.enabled for feed in settings.feeds):
+        steps.append("Every feed with a label is switched off; set REP_ENABLED or NEWSLETTER_ENABLED to true.")
+    try:
+        load_monitors(settings.monitors_file)
+    except Misconfigured as error:
+        steps.append(str(error))
+    if steps:
+        raise Misconfigured("\n".join(steps))
+
+
+async def run_once(settings: Settings) -> bool:
+    """Returns False if a feed is left in error."""
+    async with _session(settings) as session:
+        await session.database.ensure_ready()  # Without a database there is no point in asking Gmail.
+        watch = Watch(session)
+        succeeded = await Cycles(session).run_once()
+        if not session.standing_by:
+            async with watch.delivering(_ONCE_DELIVERY_SECONDS):
+                watch.after_cycle()
+                await watch.evaluate()
+        if succeeded and not session.standing_by:
+            await tidy(settings, session.database)
+        return succeeded
+
+
+async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambda url: None) -> None:
+    """Until SIGTERM or SIGINT. `on_ready` is given the console's address."""
+    from gmail_ingest.web import server  # `run --once` is quicker without the web framework.
+    from gmail_ingest.web.app import create_app
+
+    state = StateFolder(settings)
+    with server.bind(settings.admin_listen) as listener:
+        async with _session(settings) as session:
+            try:
+                await session.database.ensure_ready()  # A mistake in DATABASE_URL ends the start. An outage does not.
+            except DatabaseAway as error:
+                log.error("database_away", error=str(error))
+            url = server.local_url(listener)
+            watch = Watch(session)
+            async with (
+                server.serving(create_app(session, state.ensure_admin_token(), watch), listener),
+                watch.delivering(),
+                _in_background(systemd.feed_watchdog(), keep_house(settings, session.database), watch.run()),
+            ):
+                state.remember("console", url)
+                log.info("daemon_started", console=url, state_directory=str(state.path))
+                systemd.notify("READY=1")
+                on_ready(url)
+                await Cycles(session, watch.after_cycle).run_forever()
+    log.info("daemon_stopped")
+
+
+@asynccontextmanager
+async def _session(settings: Settings) -> AsyncIterator[Session]:
+    StateFolder(settings).create()
+    async with open_database(settings, create=True, statement_seconds=_STATEMENT_SECONDS) as database:
+        with closing(Session(settings, database)) as session:
+
+            def stop() -> None:
+                systemd.notify("STOPPING=1")
+                session.stop()
+
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, stop)
+            yield session
+
+
+@asynccontextmanager
+async def _in_background(*chores: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=0.5)

@@ -1,0 +1,38 @@
+"""Chores that keep the database from growing without need."""
+
+import asyncio
+from datetime import timedelta
+
+import structlog
+
+from gmail_ingest.base import clock
+from gmail_ingest.polling.problems import Problem
+from gmail_ingest.settings.model import Settings
+from gmail_ingest.store.messages import texts
+from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.runs.roll_up import roll_up
+
+log = structlog.get_logger()
+
+_BATCH = 2000
+
+
+async def keep_house(settings: Settings, database: Database) -> None:
+    while True:
+        try:
+            await tidy(settings, database)
+        except Exception as error:
+            log.warning("housekeeping_postponed", error=Problem.of(error).text)
+        await asyncio.sleep(min(settings.reconcile_interval_seconds, 3600))
+
+
+async def tidy(settings: Settings, database: Database) -> None:
+    now = clock.now()
+    await roll_up(database, now)
+    if settings.raw_retention_days is not None:
+        before = now - timedelta(days=settings.raw_retention_days)
+        while True:
+            async with database.writing() as connection:
+                if not (pruned := await texts.prune(connection, before, _BATCH)):
+                    break
+            log.info("stored_mail_pruned", messages=pruned)

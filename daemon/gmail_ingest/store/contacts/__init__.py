@@ -1,0 +1,1 @@
+"""Claims, entries and the contacts that they give."""

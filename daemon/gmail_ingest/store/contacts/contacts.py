@@ -1,0 +1,197 @@
+"""Reads contacts."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, cast
+
+import asyncpg
+
+from gmail_ingest.base.errors import Unknown
+from gmail_ingest.contacts.card import Card, Contact
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.store.contacts.contact_filter import MATCHES
+from gmail_ingest.store.contacts.contact_filter import ContactFilter as ContactFilter
+from gmail_ingest.store.postgres import searching
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
+
+_KEYS = dict.fromkeys(("id", *Contact.__annotations__))  # jsonb forgets their order.
+# PostgreSQL writes the times, which in Python would be a third of an export's work.
+_COLUMNS = """
+    profiles.id, card, btrim(to_json(seen.first)::text, '"'), btrim(to_json(seen.last)::text, '"'),
+    btrim(to_json(created_at)::text, '"'), btrim(to_json(updated_at)::text, '"')
+"""
+_SEEN = """
+    LATERAL (
+        SELECT min(first_seen) AS first, max(last_seen) AS last FROM addresses
+        WHERE addresses.id = profiles.id OR addresses.merged_into = profiles.id
+    ) AS seen
+"""
+_SELECT = f"SELECT {_COLUMNS} FROM profiles, {_SEEN}"
+_NAMESAKES_SHOWN = 12
+_BATCH = 250  # fits the socket's buffer, and keeps the daemon's other tasks waiting for 10 ms at most
+
+
+@dataclass(frozen=True)
+class ContactChange:
+    id: int
+    status: Literal["active", "merged", "removed", "erased"]
+    merged_into: int | None
+    updated_at: datetime
+    contact: Contact | None  # None unless it is active
+
+
+@dataclass(frozen=True)
+class Namesakes:
+    key: str
+    total: int
+    contacts: list[Contact]  # the first few
+
+
+async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[list[Contact], None]:
+    """All that match, as of one moment, in constant memory."""
+    async with database.reading() as connection, connection.transaction(readonly=True):
+        cursor = await connection.cursor(f"{_SELECT} WHERE {MATCHES} ORDER BY profiles.id", *wanted.arguments)
+        fetching = asyncio.create_task(cursor.fetch(_BATCH))
+        try:
+            while rows := await fetching:
+                fetching = asyncio.create_task(cursor.fetch(_BATCH))
+                await asyncio.sleep(0)  # The request leaves now, so PostgreSQL works while the caller does.
+                yield list(map(_contact, rows))
+        finally:
+            await asyncio.gather(fetching, return_exceptions=True)
+
+
+async def newest(connection: Connection, wanted: ContactFilter, before: int | None, most: int) -> list[Contact]:
+    earlier = "($6::bigint IS NULL OR id < $6)"
+    arguments = (*wanted.arguments, before, most)
+    indexed = bool(wanted.lexemes(without=set()))
+    rows = await connection.fetch(
+        f"""
+        SELECT id FROM (SELECT * FROM profiles WHERE {earlier} ORDER BY id DESC LIMIT $8) AS nearby
+        WHERE {MATCHES} ORDER BY id DESC LIMIT $7
+        """,
+        *(*arguments, searching.NEARBY_ROWS),
+    )
+    if len(rows) < most and indexed:
+        rows = await searching.fetch_by_index(
+            connection,
+            f"""
+            WITH found AS MATERIALIZED (
+                SELECT id FROM profiles WHERE contact_terms(search, card) @@ $8::text::tsquery
+                  AND coalesce({MATCHES} AND {earlier}, false)  -- which keeps every other index out of it
+            )
+            SELECT id FROM found ORDER BY id DESC LIMIT $7
+            """,
+            *(*arguments, searching.all_of(wanted.lexemes(without=await _common_terms(connection, wanted)))),
+        )
+    elif len(rows) < most:
+        rows = await connection.fetch(
+            f"SELECT id FROM profiles WHERE {MATCHES} AND {earlier} ORDER BY id + 0 DESC LIMIT $7", *arguments
+        )
+    return await _with_ids(connection, [row["id"] for row in rows])
+
+
+async def count(connection: Connection) -> int:
+    total: int = await connection.fetchval("SELECT count(*) FROM profiles WHERE status = 'active'")
+    return total
+
+
+async def changes(connection: Connection, after: tuple[datetime, int], most: int) -> list[ContactChange]:
+    """In the order of their commits, so that none can later appear before one that has been read."""
+    rows = await connection.fetch(
+        f"""
+        SELECT {_COLUMNS}, status, merged_into, updated_at
+        FROM (SELECT * FROM profiles WHERE (updated_at, id) > ($1, $2) ORDER BY updated_at, id LIMIT $3) AS profiles,
+             {_SEEN}
+        ORDER BY updated_at, profiles.id
+        """,
+        *(*after, most),
+    )
+    return [
+        ContactChange(row["id"], row["status"], row["merged_into"], row["updated_at"], row["card"] and _contact(row))
+        for row in rows
+    ]
+
+
+async def get(connection: Connection, contact_id: int) -> Contact:
+    row = await connection.fetchrow(f"{_SELECT} WHERE profiles.id = $1 AND status = 'active'", contact_id)
+    if not row:
+        raise Unknown(f"There is no contact {contact_id}; it may have been merged or erased.")
+    return _contact(row)
+
+
+async def merged_into(connection: Connection, contact_id: int) -> int | None:
+    found: int | None = await connection.fetchval("SELECT merged_into FROM profiles WHERE id = $1", contact_id)
+    return found
+
+
+async def id_of(connection: Connection, email: str) -> int:
+    contact_id: int | None = await connection.fetchval(
+        """
+        SELECT profiles.id FROM addresses JOIN profiles ON profiles.id = coalesce(addresses.merged_into, addresses.id)
+        WHERE key = $1 AND status = 'active'
+        """,
+        identity_key(email),
+    )
+    if contact_id is None:
+        raise Unknown(f"No contact has the address {email}; check its spelling.")
+    return contact_id
+
+
+async def likely_duplicates(connection: Connection) -> list[list[Card]]:
+    """Groups of contacts with the same name. They are suggestions: nothing merges by itself."""
+    return [list(group.contacts) for group in await namesake_groups(connection, "", None, None)]
+
+
+async def namesake_groups(
+    connection: Connection, after: str, most: int | None, most_each: int | None = _NAMESAKES_SHOWN
+) -> list[Namesakes]:
+    groups = await connection.fetch(
+        """
+        SELECT name_key, total, ARRAY(SELECT id FROM profiles WHERE name_key = shared.name_key ORDER BY id + 0 LIMIT $3)
+        FROM (
+            SELECT name_key, count(*) AS total FROM profiles WHERE name_key > $1
+            GROUP BY name_key HAVING count(*) > 1 ORDER BY name_key LIMIT $2
+        ) AS shared ORDER BY name_key
+        """,
+        *(after, most, most_each),
+    )
+    found = {c["id"]: c for c in await _with_ids(connection, [number for *_, ids in groups for number in ids])}
+    return [Namesakes(key, total, [found[number] for number in ids if number in found]) for key, total, ids in groups]
+
+
+async def namesakes_of(connection: Connection, contact_id: int) -> list[Contact]:
+    rows = await connection.fetch(
+        "SELECT id FROM profiles WHERE name_key = (SELECT name_key FROM profiles WHERE id = $1) AND id <> $1 LIMIT $2",
+        *(contact_id, _NAMESAKES_SHOWN),
+    )
+    return await _with_ids(connection, [row["id"] for row in rows])
+
+
+async def _with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
+    rows = await connection.fetch(
+        f"{_SELECT} WHERE profiles.id = ANY($1) AND status = 'active' ORDER BY profiles.id DESC", ids
+    )
+    return list(map(_contact, rows))
+
+
+async def _common_terms(connection: Connection, wanted: ContactFilter) -> set[str]:
+    rows = await connection.fetch(
+        """
+        SELECT term FROM unnest($1::text[]) AS term, (SELECT search FROM profiles ORDER BY id DESC LIMIT $2) AS sample
+        WHERE strpos(search, term) > 0 GROUP BY term HAVING count(*) >= $3
+        """,
+        *(wanted.terms, searching.SAMPLE_ROWS, searching.COMMON_IN_SAMPLE),
+    )
+    return {row["term"] for row in rows}
+
+
+def _contact(row: asyncpg.Record) -> Contact:
+    contact = _KEYS.copy()
+    contact.update(row[1])
+    contact["id"], contact["firstSeen"], contact["lastSeen"] = row[0], row[2], row[3]
+    contact["createdAt"], contact["updatedAt"] = row[4], row[5]
+    return cast(Contact, contact)

@@ -1,0 +1,1 @@
+"""Mailboxes, and the account of every labelled message."""

@@ -1,0 +1,1 @@
+"""Stored mail and dead letters."""

@@ -1,0 +1,1 @@
+"""Run history, and the figures behind the health signals."""

@@ -1,0 +1,130 @@
+"""Editing, merging and erasing contacts. The log names contacts by id alone, so that an erasure leaves no trace."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import pydantic
+import structlog
+
+from gmail_ingest.base import clock
+from gmail_ingest.base.errors import Conflict
+from gmail_ingest.contacts.claims import Field
+from gmail_ingest.contacts.edits import Changes
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.store.contacts import contacts, curation, erasure, profiles
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.web.api.answers import JsonRouter
+from gmail_ingest.web.api.contacts import OpenedContact, get_contact
+from gmail_ingest.web.api.parameters import LARGEST_ID, Id, RequestBody
+from gmail_ingest.web.backend import Daemon
+
+log = structlog.get_logger()
+router = JsonRouter(prefix="/api/contacts", tags=["contacts"])
+
+Key = Literal["name", "kind", "organization", "title", "phones", "faxes", "address", "website", "socials", "bounced"]
+# A contact's keys, and the fields that they show.
+EDITABLE: dict[Key, Field] = {
+    "name": Field.NAME,
+    "title": Field.TITLE,
+    "organization": Field.ORGANIZATION,
+    "phones": Field.PHONE,
+    "faxes": Field.FAX,
+    "address": Field.ADDRESS,
+    "website": Field.WEBSITE,
+    "socials": Field.SOCIAL,
+    "kind": Field.KIND,
+    "bounced": Field.BOUNCED,
+}
+
+
+class Edit(RequestBody):
+    """A key that is left out stays as it is, and null clears it. Those in `revert` follow the mail again."""
+
+    name: str | None = None
+    kind: Literal["person", "organization"] | None = None
+    organization: str | None = None
+    title: str | None = None
+    phones: list[str] | None = None
+    faxes: list[str] | None = None
+    address: str | None = None
+    website: str | None = None
+    socials: list[str] | None = None
+    bounced: Literal[False] | None = None
+    revert: list[Key] = pydantic.Field(default_factory=list)
+
+    def changes(self) -> Changes:
+        given = {field: getattr(self, key) or [] for key, field in EDITABLE.items() if key in self.model_fields_set}
+        values = {field: [value] if isinstance(value, str) else value for field, value in given.items()}
+        return values | {EDITABLE[key]: None for key in self.revert}
+
+
+class Other(RequestBody):
+    """A contact, by its id or by one of its addresses."""
+
+    id: Annotated[int, pydantic.Field(ge=1, le=LARGEST_ID)] | None = None
+    email: str | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _one(self) -> Self:
+        if (self.id is None) == (self.email is None):
+            raise ValueError("name the other contact by either id or email")
+        return self
+
+
+class Merged(RequestBody):
+    email: str
+
+
+@dataclass(frozen=True)
+class ErasedContact:
+    addresses: list[str]
+    messages: int  # that lost their text
+
+
+@router.json("PATCH", "/{contact_id}")
+async def edit_contact(daemon: Daemon, contact_id: Id, edit: Edit) -> OpenedContact:
+    """An edit outranks all mail, now and later."""
+    region, changes = daemon.session.settings.phone_region, edit.changes()
+    await daemon.write(lambda db: curation.edit(db, contact_id, changes, region, clock.now()))
+    log.info("contact_edited", id=contact_id, fields=list(map(str, changes)))
+    return await get_contact(daemon, contact_id)
+
+
+@router.json("POST", "/{contact_id}/merge")
+async def merge_contact(daemon: Daemon, contact_id: Id, other: Other) -> OpenedContact:
+    """Makes the other contact part of this one."""
+
+    async def merge(db: Connection) -> int:
+        other_id = other.id or await contacts.id_of(db, other.email or "")
+        await curation.merge(db, contact_id, other_id, clock.now())
+        return other_id
+
+    log.info("contacts_merged", id=contact_id, other_id=await daemon.write(merge))
+    return await get_contact(daemon, contact_id)
+
+
+@router.json("POST", "/{contact_id}/unmerge")
+async def unmerge_contact(daemon: Daemon, contact_id: Id, merged: Merged) -> OpenedContact:
+    """Undoes the merge that brought this address in."""
+
+    async def unmerge(db: Connection) -> int:
+        await contacts.get(db, contact_id)
+        members = (await profiles.members(db, [contact_id]))[contact_id]
+        if identity_key(merged.email) not in (member["key"] for member in members):
+            raise Conflict("That address is not one of this contact's; name one that was merged into it.")
+        return await curation.unmerge(db, merged.email, clock.now())
+
+    log.info("merge_undone", id=contact_id, other_id=await daemon.write(unmerge))
+    return await get_contact(daemon, contact_id)
+
+
+@router.json("DELETE", "/{contact_id}")
+async def erase_contact(daemon: Daemon, contact_id: Id) -> ErasedContact:
+    """Removes the contact for good, with the text of all mail that names it."""
+
+    async def erase(db: Connection) -> erasure.Erased:
+        return await erasure.erase(db, (await contacts.get(db, contact_id))["email"], clock.now())
+
+    erased = await daemon.write(erase)
+    log.info("contact_erased", id=contact_id, messages=erased.messages)
+    return ErasedContact(erased.addresses, erased.messages)

@@ -1,0 +1,143 @@
+"""The dead letter queue."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Self
+
+import structlog
+from pydantic import Field, model_validator
+from starlette.responses import Response
+
+from gmail_ingest.base.errors import Unknown
+from gmail_ingest.ingest.retry import Retried, retry_dead_letters
+from gmail_ingest.ingest.workers.message_text import BYTES_READ, Shown, show, show_bytes
+from gmail_ingest.mail.problems import Reason
+from gmail_ingest.store.messages import dead_letters
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.web.api.answers import JsonRouter, Page
+from gmail_ingest.web.api.downloads import Download
+from gmail_ingest.web.api.parameters import LARGEST_ID, PAGE_SIZE, Blank, Cursor, Id, Limit, RequestBody, id_in, page_of
+from gmail_ingest.web.api.shapes import AsObject
+from gmail_ingest.web.backend import Backend, Daemon
+
+log = structlog.get_logger()
+router = JsonRouter(prefix="/api/dlq", tags=["dead letters"])
+
+DeadLetter = Annotated[dead_letters.DeadLetter, AsObject]
+
+
+class DeadLetterSelection(RequestBody):
+    ids: list[Annotated[int, Field(ge=1, le=LARGEST_ID)]] = Field(default_factory=list)
+    reason: Annotated[Reason, Field(strict=False)] | None = None
+    all: bool = False
+
+    @model_validator(mode="after")
+    def _not_by_accident(self) -> Self:
+        if not (self.ids or self.reason or self.all) or ("ids" in self.model_fields_set and not self.ids):
+            raise ValueError('say which dead letters: {"ids": [1, 2]}, {"reason": "no_sender"} or {"all": true}')
+        return self
+
+
+@dataclass(frozen=True)
+class ReasonCount:
+    reason_code: str
+    count: int
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Reasons:
+    items: list[ReasonCount]
+
+
+@dataclass(frozen=True)
+class Opened:
+    envelope: DeadLetter
+    explanation: str
+    preview: Shown | None  # None where no bytes are stored
+
+
+@dataclass(frozen=True)
+class Discarded:
+    discarded: int
+
+
+@router.json("GET", "")
+async def list_dead_letters(
+    daemon: Daemon, reason: Annotated[Reason | None, Blank] = None, cursor: Cursor = "", limit: Limit = PAGE_SIZE
+) -> Page[DeadLetter]:
+    """Newest first."""
+    before = id_in(cursor)
+    letters = await daemon.read(lambda db: dead_letters.newest(db, reason=reason, before=before, most=limit + 1))
+    return page_of(letters, limit, lambda letter: (letter.id,))
+
+
+@router.json("GET", "/reasons")
+async def count_reasons(daemon: Daemon) -> Reasons:
+    counts = await daemon.read(dead_letters.counts)
+    return Reasons([ReasonCount(code, count, Reason(code).explanation) for code, count in counts.items()])
+
+
+@router.json("POST", "/retry")
+async def retry_selection(daemon: Daemon, selection: DeadLetterSelection) -> Retried:
+    """Reads them again. Those that Gmail never delivered go back in the queue."""
+    session = daemon.session
+    ids = await daemon.read(lambda db: dead_letters.select(db, selection.ids, selection.reason))
+    retried = await daemon.unless_away(retry_dead_letters(session.database, session.parsers, ids))
+    session.look_at_queue()
+    log.info("dead_letters_retried", **selection.model_dump(mode="json", exclude_defaults=True), **vars(retried))
+    return retried
+
+
+@router.json("POST", "/discard")
+async def discard_selection(daemon: Daemon, selection: DeadLetterSelection) -> Discarded:
+    """They stay in Gmail, and are never taken up again."""
+
+    async def discard(db: Connection) -> int:
+        return await dead_letters.discard(db, await dead_letters.select(db, selection.ids, selection.reason))
+
+    discarded = await daemon.write(discard)
+    log.info("dead_letters_discarded", **selection.model_dump(mode="json", exclude_defaults=True), discarded=discarded)
+    return Discarded(discarded)
+
+
+@router.json("GET", "/{letter_id}")
+async def get_dead_letter(daemon: Daemon, letter_id: Id) -> Opened:
+    letter = await daemon.read(lambda db: dead_letters.get(db, letter_id))
+    return Opened(letter, Reason(letter.reason_code).explanation, await preview(daemon, letter))
+
+
+@router.get("/{letter_id}/raw", operation_id="downloadDeadLetter", response_class=Response)
+async def download_dead_letter(daemon: Daemon, letter_id: Id) -> Response:
+    """The message's bytes, as an .eml file."""
+    if not (await daemon.read(lambda db: dead_letters.get(db, letter_id))).has_payload:
+        raise Unknown("No bytes are stored for this dead letter; retry it, which fetches it again.")
+
+    async def parts() -> AsyncGenerator[bytes, None]:
+        start = 0
+        while part := await daemon.read(
+            partial(dead_letters.raw_part, message_id=letter_id, start=start, most=BYTES_READ)
+        ):
+            start += len(part)
+            yield part
+
+    return Download(daemon, parts(), "application/octet-stream", f"dead-letter-{letter_id}.eml")
+
+
+@router.json("POST", "/{letter_id}/retry")
+async def retry_dead_letter(daemon: Daemon, letter_id: Id) -> Retried:
+    return await retry_selection(daemon, DeadLetterSelection(ids=[letter_id]))
+
+
+@router.json("POST", "/{letter_id}/discard")
+async def discard_dead_letter(daemon: Daemon, letter_id: Id) -> Discarded:
+    return await discard_selection(daemon, DeadLetterSelection(ids=[letter_id]))
+
+
+async def preview(daemon: Backend, letter: DeadLetter) -> Shown | None:
+    if not (raw := await daemon.read(lambda db: dead_letters.raw_part(db, letter.id, 0, BYTES_READ))):
+        return None
+    if letter.reason_code in (Reason.PARSER_CRASHED, Reason.PARSER_TIMEOUT):
+        return show_bytes(raw)  # It would do the same again.
+    return await show(daemon.session.parsers, raw)

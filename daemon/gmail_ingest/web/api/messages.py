@@ -1,0 +1,69 @@
+"""Messages, their fate and their text."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import structlog
+from fastapi import Path
+
+from gmail_ingest.base import clock
+from gmail_ingest.ingest.workers.message_text import Shown, beginning, show
+from gmail_ingest.store.contacts import erasure
+from gmail_ingest.store.messages import dead_letters, message_search, texts
+from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.web.api import dlq
+from gmail_ingest.web.api.answers import JsonRouter, Page
+from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Limit, Search, page_of, position_in
+from gmail_ingest.web.backend import Daemon
+
+log = structlog.get_logger()
+router = JsonRouter(prefix="/api/messages", tags=["messages"])
+
+Reference = Annotated[str, Path(max_length=100, description="Gmail's id for the message, or ours.")]
+
+
+@dataclass(frozen=True)
+class OpenedMessage:
+    message: Message
+    fates: list[LedgerRow]  # one for each mailbox and feed; none for imported mail
+    contacts: list[MentionedContact]
+    body: Shown | None  # None where no text is stored
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    contacts_removed: int
+
+
+@router.json("GET", "")
+async def list_messages(daemon: Daemon, q: Search = "", cursor: Cursor = "", limit: Limit = PAGE_SIZE) -> Page[Message]:
+    """Newest first. `q` is a Gmail id, or the beginnings of words in the subject, sender or publication."""
+    before = position_in(cursor)
+    found = await daemon.read(lambda db: message_search.newest(db, q, before, limit + 1))
+    return page_of(found, limit, lambda message: message.position)
+
+
+@router.json("GET", "/{reference}")
+async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
+    async def read(db: Connection) -> tuple[Message, list[LedgerRow], list[MentionedContact], bytes | None]:
+        message = await message_search.get(db, reference)
+        fates = await message_search.fates(db, message)
+        if message.id is None:
+            return message, fates, [], None
+        return message, fates, await message_search.mentions(db, message.id), await texts.packed(db, message.id)
+
+    message, fates, mentions, packed = await daemon.read(read)
+    body = await show(daemon.session.parsers, beginning(packed)) if packed else None
+    if body is None and message.state == "quarantined" and (message_id := message.id):
+        body = await dlq.preview(daemon, await daemon.read(lambda db: dead_letters.get(db, message_id)))
+    return OpenedMessage(message, fates, mentions, body)
+
+
+@router.json("DELETE", "/{reference}")
+async def forget_message(daemon: Daemon, reference: Reference) -> Forgotten:
+    """Removes the message and what was learnt from it, for good."""
+    message_id = await daemon.read(lambda db: erasure.find_message(db, reference))
+    removed = await daemon.write(lambda db: erasure.forget(db, [message_id], clock.now()))
+    log.info("message_forgotten", id=message_id, contacts_removed=removed)
+    return Forgotten(removed)

@@ -1,0 +1,32 @@
+"""The HTTP application: the API, and the pages that are built on it."""
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from gmail_ingest.health.watch import Watch
+from gmail_ingest.polling.session import Session
+from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.web.api import contacts, curation, dlq, document, health, ingestion, messages
+from gmail_ingest.web.backend import Backend
+from gmail_ingest.web.gate import Gate
+from gmail_ingest.web.pages import contact_pages, dlq_pages, ingestion_pages, message_pages, sign_in_pages
+from gmail_ingest.web.refusals import answer_failure
+from gmail_ingest.web.sign_ins import SignIns
+
+_API = (ingestion, dlq, contacts, curation, messages, health, document)
+_PAGES = (sign_in_pages, ingestion_pages, dlq_pages, contact_pages, message_pages)
+
+
+def create_app(session: Session, token: str, watch: Watch) -> FastAPI:
+    backend = Backend(session, watch, SignIns(token, StateFolder(session.settings)))
+    app = FastAPI(
+        routes=[route for module in (*_API, *_PAGES) for route in module.router.routes],
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), answer_failure),
+        openapi_url=None,
+        redirect_slashes=False,  # It would send a proxy's visitors to the daemon's own address.
+    )
+    app.state.backend = backend
+    app.state.notices = {}
+    app.add_middleware(Gate, backend=backend)
+    return app

@@ -1,0 +1,38 @@
+"""Messages."""
+
+from fastapi import APIRouter, Request
+from starlette.responses import Response
+
+from gmail_ingest.store.messages import message_search
+from gmail_ingest.web.api import messages
+from gmail_ingest.web.api.messages import Reference
+from gmail_ingest.web.api.parameters import Cursor, Search
+from gmail_ingest.web.backend import Daemon
+from gmail_ingest.web.pages.rendering import act, render
+
+router = APIRouter(prefix="/messages", include_in_schema=False)
+
+
+@router.get("")
+async def listing(request: Request, daemon: Daemon, q: Search = "", cursor: Cursor = "") -> Response:
+    return render(request, "messages.html", page=await messages.list_messages(daemon, q, cursor))
+
+
+@router.get("/{reference}")
+async def message(request: Request, daemon: Daemon, reference: Reference) -> Response:
+    return render(request, "message.html", opened=await messages.get_message(daemon, reference))
+
+
+@router.get("/{reference}/forget")
+async def ask_to_forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
+    return render(request, "forget.html", message=await daemon.read(lambda db: message_search.get(db, reference)))
+
+
+@router.post("/{reference}/forget")
+async def forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
+    return await act(
+        request,
+        messages.forget_message(daemon, reference),
+        router.prefix,
+        lambda done: f"The message is forgotten. Contacts known from it alone, and removed: {done.contacts_removed:,}.",
+    )
