@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gmail_ingest.contacts.card import derive_card, name_key
-from gmail_ingest.contacts.claims import Authority, Field, Strength
-from gmail_ingest.contacts.evidence import VALUES_PER_FIELD, Evidence, condense
+from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.contacts.evidence import VALUES_PER_FIELD, condense
 
 EMAIL = "kim@acme.example"
 
 
 def claim(field, value, moment=1, authority=Authority.UNAUTHENTICATED, strength=Strength.STRONG, label=""):
-    return Evidence(field, value, label, authority, strength, "signature", value, moment, moment)
+    return Claim(field, value, label, authority, strength, "signature", value, moment, moment)
 
 
 def card(*claims):

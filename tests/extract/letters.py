@@ -30,15 +30,20 @@ def extraction(raw, source=Source.REP, region="US"):
     return extract(read_mail(raw), source, region)
 
 
+def all_claims(raw, source=Source.REP):
+    return [claim for claims in extraction(raw, source).claims.values() for claim in claims]
+
+
 def contacts(raw, source=Source.REP, region="US"):
     found = {}
-    for claim in extraction(raw, source, region).claims:
-        contact = found.setdefault(claim.email, {})
-        if claim.field in _LISTS:
-            contact.setdefault(claim.field.value, []).append(claim.value)
-        elif claim.field is not Field.EMAIL:
-            assert claim.field.value not in contact
-            contact[claim.field.value] = claim.value
+    for key, claims in extraction(raw, source, region).claims.items():
+        contact = found[next((claim.value for claim in claims if claim.field is Field.EMAIL), key)] = {}
+        for claim in claims:
+            if claim.field in _LISTS:
+                contact.setdefault(claim.field.value, []).append(claim.value)
+            elif claim.field is not Field.EMAIL:
+                assert claim.field.value not in contact
+                contact[claim.field.value] = claim.value
     return found
 
 

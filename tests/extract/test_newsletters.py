@@ -2,7 +2,7 @@ import pytest
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field, Strength
-from tests.extract.letters import READER, contacts, extraction, letter, newsletter, organization, person
+from tests.extract.letters import READER, all_claims, contacts, extraction, letter, newsletter, organization, person
 
 NEWS = "news@harbornotes.example"
 STORY = "<p>The council met on Tuesday and, after a long debate about the cost of it, agreed to dredge the harbor.</p>"
@@ -212,7 +212,7 @@ def test_whose_address_it_is(text, owners):
 
 
 def test_a_kind_guessed_from_a_bare_address_is_weak():
-    claims = extraction(letter("Ask dorr@other.example or press@other.example."), Source.NEWSLETTER).claims
+    claims = all_claims(letter("Ask dorr@other.example or press@other.example."), Source.NEWSLETTER)
     assert [claim.strength for claim in claims if claim.field is Field.KIND][1:] == [Strength.WEAK, Strength.FAIR]
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
+from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.message import extract
 from gmail_ingest.mail.mime.address_scan import named_addresses
 from gmail_ingest.mail.mime.reader import read_mail
@@ -84,17 +85,18 @@ def check(raw):
     named = named_addresses(mail)
     strings = [*mail.sender, mail.subject, mail.text, *named]
     assert mail.date is None or mail.date.tzinfo
-    for claims, publication in extractions:
-        strings += [publication or "", *(text for c in claims for text in (c.email, c.value, c.label, c.line))]
-        counts = Counter((claim.email, claim.field) for claim in claims)
-        for claim in claims:
-            assert claim.email in named
-            assert claim.email == claim.email.lower() and len(claim.email) <= 254
+    for by_address, publication in extractions:
+        claims = [(key, claim) for key, said in by_address.items() for claim in said]
+        strings += [publication or "", *(text for key, c in claims for text in (key, c.value, c.label, c.line))]
+        counts = Counter((key, claim.field) for key, claim in claims)
+        for key, claim in claims:
+            assert key in map(identity_key, named)
+            assert key == key.lower() and len(key) <= 254
             assert 0 < len(claim.value) <= (254 if claim.field is Field.EMAIL else 200) and len(claim.line) <= 300
             if claim.field is not Field.BOUNCED:
-                assert counts[claim.email, Field.EMAIL] == counts[claim.email, Field.KIND] == 1
+                assert counts[key, Field.EMAIL] == counts[key, Field.KIND] == 1
             if claim.field in (Field.NAME, Field.ORGANIZATION, Field.TITLE, Field.ADDRESS):
-                assert counts[claim.email, claim.field] == 1
+                assert counts[key, claim.field] == 1
     assert b"\0" not in "".join(strings).encode()  # Encoding fails on a lone surrogate.
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Field, Strength
-from tests.extract.letters import KIM, READER, contacts, extraction, letter, organization, person
+from tests.extract.letters import KIM, READER, all_claims, contacts, extraction, letter, organization, person
 
 DANA = "dana@other.example"
 ORIGINAL = "Can we talk about the harbor bill some time this week?\n\nDana Orr\nDirector\nOther Corp\n202-555-0199"
@@ -94,7 +94,7 @@ def report(action, status):
 
 def test_a_hard_bounce_only_marks_the_address():
     claims = extraction(report("failed", "5.1.1")).claims
-    assert [(c.email, c.field, c.value, c.authority) for c in claims] == [
+    assert [(key, c.field, c.value, c.authority) for key, said in claims.items() for c in said] == [
         (DANA, Field.BOUNCED, "5.1.1", Authority.THIRD_PARTY)
     ]
 
@@ -103,7 +103,7 @@ def test_a_hard_bounce_only_marks_the_address():
     ("action", "status"), [("delayed", "4.4.1"), ("failed", "5.2.2"), ("failed", "5.7.1"), ("delivered", "2.0.0")]
 )
 def test_a_delay_a_full_mailbox_or_a_spam_filter_marks_nobody(action, status):
-    assert extraction(report(action, status)).claims == []
+    assert extraction(report(action, status)).claims == {}
 
 
 def test_a_bounce_in_plain_words():
@@ -128,14 +128,14 @@ def test_the_senders_vcard_is_as_strong_as_a_signature():
         address="12 Harbor Street, Washington, DC, 20001",
         website=["https://acme.example"],
     )
-    assert {claim.strength for claim in extraction(raw).claims} == {Strength.STRONG}
+    assert {claim.strength for claim in all_claims(raw)} == {Strength.STRONG}
 
 
 def test_someone_elses_vcard_is_hearsay():
     card = f"BEGIN:VCARD\nVERSION:4.0\nFN:Dana Orr\nEMAIL:{DANA}\nTEL;VALUE=uri:tel:+1-202-555-0199\nEND:VCARD\n"
     raw = letter(attach=[(card, "vcard")])
     assert contacts(raw) == {KIM: person("Kim Lee"), DANA: person("Dana Orr", phone=["+12025550199"])}
-    assert {claim.authority for claim in extraction(raw).claims if claim.email == DANA} == {Authority.THIRD_PARTY}
+    assert {claim.authority for claim in extraction(raw).claims[DANA]} == {Authority.THIRD_PARTY}
 
 
 def test_a_forward_of_a_forward_reaches_the_first_author():

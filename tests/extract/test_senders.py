@@ -2,7 +2,7 @@ import pytest
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Field, Strength
-from tests.extract.letters import KIM, READER, contacts, extraction, letter, organization, person
+from tests.extract.letters import KIM, READER, all_claims, contacts, extraction, letter, organization, person
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_display_names(display, name):
 
 def test_a_full_name_is_stronger_than_a_first_name():
     def name_claim(text):
-        claims = extraction(letter(text, sender=f"Kim <{KIM}>")).claims
+        claims = all_claims(letter(text, sender=f"Kim <{KIM}>"))
         return next((claim.value, claim.strength) for claim in claims if claim.field is Field.NAME)
 
     assert name_claim("Hello.") == ("Kim", Strength.WEAK)
@@ -119,7 +119,7 @@ def test_the_true_author_of_rewritten_mail(headers):
 
 def test_a_list_that_hides_its_author_gives_no_contact():
     found = extraction(letter(sender="Kim Lee via Talk <talk@harbor.example>", Reply_To="talk@harbor.example", **LIST))
-    assert found == ([], "talk.harbor.example")
+    assert found == ({}, "talk.harbor.example")
 
 
 def test_personal_mail_has_no_publication():
@@ -149,7 +149,7 @@ def test_personal_mail_has_no_publication():
     ],
 )
 def test_only_gmails_topmost_aligned_verdict_authenticates(results, is_authenticated):
-    authorities = {claim.authority for claim in extraction(letter(Authentication_Results=results)).claims}
+    authorities = {claim.authority for claim in all_claims(letter(Authentication_Results=results))}
     assert authorities == {Authority.AUTHENTICATED if is_authenticated else Authority.UNAUTHENTICATED}
 
 
@@ -162,16 +162,16 @@ def test_only_gmails_topmost_aligned_verdict_authenticates(results, is_authentic
 )
 def test_only_dmarc_speaks_for_a_subdomain(result, authority):
     raw = letter(sender="kim@news.acme.example", Authentication_Results=f"mx.google.com; {result}")
-    assert {claim.authority for claim in extraction(raw).claims} == {authority}
+    assert {claim.authority for claim in all_claims(raw)} == {authority}
 
 
 def test_authentication_covers_the_sender_alone():
     passed = "mx.google.com; dkim=pass header.i=@acme.example"
     raw = letter("Write to tips@acme.example.", Authentication_Results=passed, Reply_To="dana@acme.example")
-    assert {(claim.email, claim.authority) for claim in extraction(raw, Source.NEWSLETTER).claims} == {
+    assert {(key, c.authority) for key, said in extraction(raw, Source.NEWSLETTER).claims.items() for c in said} == {
         (KIM, Authority.AUTHENTICATED),
         ("dana@acme.example", Authority.THIRD_PARTY),
         ("tips@acme.example", Authority.THIRD_PARTY),
     }
     relayed = letter(sender="Acme <noreply@acme.example>", Reply_To=KIM, Authentication_Results=passed)
-    assert {claim.authority for claim in extraction(relayed).claims} == {Authority.UNAUTHENTICATED}
+    assert {claim.authority for claim in all_claims(relayed)} == {Authority.UNAUTHENTICATED}

@@ -1,7 +1,7 @@
 import pytest
 
 from gmail_ingest.contacts.claims import Field, Strength
-from tests.extract.letters import KIM, contacts, extraction, letter, person
+from tests.extract.letters import KIM, all_claims, contacts, letter, person
 
 OPENING = "Hello,\n\nI will send you the figures as soon as we have them, probably by the end of the week.\n\n"
 PHONE = "+12025550143"
@@ -107,7 +107,7 @@ def test_an_html_table_signature():
     ],
 )
 def test_phone_labels(line, label):
-    claims = extraction(letter(f"{OPENING}Kim Lee\n{line}")).claims
+    claims = all_claims(letter(f"{OPENING}Kim Lee\n{line}"))
     assert [(claim.value, claim.label) for claim in claims if claim.field is Field.PHONE] == [(PHONE, label)]
 
 
@@ -226,7 +226,7 @@ def test_a_committee_list_gives_the_author_only_their_own_line():
 
 
 def test_an_introduction_is_weaker_than_a_signature():
-    claims = extraction(letter("Hi, I'm the press secretary at Acme and would like to talk.")).claims
+    claims = all_claims(letter("Hi, I'm the press secretary at Acme and would like to talk."))
     weak = {claim.field: claim.value for claim in claims if claim.strength is Strength.WEAK}
     assert weak == {Field.TITLE: "press secretary", Field.ORGANIZATION: "Acme"}
 
@@ -237,7 +237,7 @@ def test_the_organization_header_counts_unless_it_is_a_joke():
 
 
 def test_each_value_keeps_its_line():
-    claims = extraction(letter(f"{OPENING}Kim Lee\nEditor | Acme")).claims
+    claims = all_claims(letter(f"{OPENING}Kim Lee\nEditor | Acme"))
     assert [(c.place, c.line) for c in claims if c.field is Field.TITLE] == [("signature", "Editor | Acme")]
 
 

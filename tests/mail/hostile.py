@@ -70,7 +70,7 @@ def outcome(raw):
             claims = extract(mail, source, "US").claims
     except Unreadable as refusal:
         return f"refused {refusal.reason}"
-    return f"kept {claims[0].email} {mail.damage.reason}" if mail.damage else "read"
+    return f"kept {next(iter(claims))} {mail.damage.reason}" if mail.damage else "read"
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict, Invalid
-from gmail_ingest.contacts.claims import Field
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.ingest.reprocess import reprocess
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.workers.pool import Parsers
@@ -89,9 +89,9 @@ async def test_namesakes_are_suggested_and_merges_are_undone_one_by_one(database
 async def test_reprocess_replaces_what_an_older_extractor_said(database):
     stale = arrival(signed())
     stale.parsed.claims[KIM] = [
-        (*said[:1], "Clerk", *said[2:]) if said[0] == "title" else said for said in stale.parsed.claims[KIM]
+        said._replace(value="Clerk") if said.field == "title" else said for said in stale.parsed.claims[KIM]
     ]
-    stale.parsed.claims["ghost@acme.example"] = [("email", "ghost@acme.example", "", 1, 1, "body", "")]
+    stale.parsed.claims["ghost@acme.example"] = [Claim(Field.EMAIL, "ghost@acme.example")]
     await store_arrivals(database, [stale])
     assert {email: c["title"] for email, c in (await all_contacts(database)).items()} == {
         KIM: "Clerk",

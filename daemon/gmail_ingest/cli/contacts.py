@@ -17,7 +17,11 @@ from gmail_ingest.outlets.export import FORMATS
 if TYPE_CHECKING:
     from gmail_ingest.store.postgres.database import Database
 
-_EDITABLE = [field.value for field in Field if field not in (Field.EMAIL, Field.BOUNCED)]
+_EDITABLE = [
+    field.value
+    for field in Field
+    if field not in (Field.EMAIL, Field.BOUNCED, Field.DISPLAY_NAME, Field.OPTED_OUT, Field.LEFT)
+]
 
 
 def _address(_context: click.Context, _parameter: click.Parameter, text: str) -> str:

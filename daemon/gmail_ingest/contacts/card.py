@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
 from gmail_ingest.base.folding import fold, folded_words
-from gmail_ingest.contacts.claims import Authority, Field
-from gmail_ingest.contacts.evidence import Evidence, condense, standing
+from gmail_ingest.contacts.claims import Authority, Claim, Field
+from gmail_ingest.contacts.evidence import condense, standing
 
 
 class Card(TypedDict):
@@ -33,7 +33,7 @@ class Contact(Card):
     updatedAt: str
 
 
-def derive_card(addresses: Sequence[list[Evidence]], feeds: Iterable[str]) -> Card | None:
+def derive_card(addresses: Sequence[list[Claim]], feeds: Iterable[str]) -> Card | None:
     """`addresses` holds the evidence for each address, the main one first. A bounce alone makes no contact."""
     emails = {email: _has_bounced(evidence) for evidence in addresses if (email := spelling(evidence))}
     if not emails:
@@ -65,7 +65,7 @@ def derive_card(addresses: Sequence[list[Evidence]], feeds: Iterable[str]) -> Ca
     )
 
 
-def spelling(evidence: list[Evidence]) -> str | None:
+def spelling(evidence: list[Claim]) -> str | None:
     """How the best evidence spells the address, or None if nothing makes it a contact."""
     return next((claim.value for claim in condense(c for c in evidence if c.field == Field.EMAIL)), None)
 
@@ -85,7 +85,7 @@ def name_key(card: Card) -> str | None:
     return " ".join(sorted((words[0], words[-1]))) if len(words) > 1 else None
 
 
-def _has_bounced(evidence: list[Evidence]) -> bool:
+def _has_bounced(evidence: list[Claim]) -> bool:
     """Until its owner writes again, or the operator says that it works."""
     bounces = [claim for claim in evidence if claim.field == Field.BOUNCED]
     if not bounces:

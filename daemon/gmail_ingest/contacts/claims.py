@@ -1,14 +1,20 @@
 """A claim: one message, in one place, gave this value for this address."""
 
+from datetime import datetime, timedelta
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
+
+from gmail_ingest.base.clock import UNDATED
+
+_MICROSECOND = timedelta(microseconds=1)
 
 
 class Field(StrEnum):
     EMAIL = "email"  # The address is a contact at all. The value is the address.
     KIND = "kind"  # "person" or "organization"
     NAME = "name"
-    ORGANIZATION = "organization"
+    DISPLAY_NAME = "display_name"  # what a shared mailbox's From line shows
+    ORGANIZATION = "organization"  # The label is `OWNER` where the mail states who is behind it.
     TITLE = "title"
     PHONE = "phone"  # E.164; the label is "work", "mobile", "home" or "" when the message does not say
     FAX = "fax"  # E.164
@@ -16,6 +22,11 @@ class Field(StrEnum):
     WEBSITE = "website"
     SOCIAL = "social"  # a profile's URL; the label is the network
     BOUNCED = "bounced"  # Mail to the address failed for good. Makes no contact by itself.
+    OPTED_OUT = "opted_out"  # The author asks to get no more mail. The value is "yes".
+    LEFT = "left"  # An automatic reply says that the address's owner has left. The value is "yes".
+
+
+OWNER = "owner"  # "Paid for by", an imprint or a copyright line
 
 
 class Authority(IntEnum):
@@ -36,11 +47,35 @@ class Strength(IntEnum):
 
 
 class Claim(NamedTuple):
-    email: str  # lower case
-    field: Field
+    """Stored as a JSON array, so fields are only ever added at the end."""
+
+    field: str  # a `Field`
     value: str
-    label: str
-    authority: Authority
-    strength: Strength
-    place: str  # for people to read: "From header", "signature", "vCard"
-    line: str  # the text that the value was read from
+    label: str = ""
+    authority: int = Authority.THIRD_PARTY
+    strength: int = Strength.STRONG
+    place: str = ""  # for people to read: "From header", "signature", "vCard"
+    line: str = ""  # the text that the value was read from
+    moment: int = 0  # when the message was received, in microseconds since the epoch; 0 if undated
+    message_id: int = 0
+    rule: str = ""  # the name of the rule that found it
+    extension: str = ""  # of a phone, in digits
+    # Where it stands for all the messages that gave its value:
+    first_moment: int = 0
+    messages: int = 1
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return self.authority, self.strength, self.moment
+
+    @property
+    def date(self) -> datetime | None:
+        return date_of(self.moment)
+
+
+def moment_of(date: datetime) -> int:
+    return (date - UNDATED) // _MICROSECOND
+
+
+def date_of(moment: int) -> datetime | None:
+    return UNDATED + moment * _MICROSECOND if moment else None

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.text import clean
-from gmail_ingest.contacts.claims import Authority, Field, Strength
-from gmail_ingest.contacts.evidence import MANY_VALUED, VALUES_PER_FIELD, Evidence, moment_of
+from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength, moment_of
+from gmail_ingest.contacts.evidence import MANY_VALUED, VALUES_PER_FIELD
 
 # The new values of each field. No values clears it; None goes back to what the mail says.
 Changes = Mapping[Field, Sequence[str] | None]
@@ -15,11 +15,11 @@ _LONGEST_VALUE = 300
 _PHONE_TYPES = ("work", "mobile", "home")
 
 
-def operator_claim(field: Field, value: str, now: datetime, label: str = "") -> Evidence:
-    return Evidence(field, value, label, Authority.OPERATOR, Strength.STRONG, "edit", "", moment_of(now), 0)
+def operator_claim(field: Field, value: str, now: datetime, label: str = "") -> Claim:
+    return Claim(field, value, label, Authority.OPERATOR, Strength.STRONG, "edit", "", moment_of(now), 0)
 
 
-def edit_claims(changes: Changes, phone_region: str, now: datetime) -> list[Evidence]:
+def edit_claims(changes: Changes, phone_region: str, now: datetime) -> list[Claim]:
     claims = []
     for field, typed in changes.items():
         if typed is None:

@@ -4,20 +4,15 @@ Everything here depends on the set of claims alone, never on their order.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
 
-from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.base.folding import folded_words
-from gmail_ingest.contacts.claims import Authority, Field
-
-# A claim without its address, as it is stored: field, value, label, authority, strength, place, line.
-Said = tuple[str, str, str, int, int, str, str]
+from gmail_ingest.contacts.claims import Authority, Claim, Field, moment_of
 
 VALUES_PER_FIELD = 40
 
-_MICROSECOND = timedelta(microseconds=1)
 MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL)
 # Who last wrote, and from which employer, still matters under a higher rank's claim of the same value.
 _KEPT_FOR_EACH_AUTHORITY = (Field.EMAIL, Field.ORGANIZATION)
@@ -25,36 +20,12 @@ _FILLER = frozenset({"the", "of", "and", "for", "inc", "corp", "corporation", "c
 _BOUND_TO_THE_JOB = (Field.TITLE, Field.PHONE, Field.FAX, Field.ADDRESS, Field.WEBSITE)
 
 
-class Evidence(NamedTuple):
-    field: str
-    value: str  # empty where the operator cleared the field
-    label: str
-    authority: int
-    strength: int
-    place: str
-    line: str
-    moment: int  # microseconds since the epoch
-    message_id: int  # 0 for the operator's edit
-
-    @property
-    def rank(self) -> tuple[int, int, int]:
-        return self.authority, self.strength, self.moment
-
-    @property
-    def date(self) -> datetime | None:
-        return UNDATED + self.moment * _MICROSECOND if self.moment else None
-
-
-def moment_of(date: datetime) -> int:
-    return (date - UNDATED) // _MICROSECOND
-
-
-def witnessed(said: Iterable[Said], date: datetime, message_id: int) -> list[Evidence]:
+def witnessed(said: Iterable[Sequence[Any]], date: datetime, message_id: int) -> list[Claim]:
     moment = moment_of(date)
-    return [Evidence(*claim, moment, message_id) for claim in said]
+    return [Claim(*claim)._replace(moment=moment, message_id=message_id) for claim in said]
 
 
-def condense(evidence: Iterable[Evidence]) -> list[Evidence]:
+def condense(evidence: Iterable[Claim]) -> list[Claim]:
     """The best claim for each of a field's leading values, best first.
 
     Condensing in steps gives the same result as condensing at once, so a sender's
@@ -71,9 +42,9 @@ def condense(evidence: Iterable[Evidence]) -> list[Evidence]:
     return kept
 
 
-def standing(condensed: list[Evidence]) -> dict[str, list[Evidence]]:
+def standing(condensed: list[Claim]) -> dict[str, list[Claim]]:
     """The claims that give each field its value today. The others are history."""
-    by_field: dict[str, list[Evidence]] = defaultdict(list)
+    by_field: dict[str, list[Claim]] = defaultdict(list)
     for claim in condensed:
         by_field[claim.field].append(claim)
     if left_at := _end_of_last_job(by_field):
@@ -85,12 +56,12 @@ def standing(condensed: list[Evidence]) -> dict[str, list[Evidence]]:
     }
 
 
-def _precedence(claim: Evidence) -> tuple[int, int, int, str, str, str, str, str, int]:
-    field, value, label, authority, strength, place, line, moment, message_id = claim
+def _precedence(claim: Claim) -> tuple[int, int, int, str, str, str, str, str, int]:
+    field, value, label, authority, strength, place, line, moment, message_id, *_ = claim
     return authority, strength, moment, field, value, label, place, line, -message_id
 
 
-def _leaders(claims: list[Evidence]) -> list[Evidence]:
+def _leaders(claims: list[Claim]) -> list[Claim]:
     """For each label, what the best message gave: a short signature with a mobile alone keeps the office line."""
     if claims and claims[0].authority == Authority.OPERATOR:
         return [claim for claim in claims if claim.rank == claims[0].rank]
@@ -102,7 +73,7 @@ def _leaders(claims: list[Evidence]) -> list[Evidence]:
     ]
 
 
-def _end_of_last_job(by_field: dict[str, list[Evidence]]) -> tuple[int, int] | None:
+def _end_of_last_job(by_field: dict[str, list[Claim]]) -> tuple[int, int] | None:
     """The authority and the moment with which a person last named an organization that they have since left."""
     organizations = [claim for claim in by_field[Field.ORGANIZATION] if claim.authority < Authority.OPERATOR]
     if len(organizations) < 2 or [claim.value for claim in by_field[Field.KIND][:1]] != ["person"]:
@@ -125,6 +96,6 @@ def _same_organization(one: str, other: str) -> bool:
     return all(any(word.startswith(full) or full.startswith(word) for full in longer) for word in shorter)
 
 
-def _outlives(claim: Evidence, left_at: tuple[int, int]) -> bool:
+def _outlives(claim: Claim, left_at: tuple[int, int]) -> bool:
     authority, moment = left_at
     return claim.authority > authority or claim.moment > moment or claim.label in ("mobile", "home")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.body.introductions import read_introduction
 from gmail_ingest.extract.body.signatures import find_signature
-from gmail_ingest.extract.cards import ContactDraft, Fact, value_of
+from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, read_affiliation, weigh
 from gmail_ingest.extract.headers.envelope import Author
@@ -22,7 +22,7 @@ _ORNAMENT = re.compile("[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
 class Display(NamedTuple):
     is_person: bool
     name: str  # of the human who signs, even at a shared mailbox
-    facts: Sequence[Fact]
+    facts: Sequence[Claim]
 
 
 def header_line(mailbox: NamedAddress) -> str:
@@ -43,18 +43,20 @@ def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
         if not in_newsletter and not is_shared and name is None and weigh(shown, ()) < AffiliationCues.BUSINESS:
             return Display(True, "", [])
         is_remark = shown[0].islower() and shown.count(" ") > 2  # "do not reply to this"
-        return Display(False, "", [] if is_remark else [Fact(Field.ORGANIZATION, shown, line)])
+        return Display(False, "", [] if is_remark else [Claim(Field.ORGANIZATION, shown, line=line)])
     full = name.full
     if shown.isupper() and names.name_words(full)[::-1] == local_words(email):
         full = " ".join(reversed(full.split()))  # Capitals hide which is the surname; the address shows it.
-    facts = [Fact(Field.NAME, full, line, strength=Strength.STRONG if names.is_full(full) else Strength.WEAK)]
+    facts = [Claim(Field.NAME, full, line=line, strength=Strength.STRONG if names.is_full(full) else Strength.WEAK)]
     if name.office:
-        facts.append(Fact(Field.ORGANIZATION, shown, line) if is_shared else Fact(Field.TITLE, name.office, line))
+        facts.append(
+            Claim(Field.ORGANIZATION, shown, line=line) if is_shared else Claim(Field.TITLE, name.office, line=line)
+        )
     aside = shown.partition("(")[2].rstrip(")") if in_newsletter else ""
     if affiliation := name.affiliation or aside:
         found = list(read_affiliation([(affiliation, line)], brands_of(domain_of(email)), trusted=False))
         if not found and in_newsletter and name.affiliation and is_phrase(affiliation):
-            found = [Fact(Field.ORGANIZATION, affiliation, line)]
+            found = [Claim(Field.ORGANIZATION, affiliation, line=line)]
         facts += [fact._replace(strength=Strength.FAIR) for fact in found if not is_shared or fact.field != Field.TITLE]
     return Display(not is_shared, full, facts)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from gmail_ingest.base.text import clean
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
@@ -10,20 +9,12 @@ from gmail_ingest.extract.headers.mailboxes import is_role
 
 MAX_VALUE_LENGTH = 200
 MAX_LINE_LENGTH = 300
-_MAX_OF_A_FIELD = {Field.PHONE: 12, Field.FAX: 12, Field.WEBSITE: 3, Field.SOCIAL: 8}
+_MAX_OF_A_FIELD: dict[str, int] = {Field.PHONE: 12, Field.FAX: 12, Field.WEBSITE: 3, Field.SOCIAL: 8}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _GARBLED = re.compile("\ufffd|[ÃÂ][\x80-\xbfŸ‰œ–]|â€|=\\?\\S+\\?[BbQq]\\?")
 
 
-class Fact(NamedTuple):
-    field: Field
-    value: str
-    line: str
-    label: str = ""
-    strength: Strength = Strength.STRONG
-
-
-def value_of(facts: Iterable[Fact], field: Field) -> str:
+def value_of(facts: Iterable[Claim], field: Field) -> str:
     return next((fact.value for fact in facts if fact.field is field), "")
 
 
@@ -32,10 +23,10 @@ class ContactDraft:
         self.email = email
         self.authority = authority
         self.is_person = True
-        self._origin = (Fact(Field.EMAIL, email, line, strength=strength), place)
-        self._facts: dict[Field, list[tuple[Fact, str]]] = {}
+        self._origin = (Claim(Field.EMAIL, email, line=line, strength=strength), place)
+        self._facts: dict[str, list[tuple[Claim, str]]] = {}
 
-    def add(self, facts: Iterable[Fact], place: str) -> None:
+    def add(self, facts: Iterable[Claim], place: str) -> None:
         """Of a field with one value, the first of the strongest stays."""
         for fact in facts:
             if not fact.value.strip() or len(fact.value) > MAX_VALUE_LENGTH or _GARBLED.search(fact.value):
@@ -54,17 +45,17 @@ class ContactDraft:
         origin, found_at = self._origin
         # A guess from a bare address must not overturn what another message showed.
         is_sure = Field.NAME in self._facts if self.is_person else is_role(self.email)
-        kind = Fact(Field.KIND, "person" if self.is_person else "organization", origin.line)
+        kind = Claim(Field.KIND, "person" if self.is_person else "organization", line=origin.line)
         kind = kind._replace(strength=origin.strength if is_sure else Strength.WEAK)
         others = (entry for entries in self._facts.values() for entry in entries)
         for fact, place in (self._origin, (kind, found_at), *others):
             value = self.email if fact.field is Field.EMAIL else tidy(fact.value)
             if value:
                 line = tidy(fact.line[:MAX_LINE_LENGTH])
-                yield Claim(self.email, fact.field, value, fact.label, self.authority, fact.strength, place, line)
+                yield fact._replace(value=value, authority=self.authority, place=place, line=line)
 
 
-def _bare(fact: Fact) -> str:
+def _bare(fact: Claim) -> str:
     """One site has many spellings."""
     return fact.value.rpartition("://")[2].removeprefix("www.").lower()
 

@@ -11,7 +11,7 @@ from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.body.quoting import divide, is_forward
 from gmail_ingest.extract.body.vcards import read_vcards
-from gmail_ingest.extract.cards import ContactDraft, Fact, value_of
+from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import is_named_after
 from gmail_ingest.extract.headers.authentication import is_authenticated
@@ -32,7 +32,7 @@ _MAX_FORWARDS = 20
 
 
 class Extraction(NamedTuple):
-    claims: list[Claim]
+    claims: dict[str, list[Claim]]  # by the address's identity key
     publication: str | None  # of a newsletter or list mail
 
 
@@ -80,7 +80,7 @@ class _Extractor:
                 # A colleague passed the newsletter on, and is not its publisher.
                 publication = self.forwarded_publication
                 self.cards.pop(identity_key(author.mailbox.email), None)
-        return Extraction([claim for card in self.cards.values() for claim in card.claims()], publication)
+        return Extraction({key: list(card.claims()) for key, card in self.cards.items()}, publication)
 
     def _is_wanted(self, email: str) -> bool:
         key = untagged_key(email)
@@ -156,7 +156,7 @@ class _Extractor:
         owners = [fact for fact in footer if fact.field is Field.ORGANIZATION]
         if not publisher.is_person and (shown := publisher_name(publisher.value(Field.ORGANIZATION))):
             line = f"{publisher.value(Field.ORGANIZATION)} <{publisher.email}>"
-            owners.insert(0, Fact(Field.ORGANIZATION, shown, line, strength=Strength.WEAK))
+            owners.insert(0, Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK))
         for card in (card for key, card in self.cards.items() if key not in known):
             # The publisher's other addresses are at its domain, or at one that spells its name.
             card.add((owner for owner in owners if is_named_after(domain_of(card.email), owner.value)), "publisher")
@@ -169,7 +169,7 @@ class _Extractor:
             name = value_of(facts, Field.NAME)
             if not name and author.is_person and names.owns(email, author.value(Field.NAME)):
                 name = author.value(Field.NAME)  # The author's second address.
-                facts.append(Fact(Field.NAME, name, line, strength=Strength.FAIR))
+                facts.append(Claim(Field.NAME, name, line=line, strength=Strength.FAIR))
             numbers = [fact for fact in facts if fact.field in (Field.PHONE, Field.FAX)]
             if identity_key(email) == identity_key(author.email):
                 if self.is_newsletter:

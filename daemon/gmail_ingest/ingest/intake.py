@@ -108,13 +108,15 @@ def _without_erased(arrival: Arrival, erased: Collection[int]) -> Arrival:
     """Mail that names an erased address keeps no text. erasure.py does the same to mail stored earlier."""
     parsed = arrival.parsed
     claims = parsed.claims or {}
-    authors = [key for key, said in claims.items() if any(claim[3] > Authority.THIRD_PARTY for claim in said)]
+    authors = [key for key, said in claims.items() if any(claim.authority > Authority.THIRD_PARTY for claim in said)]
     parsed = replace(parsed, subject=None, packed=None)
     if any(address_hash(author) in erased for author in (*authors, parsed.sender or "")):
         parsed.sender = parsed.sender_name = parsed.publication = None
     if claims:
         parsed.claims = {
-            key: [(*claim[:6], "") for claim in said] for key, said in claims.items() if address_hash(key) not in erased
+            key: [claim._replace(line="") for claim in said]
+            for key, said in claims.items()
+            if address_hash(key) not in erased
         }
     return replace(arrival, parsed=parsed, raw=arrival.raw and b"")
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, weigh
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.names import is_person
@@ -36,7 +35,7 @@ _MAX_LINES = 70
 _MAX_PROSE = 7
 
 
-def read_footer(text: str, email: str, region: str) -> list[Fact]:
+def read_footer(text: str, email: str, region: str) -> list[Claim]:
     footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
     brands = brands_of(domain_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
@@ -45,7 +44,7 @@ def read_footer(text: str, email: str, region: str) -> list[Fact]:
     start = offices[0] if offices else 0
     addresses = [(address, at) for address, at in postal_addresses(footer) if at in offices]
     staffed = [(address, at) for address, at in addresses if NUMBER.search(" ".join(footer[at + 1 : at + 3])[:30])]
-    facts = [Fact(Field.ADDRESS, address, footer[at]) for address, at in staffed[:1] or addresses[-1:]]
+    facts = [Claim(Field.ADDRESS, address, line=footer[at]) for address, at in staffed[:1] or addresses[-1:]]
     for at, line in enumerate(footer):
         is_small_print = at in offices or ((at in near_office or _LABELLED.match(line)) and not is_prose(line))
         if is_small_print and at > start - 4:
@@ -92,19 +91,19 @@ def _footer(lines: Sequence[str]) -> list[str]:
     return footer[::-1]
 
 
-def _owner(footer: Sequence[str], address_lines: Sequence[int], brands: Sequence[str]) -> Fact | None:
+def _owner(footer: Sequence[str], address_lines: Sequence[int], brands: Sequence[str]) -> Claim | None:
     for line in reversed(footer):
         is_notice = "©" in line or "aid for" in line or "AID FOR" in line or "opyright" in line
         if is_notice and (found := _OWNER.search(line[:1000])):
             owner = _OWNER_END.split(found[1])[0].strip(" *.")
             is_named = is_phrase(_YEAR.sub("", owner)) and not owner.islower() and not is_person(owner)
             if is_named and not owner.lower().startswith("all "):
-                return Fact(Field.ORGANIZATION, owner, line, strength=Strength.WEAK)
+                return Claim(Field.ORGANIZATION, owner, line=line, strength=Strength.WEAK)
     for at in address_lines[-1:]:
         for line in reversed(footer[max(at - 2, 0) : at + 1]):
             for phrase in phrases_of(line[:250])[:1]:
                 if weigh(phrase, brands) is AffiliationCues.CERTAIN and not is_person(phrase):
-                    return Fact(Field.ORGANIZATION, phrase, line, strength=Strength.WEAK)
+                    return Claim(Field.ORGANIZATION, phrase, line=line, strength=Strength.WEAK)
     return None
 
 

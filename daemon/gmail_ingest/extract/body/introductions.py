@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gmail_ingest.contacts.claims import Field, Strength
-from gmail_ingest.extract.cards import Fact
+from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, weigh
 from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of
 
@@ -14,15 +13,15 @@ _INTRODUCTION = re.compile(
 )
 
 
-def read_introduction(lines: Sequence[str], email: str) -> Iterator[Fact]:
+def read_introduction(lines: Sequence[str], email: str) -> Iterator[Claim]:
     """From an opening such as "I am the press secretary at Acme"."""
     found = _INTRODUCTION.search(" ".join(lines[:8])[:600])
     if found and is_title(found[1]) and weigh(found[2], brands_of(domain_of(email))) >= AffiliationCues.INSTITUTION:
-        yield Fact(Field.TITLE, found[1], found[0], strength=Strength.WEAK)
-        yield Fact(Field.ORGANIZATION, found[2], found[0], strength=Strength.WEAK)
+        yield Claim(Field.TITLE, found[1], line=found[0], strength=Strength.WEAK)
+        yield Claim(Field.ORGANIZATION, found[2], line=found[0], strength=Strength.WEAK)
 
 
-def read_organization_header(value: str, email: str) -> Iterator[Fact]:
+def read_organization_header(value: str, email: str) -> Iterator[Claim]:
     """People also put jokes there, so the words must look like an organization's."""
     if value and weigh(value[:200], brands_of(domain_of(email))) >= AffiliationCues.BUSINESS:
-        yield Fact(Field.ORGANIZATION, value, f"Organization: {value}", strength=Strength.WEAK)
+        yield Claim(Field.ORGANIZATION, value, line=f"Organization: {value}", strength=Strength.WEAK)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.owners import (
     ANY_ADDRESS,
@@ -15,7 +15,6 @@ from gmail_ingest.extract.body.owners import (
     name_nearby,
     names_in,
 )
-from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, read_affiliation, repeats_brand, weigh
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, read_phones
@@ -51,7 +50,7 @@ _MAX_OCCURRENCES = 3
 class Mention(NamedTuple):
     email: str
     line: str
-    facts: list[Fact]
+    facts: list[Claim]
 
 
 def find_mentions(
@@ -115,13 +114,13 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
     if column := _column_above(text, found):
         before, after = column, ""
-    facts: list[Fact] = []
+    facts: list[Claim] = []
     between = None
     if named := name_before(before, after, found.email):
         name, start, end = named
         between = before[end:]
         name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
-        facts.append(Fact(Field.NAME, name.full, name_line))
+        facts.append(Claim(Field.NAME, name.full, line=name_line))
         facts += _affiliation(before[:start], between, name, found.email, name_line)
         if not is_prose(name_line) and len(between) < 15:
             facts += _title_below(after, found.email)
@@ -129,11 +128,11 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
         facts += _heading(before, found.email)
         label = _TITLE_AS_LABEL.search(before.rpartition("\n")[2][-80:])
         if label and not is_role(found.email) and is_title(label[1]) and label[1][0].isupper():
-            facts.append(Fact(Field.TITLE, label[1], line))
+            facts.append(Claim(Field.TITLE, label[1], line=line))
         if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
-            facts.append(Fact(Field.NAME, other, line))
+            facts.append(Claim(Field.NAME, other, line=line))
         elif given := given_name_before(before, found.email):
-            facts.append(Fact(Field.NAME, given, line, strength=Strength.WEAK))
+            facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK))
     locale = Locale(before + after, [found.email, sender], region)
     lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
     facts += [fact for text in lines for fact in read_phones(text, locale)]
@@ -153,7 +152,7 @@ def _column_above(text: str, found: Found) -> str:
     return "".join(reversed([f"{row[-1 - right.count(' | ')]}\n" for row in rows if "@" not in row[-1]]))
 
 
-def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Fact]:
+def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Claim]:
     phrases: list[tuple[str, str]] = []
     lead = before.rpartition("\n")[2]
     label = re.split(r"[.|;] |\b(?:our|the|contact|to|my) (?:new )?", lead)[-1].strip(" :,*-–")
@@ -171,12 +170,12 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
             phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + ANY_ADDRESS)]
     yield from read_affiliation(phrases[:6], brands_of(domain_of(email)), trusted=False)
     if academic := _ACADEMIC.search(lead[-40:]):
-        yield Fact(Field.TITLE, academic[1], line)
+        yield Claim(Field.TITLE, academic[1], line=line)
     elif name.office:
-        yield Fact(Field.TITLE, name.office, line)
+        yield Claim(Field.TITLE, name.office, line=line)
 
 
-def _title_below(after: str, email: str) -> Iterator[Fact]:
+def _title_below(after: str, email: str) -> Iterator[Claim]:
     """Where the name is a link the title comes next, unless it heads the next person's entry."""
     rest, below, following = (*after.split("\n", 3), "", "")[:3]
     is_whole = after.count("\n") > 1
@@ -188,7 +187,7 @@ def _title_below(after: str, email: str) -> Iterator[Fact]:
         yield from read_affiliation(phrases, brands_of(domain_of(email)), trusted=False)
 
 
-def _heading(before: str, email: str) -> Iterator[Fact]:
+def _heading(before: str, email: str) -> Iterator[Claim]:
     """The organization named just above an address, if the domain bears it out."""
     brands = brands_of(domain_of(email))
     for line in reversed((before + ANY_ADDRESS).split("\n")[1:][-4:]):
@@ -203,7 +202,7 @@ def _heading(before: str, email: str) -> Iterator[Fact]:
                 and " to " not in phrase.lower()
                 and not is_title(phrase)
             ):
-                yield Fact(Field.ORGANIZATION, phrase, line.removesuffix(ANY_ADDRESS))
+                yield Claim(Field.ORGANIZATION, phrase, line=line.removesuffix(ANY_ADDRESS))
                 return
 
 

@@ -6,9 +6,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold
-from gmail_ingest.contacts.claims import Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.cards import Fact
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import (
     AffiliationCues,
@@ -43,7 +42,7 @@ _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
 
 
 class Signature(NamedTuple):
-    facts: list[Fact]
+    facts: list[Claim]
     start: int
     end: int
 
@@ -198,11 +197,11 @@ class _Run:
                 facts += _logos(self.lines[max(start - 1, 0) : end], brands)
             facts += found
             if self.email.endswith(".gov"):  # There a department is the employer, unless a better one came first.
-                facts += [Fact(Field.ORGANIZATION, *entry) for entry in phrases[:4] if _is_agency(entry[0])]
+                facts += [Claim(Field.ORGANIZATION, text, line=line) for text, line in phrases[:4] if _is_agency(text)]
         if name:
-            facts += [Fact(Field.TITLE, name.office, self.lines[anchor])] if name.office else []
+            facts += [Claim(Field.TITLE, name.office, line=self.lines[anchor])] if name.office else []
             strength = Strength.STRONG if trusted else Strength.WEAK
-            facts.append(Fact(Field.NAME, name.full, self.lines[anchor], strength=strength))
+            facts.append(Claim(Field.NAME, name.full, line=self.lines[anchor], strength=strength))
         return Signature(facts, start, end)
 
     def _end(self, anchor: int) -> int:
@@ -265,24 +264,24 @@ def _is_agency(phrase: str) -> bool:
     return phrase.startswith("Department of ") and is_phrase(phrase)
 
 
-def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Fact]:
+def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Claim]:
     """A logo's description, where it spells out the sender's domain."""
     for line in lines:
         for text in _LOGO.findall(line):
             is_name = is_phrase(text) and not text.islower() and "." not in text[:-1] and len(text.split()) < 5
             if is_name and repeats_brand(text, brands) and _NOT_A_LOGO.isdisjoint(words_of(text)):
-                yield Fact(Field.ORGANIZATION, text, line)
+                yield Claim(Field.ORGANIZATION, text, line=line)
 
 
-def _details(block: Sequence[str], email: str, region: str) -> list[Fact]:
+def _details(block: Sequence[str], email: str, region: str) -> list[Claim]:
     """The phones, postal address and links in a few lines."""
     locale = Locale("\n".join(block), [email], region)
     brands = brands_of(domain_of(email))
-    facts: list[Fact] = []
+    facts: list[Claim] = []
     for above, line in zip(["", *block], block, strict=False):
         facts += read_phones(line, locale, above)
         facts += read_links(line, brands, any_site=True)
-    facts += [Fact(Field.ADDRESS, address, block[at]) for address, at in postal_addresses(block)][:1]
+    facts += [Claim(Field.ADDRESS, address, line=block[at]) for address, at in postal_addresses(block)][:1]
     return facts
 
 

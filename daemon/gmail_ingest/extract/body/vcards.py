@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import Field
-from gmail_ingest.extract.cards import Fact
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.names import read_name
 from gmail_ingest.extract.fields.phones import NUMBER, Locale
@@ -26,7 +25,7 @@ _MAX_PROPERTIES = 60
 
 class VCard(NamedTuple):
     emails: list[str]
-    facts: list[Fact]
+    facts: list[Claim]
 
 
 def read_vcards(text: str, region: str) -> Iterator[VCard]:
@@ -48,19 +47,23 @@ def _decoded(value: str, options: str) -> str:
     return decode(binascii.a2b_qp(value.encode()), options.partition("charset=")[2].partition(";")[0])
 
 
-def _facts(name: str, options: str, value: str, locale: Locale) -> Iterator[Fact]:
+def _facts(name: str, options: str, value: str, locale: Locale) -> Iterator[Claim]:
     line = f"{name}:{value}"
     parts = [re.sub(r"\\(.)", r"\1", re.sub(r"\\[nN]|\r?\n", ", ", part)).strip() for part in _COMPONENT.split(value)]
     if name in ("FN", "N"):
         if person := read_name(parts[0] if name == "FN" else " ".join([*parts[1:3], parts[0]])):
-            yield Fact(Field.NAME, person.full, line)
+            yield Claim(Field.NAME, person.full, line=line)
     elif name in ("ORG", "TITLE"):
-        yield Fact(Field.ORGANIZATION if name == "ORG" else Field.TITLE, parts[0], line)
+        yield Claim(Field.ORGANIZATION if name == "ORG" else Field.TITLE, parts[0], line=line)
     elif name == "ADR":
-        yield Fact(Field.ADDRESS, ", ".join(filter(None, parts)), line)
+        yield Claim(Field.ADDRESS, ", ".join(filter(None, parts)), line=line)
     elif name == "TEL" and "pager" not in options:
         if (number := NUMBER.search(value)) and (full := locale.read(number[0], labelled=True)):
             label = next((label for kind, label in _PHONE_LABELS.items() if kind in options), "")
-            yield Fact(Field.FAX, full, line) if "fax" in options else Fact(Field.PHONE, full, line, label)
+            yield (
+                Claim(Field.FAX, full, line=line)
+                if "fax" in options
+                else Claim(Field.PHONE, full, line=line, label=label)
+            )
     elif name in ("URL", "X-SOCIALPROFILE"):
         yield from read_links(f"URL: {parts[0]}", (), any_site=True)

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from gmail_ingest.contacts.claims import Field
-from gmail_ingest.extract.cards import Fact
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.places import is_place
 from gmail_ingest.extract.headers.mailboxes import brands_of
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
@@ -158,7 +157,7 @@ def _is_unspaced(phrase: str) -> bool:
     return len(phrase) > 3 and phrase[-1] >= "\u3040"
 
 
-def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Fact]:
+def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Claim]:
     """The title and organization among (phrase, line) pairs that follow a name.
 
     Only a `trusted` block, which is surely a signature, may name an organization by its position alone.
@@ -166,7 +165,7 @@ def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], 
     divided = [_divide(phrase, brands) for phrase, _ in phrases]
     roles = [role for role, _ in divided]
     for at in [at for at, role in enumerate(roles[:5]) if role][:1]:
-        yield Fact(Field.TITLE, roles[at], phrases[at][1])
+        yield Claim(Field.TITLE, roles[at], line=phrases[at][1])
     best, organization = AffiliationCues.DEPARTMENT if trusted else AffiliationCues.POSITION, None
     for at, (_, bodies) in enumerate(divided):
         is_beside_title = bool(roles[at - 1]) if at else any(roles[1:2]) and not roles[0]
@@ -178,7 +177,7 @@ def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], 
             if evidence > best and (
                 evidence > AffiliationCues.POSITION or (is_beside_title and is_alone and index == 0)
             ):
-                best, organization = evidence, Fact(Field.ORGANIZATION, _without_stop(body), phrases[at][1])
+                best, organization = evidence, Claim(Field.ORGANIZATION, _without_stop(body), line=phrases[at][1])
     if organization:
         yield organization
 

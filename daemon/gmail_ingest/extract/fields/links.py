@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gmail_ingest.contacts.claims import Field
-from gmail_ingest.extract.cards import Fact
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.headers.mailboxes import brands_of, site_of
 
 URL = re.compile(
@@ -34,12 +33,12 @@ _NOT_A_WEBSITE = re.compile(
 )
 
 
-def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[Fact]:
+def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[Claim]:
     """With `any_site`, a home page that stands alone or after a label counts even at another domain."""
     if "@" in line:
         for network, handle in _HANDLE.findall(line):
             site = "x.com" if network.lower() in ("x", "twitter") else f"{network.lower()}.com"
-            yield Fact(Field.SOCIAL, f"https://{site}/{handle}", line, _PROFILES[site][0])
+            yield Claim(Field.SOCIAL, f"https://{site}/{handle}", line=line, label=_PROFILES[site][0])
     if "." not in line:
         return
     for link in URL.finditer(line):
@@ -48,7 +47,7 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
             network, shape = _PROFILES[site]
             path = path.partition("?")[0].rstrip("/")
             if re.fullmatch(shape, path) and not _NOT_A_PROFILE.search(path):
-                yield Fact(Field.SOCIAL, f"https://{site.replace('twitter', 'x')}{path}", line, network)
+                yield Claim(Field.SOCIAL, f"https://{site.replace('twitter', 'x')}{path}", line=line, label=network)
         elif "?" not in path and len(path) < 50:
             is_own = not set(brands).isdisjoint(brands_of(host))
             is_labelled = bool(_WEBSITE_LABEL.search(line[max(link.start() - 20, 0) : link.start()]))
@@ -59,4 +58,4 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
             if (is_own and (is_home or is_labelled) and (is_explicit or host == site)) or (
                 any_site and is_explicit and is_set_apart and not _NOT_A_WEBSITE.search(host)
             ):
-                yield Fact(Field.WEBSITE, f"{link[1] or 'https://'}{host}{path}", line)
+                yield Claim(Field.WEBSITE, f"{link[1] or 'https://'}{host}{path}", line=line)

@@ -6,8 +6,7 @@ from functools import cached_property, lru_cache
 
 import phonenumbers
 
-from gmail_ingest.contacts.claims import Field
-from gmail_ingest.extract.cards import Fact
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.places import regions_in
 from gmail_ingest.extract.lexicon.words import WordList, read_table, squeeze, words_of
 
@@ -94,7 +93,7 @@ def to_e164(number: str, region: str) -> str | None:
     return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)
 
 
-def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Fact]:
+def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
     """`above` is the line before, where a label may stand alone."""
     if len(line) > _MAX_LINE or not NUMBER.search(line):
         return
@@ -125,7 +124,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Fact]:
         if full and full not in seen and label != "pager":
             seen.add(full)
             kind = Field.FAX if label == "fax" else Field.PHONE
-            yield Fact(kind, full, line, label if label in ("work", "mobile", "home") else "")
+            yield Claim(kind, full, line=line, label=label if label in ("work", "mobile", "home") else "")
 
 
 def _is_crowded(number: str, american: re.Match[str]) -> bool:

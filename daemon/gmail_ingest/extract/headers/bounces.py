@@ -2,7 +2,8 @@
 
 import re
 
-from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field
+from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.body.mentions import too_many_contacts
 from gmail_ingest.extract.cards import MAX_LINE_LENGTH, tidy
 from gmail_ingest.extract.headers.mailboxes import is_machine
@@ -49,17 +50,17 @@ def is_bounce(mail: Mail) -> bool:
     return is_automatic and bool(_SUBJECT.search(mail.subject))
 
 
-def bounce_claims(mail: Mail) -> list[Claim]:
+def bounce_claims(mail: Mail) -> dict[str, list[Claim]]:
     reports = mail.parts(*_REPORT_TYPES)
     failures = _from_reports([part.text for part in reports]) if reports else _from_text(mail)
     if len(failures) > MAX_CONTACTS:
         raise too_many_contacts()
-    return [
-        Claim(email, Field.BOUNCED, status, "", Authority.THIRD_PARTY, Strength.STRONG, "bounce", line)
+    return {
+        identity_key(email): [Claim(Field.BOUNCED, status, place="bounce", line=line)]
         for email, status in failures.items()
         if not _ADDRESS_IS_SOUND.match(status) and not is_machine(email)
         for line in [tidy(f"{email}: {status}: {mail.subject}")[:MAX_LINE_LENGTH]]
-    ]
+    }
 
 
 def _from_reports(reports: list[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import zstandard
 
 from gmail_ingest.base.sources import Source
-from gmail_ingest.contacts.evidence import Said
+from gmail_ingest.contacts.claims import Claim
 from gmail_ingest.mail.problems import Unreadable
 
 # A batch ends at either: enough to spread the cost of a transaction, and little enough for a small VM.
@@ -33,7 +33,7 @@ class Parsed:
     publication: str | None = None
     date: datetime | None = None
     named: set[str] = field(default_factory=set)  # every address in the message
-    claims: dict[str, list[Said]] | None = None  # by identity key; None where extraction did not finish
+    claims: dict[str, list[Claim]] | None = None  # by identity key; None where extraction did not finish
     packed: bytes | None = None
     problem: Unreadable | None = None  # Set means quarantine, whatever else could be read.
     text: str | None = None  # for a job that asks for it, if the body could be read

@@ -9,8 +9,6 @@ from contextlib import suppress
 
 import zstandard
 
-from gmail_ingest.contacts.evidence import Said
-from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.message import extract
 from gmail_ingest.ingest.workers.jobs import Job, Parsed, unparsed
 from gmail_ingest.mail.mime.address_scan import named_addresses
@@ -46,12 +44,8 @@ def parse(job: Job, phone_region: str) -> Parsed:
     except Exception as error:
         parsed.problem = _as_problem(error)
         return parsed
-    claims: dict[str, list[Said]] = {}
-    for email, field, value, label, authority, strength, place, line in extraction.claims:
-        said = (str(field), value, label, int(authority), int(strength), place, line)
-        claims.setdefault(identity_key(email), []).append(said)
-    parsed.claims = claims
-    parsed.named.update(claims)
+    parsed.claims = extraction.claims
+    parsed.named.update(extraction.claims)
     parsed.publication = extraction.publication
     if parsed.problem:
         parsed.named |= unparsed(job.raw, parsed.problem).named

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmail_ingest.base.clock import UNDATED
-from gmail_ingest.contacts.claims import Field
-from gmail_ingest.contacts.evidence import Evidence, Said, condense, witnessed
+from gmail_ingest.contacts.claims import Claim, Field
+from gmail_ingest.contacts.evidence import condense, witnessed
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     message_id: int
     source: str
     received_at: datetime
-    said: list[Said]
+    said: list[Claim]
 
     @property
     def makes_contact(self) -> bool:
@@ -34,7 +34,7 @@ class Absorbed(NamedTuple):
 
 @dataclass(slots=True)
 class _Address:
-    evidence: list[Evidence] = field(default_factory=list)
+    evidence: list[Claim] = field(default_factory=list)
     feeds: set[str] = field(default_factory=set)
     dates: list[datetime] = field(default_factory=list)
 
@@ -141,8 +141,8 @@ async def drop_unclaimed(connection: Connection, address_ids: Collection[int]) -
     )
 
 
-def load_evidence(stored: Iterable[Sequence[object]]) -> list[Evidence]:
-    return list(map(Evidence._make, stored))
+def load_evidence(stored: Iterable[Sequence[Any]]) -> list[Claim]:
+    return [Claim(*claim) for claim in stored]
 
 
 async def _save(connection: Connection, addresses: dict[int, _Address]) -> None:

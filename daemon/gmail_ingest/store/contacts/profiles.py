@@ -7,7 +7,7 @@ from datetime import datetime
 import asyncpg
 
 from gmail_ingest.contacts.card import derive_card, name_key, search_text
-from gmail_ingest.contacts.evidence import Evidence
+from gmail_ingest.contacts.claims import Claim
 from gmail_ingest.contacts.identity import is_own
 from gmail_ingest.store.contacts.addresses import load_evidence
 from gmail_ingest.store.postgres.connection import Connection
@@ -82,7 +82,7 @@ async def members(connection: Connection, contact_ids: Collection[int]) -> dict[
     return groups
 
 
-def evidence_of(address: asyncpg.Record) -> list[Evidence]:
+def evidence_of(address: asyncpg.Record) -> list[Claim]:
     return load_evidence(address["edits"] + address["evidence"])
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gmail_ingest.contacts.card import spelling
-from gmail_ingest.contacts.claims import Authority, Field
-from gmail_ingest.contacts.evidence import Evidence, condense, standing
+from gmail_ingest.contacts.claims import Authority, Claim, Field
+from gmail_ingest.contacts.evidence import condense, standing
 from gmail_ingest.store.contacts import profiles
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -21,7 +21,7 @@ class ValueEvidence:
     message_id: int | None
 
     @classmethod
-    def of(cls, claim: Evidence) -> "ValueEvidence":
+    def of(cls, claim: Claim) -> "ValueEvidence":
         authority = Authority(claim.authority).name.lower()
         return cls(claim.value, claim.label, authority, claim.place, claim.line, claim.date, claim.message_id or None)
 
@@ -43,7 +43,7 @@ class Address:
 async def of_contact(connection: Connection, contact_id: int) -> tuple[list[Address], dict[str, FieldEvidence]]:
     """Reads the condensed evidence alone, so the number of messages does not matter."""
     addresses = []
-    claims: list[Evidence] = []
+    claims: list[Claim] = []
     for member in (await profiles.members(connection, [contact_id]))[contact_id]:
         claims += (evidence := profiles.evidence_of(member))
         mailed = condense(claim for claim in evidence if claim.field == Field.EMAIL and claim.message_id)
