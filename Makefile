@@ -15,7 +15,7 @@ install: .venv/run.installed
 
 test: install .venv/dev.installed
 	@scripts/require chromium promtool systemd-analyze || echo "The tests that need those will skip."
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(TESTS)
 
 soak: install .venv/dev.installed
 	SOAK=1 $(BIN)/pytest tests/faults --timeout 3600

@@ -108,7 +108,7 @@ async def test_an_older_backup_is_migrated_as_it_is_restored(database, environme
     await take_in(database, signed())
     with (tmp_path / "old.backup").open("w+b") as file:
         await backup.write_backup(database, file, clock.now())
-        (later := tmp_path / "later.sql").write_text("ALTER TABLE profiles ADD colour text DEFAULT 'green'")
+        later = "ALTER TABLE profiles ADD colour text DEFAULT 'green'"
         monkeypatch.setitem(schema.MIGRATIONS, schema.LATEST + 1, later)
         monkeypatch.setattr(schema, "LATEST", schema.LATEST + 1)
         async with open_database(load_settings(environment), create=True) as upgraded:

@@ -6,13 +6,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.extract.body.introductions import read_introduction
 from gmail_ingest.extract.body.signatures import find_signature
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, read_affiliation, weigh
 from gmail_ingest.extract.headers.envelope import Author
-from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_free_mail, is_machine, is_role, local_words
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_free_mail, is_machine, is_role, local_words
 from gmail_ingest.extract.lexicon.words import squeeze
 from gmail_ingest.mail.mime.addresses import NamedAddress
 
@@ -54,7 +57,7 @@ def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
         )
     aside = shown.partition("(")[2].rstrip(")") if in_newsletter else ""
     if affiliation := name.affiliation or aside:
-        found = list(read_affiliation([(affiliation, line)], brands_of(domain_of(email)), trusted=False))
+        found = list(read_affiliation([(affiliation, line)], brands_of(host_of(email)), trusted=False))
         if not found and in_newsletter and name.affiliation and is_phrase(affiliation):
             found = [Claim(Field.ORGANIZATION, affiliation, line=line)]
         facts += [fact._replace(strength=Strength.FAIR) for fact in found if not is_shared or fact.field != Field.TITLE]

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract.authors import describe_author, header_line, read_display
 from gmail_ingest.extract.body.footers import publisher_name, read_footer
@@ -18,7 +21,6 @@ from gmail_ingest.extract.headers.authentication import is_authenticated
 from gmail_ingest.extract.headers.bounces import bounce_claims, is_bounce
 from gmail_ingest.extract.headers.envelope import Author, Envelope
 from gmail_ingest.extract.headers.mailboxes import (
-    domain_of,
     is_free_mail,
     is_machine,
     is_on_list_host,
@@ -159,7 +161,7 @@ class _Extractor:
             owners.insert(0, Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK))
         for card in (card for key, card in self.cards.items() if key not in known):
             # The publisher's other addresses are at its domain, or at one that spells its name.
-            card.add((owner for owner in owners if is_named_after(domain_of(card.email), owner.value)), "publisher")
+            card.add((owner for owner in owners if is_named_after(host_of(card.email), owner.value)), "publisher")
             card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
 
     def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:

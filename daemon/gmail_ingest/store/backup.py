@@ -19,14 +19,9 @@ from gmail_ingest.store.postgres import schema
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
-# Each before those that refer to it.
-TABLES = (
-    *("mailboxes", "feeds", "messages", "message_texts", "quarantine", "ledger"),
-    *("addresses", "claims", "profiles", "erasures", "own_addresses", "ingestion_runs"),
-)
 TOTALS = ("ledger_counts", "run_hours")  # Triggers fill these again.
-FUNCTIONS = ("count_ledger", "total_runs", "raise_watermark", "contact_terms")
-_NUMBERED = ("mailboxes", "messages", "addresses", "ingestion_runs")
+TABLES = tuple(table for table in schema.created("TABLE") if table not in TOTALS)
+FUNCTIONS = schema.created("FUNCTION")
 _MANIFEST = "gmail-ingest-backup.json"
 
 
@@ -60,8 +55,14 @@ async def _dump(connection: Connection, output: IO[bytes], now: datetime) -> Non
             archive.compression = zipfile.ZIP_STORED if table == "message_texts" else zipfile.ZIP_DEFLATED
             with archive.open(f"{table}.copy", "w", force_zip64=True) as member:
                 await connection.copy_from_table(table, output=cast(BinaryIO, member), format="binary")
-        last_id = "SELECT pg_sequence_last_value(pg_get_serial_sequence($1, 'id'))"
-        last_ids = {table: await connection.fetchval(last_id, table) for table in _NUMBERED}
+        last_ids = await connection.fetchval(
+            """
+            SELECT jsonb_object_agg(name, pg_sequence_last_value(pg_get_serial_sequence(name, 'id')))
+            FROM unnest($1::text[]) AS name JOIN pg_attribute ON attrelid = name::regclass
+            WHERE attname = 'id' AND attidentity <> ''
+            """,
+            TABLES,
+        )
         manifest = Manifest(schema=schema.LATEST, made_at=now.isoformat(), tables=list(TABLES), last_ids=last_ids)
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=2))
 

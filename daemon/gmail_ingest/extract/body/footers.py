@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from itertools import islice
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, weigh
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.names import is_person
 from gmail_ingest.extract.fields.phones import NUMBER, Locale, read_phones
 from gmail_ingest.extract.fields.places import has_postcode, postal_addresses
-from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of
+from gmail_ingest.extract.headers.mailboxes import brands_of
 from gmail_ingest.extract.lexicon.words import read_entries, squeeze
 
 _OWNER = re.compile(
@@ -37,7 +40,7 @@ _MAX_PROSE = 7
 
 def read_footer(text: str, email: str, region: str) -> list[Claim]:
     footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
-    brands = brands_of(domain_of(email))
+    brands = brands_of(host_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
     offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line) and not _is_venue(footer, at)])
     near_office = {at + step for at in offices for step in range(-1, 4)}

@@ -6,6 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.owners import (
     ANY_ADDRESS,
@@ -18,7 +21,7 @@ from gmail_ingest.extract.body.owners import (
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, read_affiliation, repeats_brand, weigh
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, read_phones
-from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_placeholder, is_role
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_placeholder, is_role
 from gmail_ingest.extract.lexicon.words import WordList, words_of
 from gmail_ingest.mail.limits import MAX_CONTACTS
 from gmail_ingest.mail.mime.addresses import Found, find_addresses
@@ -168,7 +171,7 @@ def _affiliation(before: str, between: str, name: names.Name, email: str, line: 
         if not is_prose(lead + name.full + first):
             phrases += [(phrase, other) for other in others[:-1] for phrase in phrases_of(other)]
             phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + ANY_ADDRESS)]
-    yield from read_affiliation(phrases[:6], brands_of(domain_of(email)), trusted=False)
+    yield from read_affiliation(phrases[:6], brands_of(host_of(email)), trusted=False)
     if academic := _ACADEMIC.search(lead[-40:]):
         yield Claim(Field.TITLE, academic[1], line=line)
     elif name.office:
@@ -184,12 +187,12 @@ def _title_below(after: str, email: str) -> Iterator[Claim]:
     has_name = any(names.is_person(name.full) for name, _, _ in names_in(f"{below}, {following}"))
     if not rest.strip(" >)") and is_title(below) and not has_name and is_whole:
         phrases = [(phrase, below) for phrase in phrases_of(below)]
-        yield from read_affiliation(phrases, brands_of(domain_of(email)), trusted=False)
+        yield from read_affiliation(phrases, brands_of(host_of(email)), trusted=False)
 
 
 def _heading(before: str, email: str) -> Iterator[Claim]:
     """The organization named just above an address, if the domain bears it out."""
-    brands = brands_of(domain_of(email))
+    brands = brands_of(host_of(email))
     for line in reversed((before + ANY_ADDRESS).split("\n")[1:][-4:]):
         if not line:
             return

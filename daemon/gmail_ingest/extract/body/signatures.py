@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import (
@@ -21,7 +24,7 @@ from gmail_ingest.extract.fields.affiliations import (
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, Locale, read_phones
 from gmail_ingest.extract.fields.places import postal_addresses
-from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_role, local_words
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
@@ -168,7 +171,7 @@ class _Run:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
         facts = _details(block, self.email, region)
-        brands = brands_of(domain_of(self.email))
+        brands = brands_of(host_of(self.email))
         for fact in facts:
             if fact.field is Field.WEBSITE:
                 brands += brands_of(fact.value.split("/")[2])
@@ -242,7 +245,7 @@ class _Run:
         if not self.name or self.lines[at - 1] or len(line) > 40 or not names.is_person(line) or not is_title(below):
             return False
         is_ours = not set(names.name_words(line)).isdisjoint(names.name_words(self.name))
-        return not is_ours and not repeats_brand(line, brands_of(domain_of(self.email)))
+        return not is_ours and not repeats_brand(line, brands_of(host_of(self.email)))
 
     def _is_someone_else(self, line: str) -> bool:
         """As in a list of a committee's members: a name, then an institution or an address."""
@@ -250,7 +253,7 @@ class _Run:
         other = entry and names.read_name(entry[1])
         if not entry or not other or not names.could_be_person(other.full) or names.same_person(other.full, self.name):
             return False
-        if len(other.full.split()) < 2 or repeats_brand(other.full, brands_of(domain_of(self.email))):
+        if len(other.full.split()) < 2 or repeats_brand(other.full, brands_of(host_of(self.email))):
             return False
         rest = line[entry.end() :]
         if "Member of " in rest:
@@ -276,7 +279,7 @@ def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Claim]:
 def _details(block: Sequence[str], email: str, region: str) -> list[Claim]:
     """The phones, postal address and links in a few lines."""
     locale = Locale("\n".join(block), [email], region)
-    brands = brands_of(domain_of(email))
+    brands = brands_of(host_of(email))
     facts: list[Claim] = []
     for above, line in zip(["", *block], block, strict=False):
         facts += read_phones(line, locale, above)

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.extract.headers.mailboxes import brands_of, site_of
+from gmail_ingest.contacts.domains import (
+    registered_domain,
+)
+from gmail_ingest.extract.headers.mailboxes import brands_of
 
 URL = re.compile(
     r"(?<![\w@./-])(https?://)?((?:[A-Za-z0-9-]{1,63}+\.){1,6}[a-z]{2,12})(?![\w@-]|\.\w)(/[^\s<>|\"*)\]]{0,200})?"
@@ -43,7 +46,7 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
         return
     for link in URL.finditer(line):
         host, path = link[2].lower(), (link[3] or "").rstrip(".,;/")
-        if (site := site_of(host)) in _PROFILES:
+        if (site := registered_domain(host)) in _PROFILES:
             network, shape = _PROFILES[site]
             path = path.partition("?")[0].rstrip("/")
             if re.fullmatch(shape, path) and not _NOT_A_PROFILE.search(path):

@@ -5,8 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.extract.fields.affiliations import is_title, names_a_body
-from gmail_ingest.extract.headers.mailboxes import brands_of, domain_of, is_role, local_words
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.words import read_entries, squeeze, words_of
 
 GIVEN_NAMES = frozenset(read_entries("given_names"))
@@ -257,7 +260,7 @@ def is_brand(email: str, name: str) -> bool:
     words = name_words(name)
     if not words or words[0] in GIVEN_NAMES:
         return False
-    return name.isupper() or any(brand in (*words, "".join(words)) for brand in brands_of(domain_of(email)))
+    return name.isupper() or any(brand in (*words, "".join(words)) for brand in brands_of(host_of(email)))
 
 
 def looks_personal(email: str) -> bool:

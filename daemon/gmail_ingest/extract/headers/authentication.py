@@ -2,7 +2,9 @@
 
 import re
 
-from gmail_ingest.extract.headers.mailboxes import domain_of
+from gmail_ingest.contacts.domains import (
+    host_of,
+)
 from gmail_ingest.mail.mime.reader import Mail
 
 # Gmail repeats the sender's envelope address in comments and quotes. A header counts only if all of it has the
@@ -26,7 +28,7 @@ def is_authenticated(mail: Mail) -> bool:
     server, *results = header.lower().removesuffix(";").split(";")
     if server != "mx.google.com":
         return False
-    sender = domain_of(mail.sender.email)
+    sender = host_of(mail.sender.email)
     is_vouched = False
     for text in results:
         result = _RESULT.fullmatch(text)
@@ -34,7 +36,7 @@ def is_authenticated(mail: Mail) -> bool:
             return False
         method, verdict, properties = result.groups()
         if verdict == "pass" and method in _IDENTITY and (identity := _IDENTITY[method].search(properties)):
-            domain = domain_of(identity[1])
+            domain = host_of(identity[1])
             # Strangers may share a parent domain. DMARC knows which do, and names the domain that holds the policy.
             is_vouched |= domain == sender or (method == "dmarc" and sender.endswith(f".{domain}"))
     return is_vouched

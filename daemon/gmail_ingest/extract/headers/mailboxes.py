@@ -4,14 +4,18 @@ import re
 from functools import lru_cache
 
 from gmail_ingest.base.folding import fold
+from gmail_ingest.contacts.domains import (
+    PUBLISHING_PLATFORMS,
+    host_of,
+    is_provider,
+    organization_domain,
+    registered_domain,
+)
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
 
 _ROLES = WordList("role_mailboxes")
 _MACHINES = WordList("machine_mailboxes")
 _MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
-_FREE_MAIL = frozenset(read_entries("free_mail_domains"))
-_PLATFORMS = frozenset(read_entries("shared_domains"))
-_SHARED_DOMAINS = _FREE_MAIL | _PLATFORMS
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
@@ -28,11 +32,6 @@ _TOKEN = re.compile(r"\d{7}.*\D\d|\d{12}|(?:\d[a-z]+){4}|(?=[a-f]*\d+[a-f]+\d)[0
 _PLACEHOLDER = re.compile(
     r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
 )
-_SECOND_LEVELS = frozenset(["co", "com", "org", "net", "ac", "edu", "gov", "gouv", "gob", "or", "ne", "go", "gc"])
-
-
-def domain_of(email: str) -> str:
-    return email.rpartition("@")[2]
 
 
 def _is_within(domain: str, domains: frozenset[str]) -> bool:
@@ -41,7 +40,7 @@ def _is_within(domain: str, domains: frozenset[str]) -> bool:
 
 
 def is_on_platform(email: str) -> bool:
-    return _is_within(domain_of(email), _MACHINE_DOMAINS)
+    return _is_within(host_of(email), _MACHINE_DOMAINS)
 
 
 @lru_cache(maxsize=1024)
@@ -52,7 +51,9 @@ def is_machine(email: str) -> bool:
     local = email.rpartition("@")[0]
     numbers = _DIGITS.findall(local)
     is_token = _TOKEN.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
-    is_platform_desk = site_of(domain_of(email)) in _PLATFORMS and local.endswith(("help", "support", "privacy"))
+    is_platform_desk = registered_domain(host_of(email)) in PUBLISHING_PLATFORMS and local.endswith(
+        ("help", "support", "privacy")
+    )
     if is_platform_desk or _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
         return True
     words = _LETTERS.findall(local.partition("+")[0])
@@ -66,7 +67,7 @@ def is_on_list_host(email: str) -> bool:
 
 
 def is_free_mail(email: str) -> bool:
-    return _is_within(domain_of(email), _FREE_MAIL)
+    return is_provider(host_of(email))
 
 
 def is_placeholder(email: str) -> bool:
@@ -84,23 +85,18 @@ def is_role(email: str) -> bool:
     return _ROLES.occurs_in(local_words(email))
 
 
-def site_of(domain: str) -> str:
-    """The domain without the names of hosts: news.acme.co.uk is acme.co.uk."""
-    labels = domain.split(".")
-    count = 3 if len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS else 2
-    return ".".join(labels[-count:])
-
-
 def share_a_site(email: str, other: str) -> bool:
     """Whether one publisher owns both. A university or a government has many publishers."""
-    site = site_of(domain_of(email))
-    return site == site_of(domain_of(other)) and site not in _SHARED_DOMAINS and not _PUBLIC_BODY.search(site)
+    site = registered_domain(host_of(email))
+    return (
+        site == registered_domain(host_of(other)) and bool(organization_domain(site)) and not _PUBLIC_BODY.search(site)
+    )
 
 
 @lru_cache(maxsize=512)
 def brands_of(domain: str) -> tuple[str, ...]:
     """The words of a domain that may repeat an organization's name. They confirm a name and never supply one."""
-    if _is_within(domain, _SHARED_DOMAINS):
+    if not organization_domain(domain):
         return ()
-    label = site_of(domain).partition(".")[0]
+    label = registered_domain(domain).partition(".")[0]
     return tuple({squeeze(label), *(word for word in words_of(label) if len(word) > 3)} - {""})

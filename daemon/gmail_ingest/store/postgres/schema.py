@@ -1,6 +1,8 @@
 """Numbered, forward-only migrations."""
 
-from importlib.resources import files
+import re
+from itertools import groupby
+from pathlib import Path
 
 import asyncpg
 
@@ -13,12 +15,20 @@ WRITE_LOCK = 0x676D6901
 MAILBOX_LOCK = 0x676D6902
 
 _MIGRATION_SECONDS = 3600
+# A version's files are applied in the order of their names, in one transaction.
 MIGRATIONS = {
-    int(file.name.partition("_")[0]): file
-    for file in (files("gmail_ingest.store.postgres") / "migrations").iterdir()
-    if file.name.endswith(".sql")
+    version: "\n".join(file.read_text("utf-8") for file in group)
+    for version, group in groupby(
+        sorted(Path(__file__).with_name("migrations").glob("*.sql")), lambda file: int(file.name.partition("_")[0])
+    )
 }
 LATEST = max(MIGRATIONS)
+
+
+def created(kind: str) -> list[str]:
+    """The names of our tables, functions or views. Others in the database are the operator's."""
+    statements = re.findall(rf"^(CREATE|DROP) {kind} (\w+)", "\n".join(MIGRATIONS.values()), re.MULTILINE)
+    return [name for name, verb in {name: verb for verb, name in statements}.items() if verb == "CREATE"]
 
 
 async def version(connection: Connection) -> int:
@@ -45,7 +55,7 @@ async def migrate(connection: Connection, target: int | None = None) -> None:
             await connection.execute("CREATE TABLE IF NOT EXISTS schema_versions (version integer PRIMARY KEY)")
             for number in sorted(MIGRATIONS):
                 if current < number <= target:
-                    await connection.execute(MIGRATIONS[number].read_text("utf-8"), timeout=_MIGRATION_SECONDS)
+                    await connection.execute(MIGRATIONS[number], timeout=_MIGRATION_SECONDS)
                     await connection.execute("INSERT INTO schema_versions VALUES ($1)", number)
         except (asyncpg.InsufficientPrivilegeError, asyncpg.DuplicateTableError) as error:
             raise Misconfigured(
