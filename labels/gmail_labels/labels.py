@@ -28,9 +28,9 @@ def resolve_label(wanted: str, labels: Iterable[Label]) -> Label:
     spellings: list[Callable[[Label], bool]] = [
         lambda label: label.id == wanted,
         lambda label: label.name == wanted,
-        lambda label: _fold(label.name) == _fold(wanted),
-        lambda label: _fold(label.id) == _fold(wanted),
-        lambda label: _fold(label.name) == _fold(in_address),
+        lambda label: label_key(label.name) == label_key(wanted),
+        lambda label: label_key(label.id) == label_key(wanted),
+        lambda label: label_key(label.name) == label_key(in_address),
         lambda label: _hyphenate(label.name) == _hyphenate(in_search),
     ]
     for matches in spellings:
@@ -46,16 +46,17 @@ def resolve_label(wanted: str, labels: Iterable[Label]) -> Label:
     raise NeedsOperator(f'Gmail has no label "{wanted}"; create it, {choice}.', "label_missing")
 
 
-def _fold(name: str) -> str:
+def label_key(name: str) -> str:
+    """The same for every spelling that Gmail takes for one name."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _hyphenate(name: str) -> str:
-    return re.sub(r"[ /&()-]+", "-", _fold(name)).strip("-")
+    return re.sub(r"[ /&()-]+", "-", label_key(name)).strip("-")
 
 
 def _list(labels: list[Label]) -> str:
-    names = [f'"{label.name}" ({label.id})' for label in sorted(labels, key=lambda label: _fold(label.name))]
+    names = [f'"{label.name}" ({label.id})' for label in sorted(labels, key=lambda label: label_key(label.name))]
     more = len(names) - _MOST_LISTED
     rest = f" and {more} more that `gmail-ingest label-utils` lists" if more > 0 else ""
     return ", ".join(names[:_MOST_LISTED]) + rest

@@ -107,7 +107,8 @@ class Import:
                 async with database.reading() as connection:
                     for known in await intake.already_stored(connection, list(unknown), self.source):
                         del unknown[known]
-            results = await self.parsers.parse([Job(message.raw, self.source) for message in unknown.values()])
+            jobs = [Job(message.raw, self.source, sent=sent_from(message) is not None) for message in unknown.values()]
+            results = await self.parsers.parse(jobs)
             arrivals = [
                 Arrival(identity, self.source, message.raw, parsed, imported=True, sent_from=sent_from(message))
                 for (identity, message), parsed in zip(unknown.items(), results, strict=True)

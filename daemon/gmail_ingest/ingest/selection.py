@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.mail.files import takeout
 from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
+from gmail_labels.labels import label_key
 
 
 class LabelSelection:
     def __init__(self, labels: Iterable[str] = ()) -> None:
         """Without labels, everything but spam and drafts."""
-        self.wanted = {takeout.label_key(name): name for name in labels}
+        self.wanted = {label_key(name): name for name in labels}
         self.seen: Counter[str] = Counter()  # messages by label
         self.taken = 0
         self.passed_over = 0  # without a wanted label
@@ -31,7 +32,7 @@ class LabelSelection:
 
     def require_mail(self) -> None:
         """After `apply`: a mistyped label or the wrong file must not pass for a finished import."""
-        seen = set(map(takeout.label_key, self.seen))
+        seen = set(map(label_key, self.seen))
         if unmatched := [name for key, name in self.wanted.items() if key not in seen]:
             if not seen:
                 raise Invalid("These files record no Gmail labels; leave --label out to take all their mail.")

@@ -3,20 +3,12 @@
 import hashlib
 import re
 
-_END_OF_HEADERS = re.compile(rb"\n\r?\n")
+from gmail_ingest.mail.header_block import split_message
+
 # Not Message-ID alone, which senders reuse, and no header that an export adds.
 _IDENTIFYING_HEADER = re.compile(
     rb"\n((?:message-id|from|reply-to|to|cc|date|subject):[^\n]*(?:\n[ \t][^\n]*)*)", re.IGNORECASE
 )
-_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
-
-
-def split_message(raw: bytes) -> tuple[bytes, int]:
-    """The headers, each behind a line end, and where the body starts. Cheap enough to run before any parsing."""
-    preamble = _PREAMBLE.match(raw)
-    start = preamble.end() if preamble else 0
-    end = found.start() if (found := _END_OF_HEADERS.search(raw, start)) else len(raw)
-    return b"\n" + raw[start:end], end
 
 
 def fingerprint(raw: bytes) -> bytes:

@@ -110,7 +110,7 @@ class Fetch:
 
     async def _read(self, raw: bytes, received_at: datetime | None, *, sent: bool = False, pack: bool = True) -> None:
         source = self._entry.source
-        (parsed,) = await self._session.parsers.parse([Job(raw, source, pack)])
+        (parsed,) = await self._session.parsers.parse([Job(raw, source, pack, sent=sent)])
         identity = await asyncio.to_thread(fingerprint, raw)
         sent_from = self._mailbox.address if sent else None
         await self._store(Arrival(identity, source, raw, parsed, received_at, sent_from=sent_from))

@@ -23,6 +23,7 @@ class Job(NamedTuple):
     source: Source
     pack: bool = True  # False where the text is stored already, or will not be
     text_characters: int = 0  # Above 0, the job is only to show the message: that much of its text comes back.
+    sent: bool = False  # The mailbox itself sent it, so its recipients are the contacts.
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.base.text import clean
 from gmail_ingest.ingest.workers.jobs import Job
 from gmail_ingest.ingest.workers.pool import Parsers, ParserUnavailable
+from gmail_ingest.mail.mime.attachments import Attachment
 
 BYTES_READ = 4_000_000  # The text of a message comes before its attachments.
 CHARACTERS_SHOWN = 100_000
@@ -21,6 +22,7 @@ class Shown:
     text: str
     raw: bool  # It could not be read as mail, so these are its bytes.
     truncated: bool
+    attachments: tuple[Attachment, ...] = ()
 
 
 def beginning(packed: bytes) -> bytes:

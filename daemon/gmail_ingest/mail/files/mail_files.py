@@ -14,13 +14,13 @@ from typing import IO, NamedTuple, cast
 from gmail_ingest.base.errors import Failure, Invalid
 from gmail_ingest.base.text import clean
 from gmail_ingest.mail.files.mbox import split_mbox, starts_with_separator
+from gmail_ingest.mail.header_block import preamble_length
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
 
 _HEAD_BYTES = 4096
 _MBOX_SUFFIXES = (".mbox", ".mbx")
 _MAIL_SUFFIXES = (".eml", *_MBOX_SUFFIXES)
 _ARCHIVE_SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.bz2")
-_PREAMBLE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*")
 _MBOX_START = re.compile(rb"From (?! *:)")
 _HEADER = re.compile(rb"[A-Za-z][\w-]* *:")
 _ARCHIVE_DAMAGE = (
@@ -98,7 +98,8 @@ def _holds_mail(file: Path) -> bool:
 
 
 def _head(stream: IO[bytes]) -> bytes:
-    return _PREAMBLE.sub(b"", stream.read(_HEAD_BYTES))
+    head = stream.read(_HEAD_BYTES)
+    return head[preamble_length(head) :]
 
 
 def _read_file(file: Path, stream: IO[bytes]) -> Iterator[FiledMessage]:

@@ -3,11 +3,11 @@
 import csv
 import email.policy
 import re
-import unicodedata
 from functools import lru_cache
 
 from gmail_ingest.base.wording import printable
-from gmail_ingest.mail.fingerprint import split_message
+from gmail_ingest.mail.header_block import split_message
+from gmail_labels.labels import label_key
 
 _HEADER = re.compile(rb"(?i)x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)")
 _LONGEST_HEADER = 20_000
@@ -22,10 +22,6 @@ SENT = frozenset(
     {"sent", "gesendet", "envoyé", "envoyés", "messages envoyés", "enviado", "enviados", "inviati", "posta inviata"}
     | {"verzonden", "skickat", "wysłane", "отправленные", "送信済み", "已发送"}
 )
-
-
-def label_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def labels_of(raw: bytes) -> dict[str, str]:

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from gmail_ingest.mail.header_block import BLANK_LINE
 from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
 from gmail_ingest.mail.mime.charsets import decode
 from gmail_ingest.mail.mime.headers import Headers, parameters
 from gmail_ingest.mail.problems import Reason, Unreadable
 
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _STARTS_WITH_HEADER = re.compile(rb"[!-9;-~]{1,200}+[ \t]*+:|>?From ")
 _LEADING_HEADERS = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]).*+\n?)*+")
 _DELIMITER_END = re.compile(rb"(--)|[ \t]*+(?:\r?\n|\r?\Z)")
@@ -78,7 +78,7 @@ def read_head(raw: bytes, start: int, end: int, default_type: str = "text/plain"
     """One part's headers, without its children."""
     header_end = body = start
     if _STARTS_WITH_HEADER.match(raw, start, end):
-        if blank := _BLANK_LINE.search(raw, start, end):
+        if blank := BLANK_LINE.search(raw, start, end):
             header_end, body = blank.span()
         elif leading := _LEADING_HEADERS.match(raw, start, end):
             header_end = body = leading.end()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from gmail_ingest.mail.header_block import preamble_length
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES, MAX_TEXT_CHARACTERS
 from gmail_ingest.mail.mime.addresses import NamedAddress, parse_mailboxes, unspell
 from gmail_ingest.mail.mime.headers import Headers, parse_date
@@ -12,7 +13,7 @@ from gmail_ingest.mail.mime.markup import html_to_text
 from gmail_ingest.mail.mime.parts import MESSAGE_TYPES, Part, TreeReader, read_head
 from gmail_ingest.mail.problems import Reason, Unreadable
 
-_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?![ \t]*+:).*+\n)?")
+_MBOX_SEPARATOR = re.compile(rb">?From (?![ \t]*+:).*+\n")
 _NOT_BLANK = re.compile(rb"\S")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/markdown")
@@ -70,8 +71,9 @@ def read_mail(raw: bytes) -> Mail:
         raise Unreadable(Reason.TOO_LARGE, f"{len(raw):,} bytes exceed the limit of {MAX_MESSAGE_BYTES:,}.")
     if b"\n" not in raw:
         raw = raw.replace(b"\r", b"\n")
-    preamble = _PREAMBLE.match(raw)
-    root = read_head(raw, preamble.end() if preamble else 0, len(raw))
+    start = preamble_length(raw)
+    separator = _MBOX_SEPARATOR.match(raw, start)
+    root = read_head(raw, separator.end() if separator else start, len(raw))
     sender = _sender(root.headers)
     if sender is None:
         detail = "The From header holds no address." if "from" in root.headers else "There is no From header."

@@ -1,0 +1,10 @@
+"""The files that come with a message."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str  # as the sender gave it; may be empty
+    content_type: str
+    size: int  # in bytes, decoded
