@@ -4,19 +4,14 @@ from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
-from gmail_ingest.contacts.domains import (
-    host_of,
-)
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract.authors import describe_author, header_line, read_display
-from gmail_ingest.extract.body.footers import publisher_name, read_footer
 from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.body.quoting import divide, is_forward
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import is_named_after
 from gmail_ingest.extract.headers.authentication import is_authenticated
 from gmail_ingest.extract.headers.bounces import bounce_claims, is_bounce
 from gmail_ingest.extract.headers.envelope import Author, Envelope
@@ -25,8 +20,9 @@ from gmail_ingest.extract.headers.mailboxes import (
     is_machine,
     is_on_list_host,
     is_role,
-    share_a_site,
 )
+from gmail_ingest.extract.offers import add_mentions
+from gmail_ingest.extract.publishers import describe_publisher
 from gmail_ingest.mail.limits import MAX_CONTACTS
 from gmail_ingest.mail.mime.reader import Mail
 
@@ -153,41 +149,12 @@ class _Extractor:
                 card.is_person = display.is_person
                 card.add(display.facts, "Reply-To header")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
-        footer = read_footer(text, publisher.email, self.region) if owns_footer else []
-        publisher.add((fact for fact in footer if fact.value not in taken), "footer")
-        owners = [fact for fact in footer if fact.field is Field.ORGANIZATION]
-        if not publisher.is_person and (shown := publisher_name(publisher.value(Field.ORGANIZATION))):
-            line = f"{publisher.value(Field.ORGANIZATION)} <{publisher.email}>"
-            owners.insert(0, Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK))
-        for card in (card for key, card in self.cards.items() if key not in known):
-            # The publisher's other addresses are at its domain, or at one that spells its name.
-            card.add((owner for owner in owners if is_named_after(host_of(card.email), owner.value)), "publisher")
-            card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
+        others = [card for key, card in self.cards.items() if key not in known]
+        describe_publisher(publisher, others, text, taken, self.region, owns_footer=owns_footer)
 
     def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:
-        """Returns the numbers that cannot be the author's too. Staff may share their office's number."""
-        taken = set()
-        for email, line, facts in find_mentions(text, self._is_wanted, self.region, author.email, headed=headed):
-            name = value_of(facts, Field.NAME)
-            if not name and author.is_person and names.owns(email, author.value(Field.NAME)):
-                name = author.value(Field.NAME)  # The author's second address.
-                facts.append(Claim(Field.NAME, name, line=line, strength=Strength.FAIR))
-            numbers = [fact for fact in facts if fact.field in (Field.PHONE, Field.FAX)]
-            if identity_key(email) == identity_key(author.email):
-                if self.is_newsletter:
-                    # A small body's newsletter often goes out under its name, from the mailbox of one of its staff.
-                    author.is_person |= names.is_person(name) and not is_role(email) and names.spells(email, name)
-                    author.add(facts if author.is_person and name else numbers, place)
-            elif self.is_newsletter or not names.same_person(name, author.value(Field.NAME)):
-                is_new = identity_key(email) not in self.cards
-                card = self._offered(email, place, line)
-                if card.authority is Authority.THIRD_PARTY:
-                    is_described = bool(name or value_of(facts, Field.TITLE))
-                    card.is_person = is_described or names.looks_personal(email) or (card.is_person and not is_new)
-                    card.add(facts, place)
-                if author.is_person or not card.is_person:
-                    taken |= {fact.value for fact in numbers}
-        return taken
+        mentions = find_mentions(text, self._is_wanted, self.region, author.email, headed=headed)
+        return add_mentions(mentions, author, self._offered, place, in_newsletter=self.is_newsletter)
 
     def _read_vcards(self, author: ContactDraft | None) -> None:
         for part in self.mail.parts("text/vcard"):
