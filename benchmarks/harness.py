@@ -32,7 +32,7 @@ def fresh_program():
         os.environ.pop(field.name.upper(), None)
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-bench-") as folder:
         environment = {"STATE_DIRECTORY": f"{folder}/state", "ADMIN_LISTEN": "127.0.0.1:0"}
-        with Program(environment, Path(folder)) as program:
+        with Program(environment, Path(folder), process=True) as program:
             yield program
 
 

@@ -20,6 +20,10 @@ hypothesis_settings.load_profile("seeded")
 _database_numbers = itertools.count()
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "empty_database: the test's database has no tables yet")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_outside_settings():
     """The developer's own settings must never point a test at a real mailbox or database."""
@@ -34,9 +38,11 @@ def postgres(tmp_path_factory):
 
 
 @pytest.fixture
-def database_url(postgres):
-    """An empty database on the session's server."""
-    return postgres.create_database(f"test_{next(_database_numbers)}")
+def database_url(postgres, request):
+    """A database with the tables and no rows, or with nothing at all for a test marked `empty_database`."""
+    name = f"test_{next(_database_numbers)}"
+    yield postgres.create_database(name, migrated=not request.node.get_closest_marker("empty_database"))
+    postgres.drop_database(name)
 
 
 @pytest.fixture
@@ -76,7 +82,7 @@ async def database(environment):
 
 @pytest.fixture
 def program(environment, tmp_path):
-    """Runs `gmail-ingest` as a real process, with `environment` as it stands at each call."""
+    """Runs `gmail-ingest`, with `environment` as it stands at each call."""
     with Program(environment, tmp_path) as running:
         yield running
 

@@ -118,6 +118,7 @@ async def test_an_older_backup_is_migrated_as_it_is_restored(database, environme
 
 
 @pytest.mark.parametrize("version", range(1, schema.LATEST + 1))
+@pytest.mark.empty_database
 def test_the_stored_data_of_each_schema_version_opens_whole(program, version):
     """A new migration needs a new pair of files: see docs/development.md."""
     program.run("restore", RELEASED / f"schema-{version}.backup")

@@ -1,5 +1,7 @@
 import socket
 
+import pytest
+
 from gmail_ingest.cli.doctor import lines_misread_by_systemd
 
 
@@ -15,11 +17,13 @@ def test_a_sound_first_set_up_passes_and_creates_nothing(program, gmail, tmp_pat
     assert "first run" in sound["Database"] and not (tmp_path / "state").exists()
 
 
+@pytest.mark.empty_database
 async def test_an_empty_database_stays_empty(program, gmail, sql):
     assert "first run" in marked("ok", program.run("doctor"))["Database"]
     assert await sql.fetchval("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == 0
 
 
+@pytest.mark.empty_database
 async def test_a_database_from_a_newer_release(program, gmail, sql):
     await sql.execute("CREATE TABLE schema_versions AS SELECT 9999 AS version")
     assert "newer gmail-ingest" in marked("problem", program.run("doctor", status=1))["Database"]

@@ -71,6 +71,7 @@ async def test_takes_one_labels_mail_and_a_second_import_adds_nothing(program, t
     assert await sql.fetchval("SELECT count(*) FROM ingestion_runs WHERE trigger = 'import'") == 2
 
 
+@pytest.mark.empty_database
 def test_a_whole_mailbox_is_not_stored_unasked(program, tmp_path):
     assert "1  Family" in run_import(program, pack(tmp_path / "all.mbox"), status=2).stderr
     assert "Nothing is stored" in program.run("contacts", "export", status=1).stderr
@@ -150,6 +151,7 @@ def test_a_wrong_file_is_named(program, tmp_path, name, content, status, cause):
 
 
 @pytest.mark.parametrize("name", ["takeout.zip", "takeout.tgz"])
+@pytest.mark.empty_database
 def test_nothing_of_an_archive_with_a_wrong_checksum_is_stored(program, tmp_path, name):
     content = bytearray(pack(tmp_path / name).read_bytes())
     content[content.index(b"PK\x01\x02") + 16 if name.endswith("zip") else -8] ^= 1

@@ -1,4 +1,4 @@
-"""`gmail-ingest` as users run it: a process of its own."""
+"""`gmail-ingest` as users run it. Daemons are processes; commands are called in process unless asked otherwise."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.in_process import call_main
 from tests.support.waiting import wait_for
 
 COMMAND = [sys.executable, "-m", "gmail_ingest"]
@@ -19,9 +20,10 @@ def log_events(text, name=None):
 
 
 class Program:
-    def __init__(self, environment, folder):
+    def __init__(self, environment, folder, *, process=False):
         self.environment = environment
         self.folder = folder
+        self.process = process
         self.daemons = []
 
     def __enter__(self):
@@ -31,15 +33,20 @@ class Program:
         for daemon in self.daemons:
             daemon.stop()
 
-    def run(self, *arguments, status=0, stdin="", **settings):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            env=os.environ | self.environment | settings,
-            cwd=self.folder,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-        )
+    def run(self, *arguments, status=0, stdin="", process=False, **settings):
+        """`process=True` is for what only a process shows: start-up, limits, the locale, the time zone."""
+        arguments, environment = list(map(str, arguments)), os.environ | self.environment | settings
+        if process or self.process:
+            done = subprocess.run(
+                [*COMMAND, *arguments],
+                env=environment,
+                cwd=self.folder,
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+            )
+        else:
+            done = call_main(arguments, environment, self.folder, stdin)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done
