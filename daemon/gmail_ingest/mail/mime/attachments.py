@@ -7,4 +7,4 @@ from dataclasses import dataclass
 class Attachment:
     name: str  # as the sender gave it; may be empty
     content_type: str
-    size: int  # in bytes, decoded
+    size: int | None  # in bytes, decoded; None where only the beginning of the message was read

@@ -1,0 +1,53 @@
+"""A vCard text, versions 2.1 to 4, as plain values."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_WITHOUT_TEXT = re.compile(r"(?i)(?:[\w-]{1,40}\.)?(?:PHOTO|LOGO|SOUND|KEY)[;:]")
+_SEPARATORS = {"N": ";", "ADR": ";", "ORG": ";", "CATEGORIES": ",", "NICKNAME": ","}
+_MAX_LINE_CHARACTERS = 100_000
+
+
+class VCardProperty(NamedTuple):
+    name: str  # in capitals: FN, EMAIL, TEL, X-ABLABEL
+    parts: list[str]  # unescaped; several for N, ADR, ORG, CATEGORIES and NICKNAME, else one
+    types: frozenset[str]  # in lower case: work, cell, fax, pref
+    group: str  # "item1", by which Apple and Google tie a label to a value
+
+    @property
+    def value(self) -> str:
+        return self.parts[0]
+
+
+def parse_vcards(text: str) -> Iterator[list[VCardProperty]]:
+    """Each card's properties in order. Read line by line, so that a damaged line or card costs nothing else."""
+    from vobject.base import getLogicalLines  # It takes 0.1 s to load, and most mail has no card.
+
+    card: list[VCardProperty] | None = None
+    for line, _ in getLogicalLines(io.StringIO(text.removeprefix("\ufeff"), newline=None), allowQP=True):
+        if (mark := line[:20].strip().upper()) in ("BEGIN:VCARD", "END:VCARD"):
+            if card is not None:
+                yield card
+            card = [] if mark == "BEGIN:VCARD" else None
+        elif card is not None and (found := _property(line)):
+            card.append(found)
+    if card:
+        yield card
+
+
+def _property(line: str) -> VCardProperty | None:
+    from vobject.base import VObjectError, textLineToContentLine
+    from vobject.icalendar import stringToTextValues
+
+    if len(line) > _MAX_LINE_CHARACTERS or _WITHOUT_TEXT.match(line):
+        return None
+    try:
+        read = textLineToContentLine(line)
+        parts = stringToTextValues(read.value, listSeparator=_SEPARATORS.get(read.name))
+    except (VObjectError, ValueError, LookupError):
+        return None
+    listed = [*read.params.get("TYPE", ()), *read.singletonparams, *(["pref"] if "PREF" in read.params else ())]
+    types = frozenset(kind.strip().lower() for entry in listed for kind in entry.split(","))
+    return VCardProperty(read.name, [part.strip() for part in parts] or [""], types, (read.group or "").lower())
