@@ -36,7 +36,7 @@ _CONNECTION_ERRORS = (OSError, http.client.HTTPException, httplib2.HttpLib2Error
 
 
 @dataclass
-class _Call(Generic[T]):
+class _ApiCall(Generic[T]):
     method: str
     units: int
     parameters: dict[str, Any]
@@ -82,10 +82,10 @@ class Gmail:
         return await self._call(self._profile_call())
 
     async def labels(self) -> list[Label]:
-        return await self._call(_Call("labels.list", 1, {}, replies.labels))
+        return await self._call(_ApiCall("labels.list", 1, {}, replies.labels))
 
     async def label_count(self, label_id: str) -> int:
-        return await self._call(_Call("labels.get", 1, {"id": label_id}, replies.label_count))
+        return await self._call(_ApiCall("labels.get", 1, {"id": label_id}, replies.label_count))
 
     async def list_messages(
         self, label_ids: Sequence[str], *, page_token: str | None = None, after: datetime | None = None
@@ -99,7 +99,7 @@ class Gmail:
             # Seconds, because Gmail reads a date in Pacific time; one less, so that `after` itself is included.
             "q": f"after:{int(after.timestamp()) - 1}" if after and after.timestamp() > 1 else None,
         }
-        return await self._call(_Call("messages.list", 5, parameters, replies.listing_page))
+        return await self._call(_ApiCall("messages.list", 5, parameters, replies.listing_page))
 
     async def history(self, cursor: str, *, page_token: str | None = None) -> HistoryPage:
         parameters = {
@@ -108,17 +108,17 @@ class Gmail:
             "maxResults": PAGE_SIZE,
             "pageToken": page_token,
         }
-        return await self._call(_Call("history.list", 2, parameters, replies.history_page))
+        return await self._call(_ApiCall("history.list", 2, parameters, replies.history_page))
 
     async def message_labels(self, message_id: str) -> frozenset[str]:
         """The labels of a message, without a word of its content."""
         parameters = {"id": message_id, "format": "minimal", "fields": "id,labelIds"}
-        return await self._call(_Call("messages.get", 20, parameters, partial(replies.message_labels, message_id)))
+        return await self._call(_ApiCall("messages.get", 20, parameters, partial(replies.message_labels, message_id)))
 
     async def message_size(self, message_id: str) -> int:
         """Gmail's estimate in bytes, without downloading the message."""
         parameters = {"id": message_id, "format": "minimal", "fields": "id,sizeEstimate"}
-        return await self._call(_Call("messages.get", 20, parameters, partial(replies.message_size, message_id)))
+        return await self._call(_ApiCall("messages.get", 20, parameters, partial(replies.message_size, message_id)))
 
     async def fetch(self, message_id: str, *, on_start: Callable[[], None] | None = None) -> RawMessage:
         """Downloads a message. `on_start` is called at most once, as the request goes out."""
@@ -126,12 +126,12 @@ class Gmail:
         parse = partial(replies.raw_message, message_id)
         self._gate()
         async with self._fetches:
-            return await self._call(_Call("messages.get", self._fetch_units, parameters, parse, on_start))
+            return await self._call(_ApiCall("messages.get", self._fetch_units, parameters, parse, on_start))
 
-    def _profile_call(self) -> _Call[Profile]:
-        return _Call("getProfile", 1, {}, replies.profile)
+    def _profile_call(self) -> _ApiCall[Profile]:
+        return _ApiCall("getProfile", 1, {}, replies.profile)
 
-    async def _call(self, call: _Call[T]) -> T:
+    async def _call(self, call: _ApiCall[T]) -> T:
         self._gate()
         # A worker first and the quota last: requests that were paid for and then queued could leave in a burst.
         async with self._workers.lease() as worker:
@@ -141,7 +141,7 @@ class Gmail:
                 pass
             return await self._attempt(worker, call, last=True)
 
-    async def _attempt(self, worker: Worker, call: _Call[T], *, last: bool) -> T:
+    async def _attempt(self, worker: Worker, call: _ApiCall[T], *, last: bool) -> T:
         credentials = self._access.credentials()
         try:
             if not credentials.valid:
@@ -164,7 +164,7 @@ class Gmail:
                 self._gate()
                 await worker.run(partial(_connected, partial(self._access.refresh, credentials)))
 
-    async def _send(self, worker: Worker, credentials: Credentials, call: _Call[T], *, last: bool) -> T:
+    async def _send(self, worker: Worker, credentials: Credentials, call: _ApiCall[T], *, last: bool) -> T:
         request = self._methods[call.method](userId="me", **call.parameters)
         token = credentials.token
         credentials.apply(request.headers)  # type: ignore[no-untyped-call]

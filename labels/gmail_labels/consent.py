@@ -7,7 +7,7 @@ import socketserver
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,6 @@ from oauthlib.oauth2 import OAuth2Error
 
 from gmail_labels.credentials import READ_ONLY_SCOPE, SCOPES_THAT_READ, load_client_secret
 from gmail_labels.errors import NeedsOperator, Transient
-from gmail_labels.private_file import write_private
 from gmail_labels.refusals import quote
 
 DEFAULT_PORT = 8424
@@ -28,6 +27,7 @@ _PASSING = ("missing_token", "internal_failure", "server_error", "temporarily_un
 
 @dataclass(frozen=True)
 class Grant:
+    token_json: str = field(repr=False)  # what belongs in the token file
     lasts_days: float | None  # Set where Google says that the token will expire, as it does in Testing mode.
 
 
@@ -78,8 +78,8 @@ class Consent:
 
         threading.Thread(target=read, daemon=True).start()
 
-    def finish(self, token_file: Path, *, timeout: float = 900) -> Grant:
-        """Waits for the answer and saves the token. On any failure the old token file stays as it was."""
+    def finish(self, *, timeout: float = 900) -> Grant:
+        """Waits for the answer, and exchanges it for a token."""
         try:
             answer = self._answers.get(timeout=timeout)
         except queue.Empty:
@@ -104,9 +104,8 @@ class Consent:
             )
         client = {key: self._client[key] for key in ("client_id", "client_secret", "token_uri")}
         saved = {"type": "authorized_user", **client, "refresh_token": token["refresh_token"], "scopes": scopes}
-        write_private(token_file, json.dumps(saved, indent=2) + "\n")
         seconds = token.get("refresh_token_expires_in")
-        return Grant(float(seconds) / 86_400 if seconds else None)
+        return Grant(json.dumps(saved, indent=2) + "\n", float(seconds) / 86_400 if seconds else None)
 
     def _exchange(self, code: str) -> dict[str, Any]:
         try:

@@ -40,7 +40,7 @@ class _Deadline(io.RawIOBase):
         super().close()
 
 
-class _Response(http.client.HTTPResponse):
+class _ResponseWithDeadline(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
         super().__init__(sock, *args, **kwargs)
         self.fp = io.BufferedReader(_Deadline(self.fp.detach(), sock.gettimeout() or 0))
@@ -54,11 +54,11 @@ class _Response(http.client.HTTPResponse):
 
 
 class _PlainConnection(httplib2.HTTPConnectionWithTimeout):  # type: ignore[misc]
-    response_class = _Response
+    response_class = _ResponseWithDeadline
 
 
 class _SecureConnection(httplib2.HTTPSConnectionWithTimeout):  # type: ignore[misc]
-    response_class = _Response
+    response_class = _ResponseWithDeadline
 
 
 class Http(httplib2.Http):  # type: ignore[misc]

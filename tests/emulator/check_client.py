@@ -80,7 +80,7 @@ def sign_in(url, tmp_path_factory):
     with Consent(folder / "secret.json", port=0) as consent:
         form = {**httpx.URL(consent.url).params, "email": OWNER}
         httpx.post(f"{client['auth_uri']}/callback", data=form, follow_redirects=True, trust_env=False)
-        consent.finish(folder / "token.json", timeout=10)
+        (folder / "token.json").write_text(consent.finish(timeout=10).token_json)
     return SignIn(folder / "token.json", token_url=token_url)
 
 

@@ -124,12 +124,12 @@ class Walk:
         self.gmail.write_token(load_settings(self.environment).token_path)
 
     def toggle_pause(self):
-        control = self.session.control
+        control = self.poller.control
         control.resume() if control.paused else control.pause()
 
     async def restart(self):
         await self.daemon.aclose()
-        self.session = await self.daemon.enter_async_context(running(self.environment, **BRISK))
+        self.poller = await self.daemon.enter_async_context(running(self.environment, **BRISK))
 
     def recorded(self):
         return self.chance.random() > 0.1
@@ -166,7 +166,7 @@ async def test_the_ledger_ends_up_matching_the_mailbox(seed, gmail, environment,
         for _ in range(STEPS):
             await walk.step()
         gmail.clear_faults()
-        walk.session.control.resume()
+        walk.poller.control.resume()
 
         async def settled():
             ledger = await fates(sql)

@@ -24,14 +24,14 @@ def redirected_address(consent):
     return httpx.get(consent.url, trust_env=False).headers["location"]
 
 
-async def test_the_redirect_gives_a_private_token_that_works(consent, standin, sign_in, client):
+async def test_the_redirect_gives_a_token_that_works(consent, standin, sign_in, client):
     standin.revoke()
-    sign_in.token_file.chmod(0o644)
     with socket.create_connection(("127.0.0.1", consent.port)):  # A browser's spare connection.
         assert httpx.get(f"http://127.0.0.1:{consent.port}/favicon.ico", trust_env=False).status_code == 400
         assert httpx.get(consent.url, follow_redirects=True, trust_env=False).status_code == 200
-        assert consent.finish(sign_in.token_file).lasts_days is None
-    assert sign_in.token_file.stat().st_mode & 0o777 == 0o600
+        grant = consent.finish()
+    assert grant.lasts_days is None
+    sign_in.token_file.write_text(grant.token_json)
     assert (await client.profile()).address == standin.address
 
 
@@ -42,18 +42,18 @@ def test_it_asks_for_offline_read_only_access_with_pkce(consent):
 
 
 @pytest.mark.parametrize("spell", [str, lambda a: f' "{a}"\r\n', lambda a: a.removeprefix("http://")])
-def test_a_pasted_address(consent, standin, tmp_path, spell):
+def test_a_pasted_address(consent, standin, spell):
     standin.accounts.testing_mode = True
     assert consent.offer(spell(redirected_address(consent))) is None
-    assert round(consent.finish(tmp_path / "new" / "token.json").lasts_days) == 7
+    assert round(consent.finish().lasts_days) == 7
 
 
-def test_wrong_addresses_are_explained_and_not_used(consent, secret, tmp_path):
+def test_wrong_addresses_are_explained_and_not_used(consent, secret):
     with Consent(secret, port=0) as earlier:
         assert "earlier attempt" in consent.offer(redirected_address(earlier))
     assert "no answer" in consent.offer(consent.url)
     with pytest.raises(NeedsOperator, match="in time"):
-        consent.finish(tmp_path / "token.json", timeout=0.01)
+        consent.finish(timeout=0.01)
 
 
 @pytest.mark.parametrize(
@@ -64,21 +64,20 @@ def test_wrong_addresses_are_explained_and_not_used(consent, secret, tmp_path):
         ("gives_refresh_token", False, "consent_incomplete"),
     ],
 )
-def test_a_useless_grant_leaves_the_old_token(consent, standin, sign_in, behaviour, value, code):
-    old = sign_in.token_file.read_bytes()
+def test_a_useless_grant_is_refused(consent, standin, behaviour, value, code):
     setattr(standin.accounts, behaviour, value)
     consent.offer(redirected_address(consent))
     with pytest.raises(NeedsOperator) as caught:
-        consent.finish(sign_in.token_file)
-    assert (caught.value.code, sign_in.token_file.read_bytes()) == (code, old)
+        consent.finish()
+    assert caught.value.code == code
 
 
 @pytest.mark.parametrize("fault", [Fault.BAD_GATEWAY, Fault.DROPPED, Fault.CUT_OFF, Fault.BACKEND_ERROR])
-def test_a_failing_token_endpoint(consent, standin, tmp_path, fault):
+def test_a_failing_token_endpoint(consent, standin, fault):
     standin.fail(fault, method="token")
     consent.offer(redirected_address(consent))
     with pytest.raises(Transient):
-        consent.finish(tmp_path / "token.json")
+        consent.finish()
 
 
 def test_a_taken_port(consent, secret):

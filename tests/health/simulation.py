@@ -11,13 +11,12 @@ import time_machine
 from structlog.testing import capture_logs
 
 from gmail_ingest.base import clock
-from gmail_ingest.health.watch import Watch
-from gmail_ingest.polling.session import Mailbox
+from gmail_ingest.polling.state import Mailbox
 from gmail_ingest.store.ledger import ledger, mailboxes
 from gmail_ingest.store.ledger.ledger import Priority
 from gmail_ingest.store.runs.runs import Run, Tally
 from gmail_labels.labels import Label
-from tests.support.ingestion import session_for
+from tests.support.ingestion import poller_for, watch_over
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=seconds) for seconds in (1, 60, 3600, 86400))
@@ -29,15 +28,15 @@ async def simulated(environment, **settings):
     settings = {"REP_LABEL_ID": "Reps", "NEWSLETTER_LABEL_ID": "News"} | settings
     disk = SimpleNamespace(free=20 * 10**9)
     with time_machine.travel(MONDAY, tick=False) as traveller, patch.object(shutil, "disk_usage", lambda _: disk):
-        async with session_for(environment, **settings) as session:
-            world = World(session, traveller, disk)
+        async with poller_for(environment, **settings) as poller:
+            world = World(poller, traveller, disk)
             await world.start()
             yield world
 
 
 class World:
-    def __init__(self, session, traveller, disk):
-        self.session = session
+    def __init__(self, poller, traveller, disk):
+        self.poller = poller
         self.disk = disk
         self.fetching = True
         self.notices = []  # (time, monitor, feed, "firing", "reminder" or "recovered")
@@ -46,21 +45,21 @@ class World:
         self._waiting = []
 
     async def start(self, address="owner@team.example"):
-        session = self.session
-        async with session.database.writing() as connection:
-            session.mailbox = Mailbox(await mailboxes.register(connection, address, "1"), address)
-            for feed in session.enabled_feeds:
+        poller = self.poller
+        async with poller.database.writing() as connection:
+            poller.state.mailbox = Mailbox(await mailboxes.register(connection, address, "1"), address)
+            for feed in poller.state.enabled_feeds:
                 name = feed.settings.label
                 feed.label = Label(name, name, False)
-                await mailboxes.set_label(connection, session.mailbox.id, feed.source, name, name, clock.now())
+                await mailboxes.set_label(connection, poller.state.mailbox.id, feed.source, name, name, clock.now())
                 feed.schedule_after(clock.now())
         self.restart()
         await self.run(15 * SECOND)
 
     def restart(self):
-        for feed in self.session.enabled_feeds:
+        for feed in self.poller.state.enabled_feeds:
             feed.last_good_poll = feed.last_run = None
-        self.watch = Watch(self.session)
+        self.watch = watch_over(self.poller)
 
     @property
     def told(self):
@@ -80,8 +79,10 @@ class World:
             self._traveller.shift(step)
             await self._poll(began)
             await self._fetch(began, most)
-            for feed in self.session.enabled_feeds:
-                feed.last_run = Run(None, feed.source, "poll", self.session.condition_of(feed), began, 1, Tally(), 0)
+            for feed in self.poller.state.enabled_feeds:
+                feed.last_run = Run(
+                    None, feed.source, "poll", self.poller.state.condition_of(feed), began, 1, Tally(), 0
+                )
             await self.evaluate()
 
     def skip(self, duration):
@@ -95,8 +96,8 @@ class World:
             self.notices.append((clock.now(), event.get("monitor"), event.get("source_id"), change))
 
     async def _poll(self, began):
-        session, now = self.session, clock.now()
-        if session.control.paused or session.standing_by or session.poll_problem:
+        poller, now = self.poller, clock.now()
+        if poller.control.paused or poller.state.standing_by or poller.state.poll_problem:
             return
         found = [message for message in self._in_gmail if message.at <= now]
         self._in_gmail = [message for message in self._in_gmail if message.at > now]
@@ -105,23 +106,23 @@ class World:
             priorities = {}
             for message in group:
                 message.seen, priorities[message.id] = seen, message.priority
-            async with session.database.reading() as connection:
+            async with poller.database.reading() as connection:
                 await ledger.queue(
-                    *(connection, session.mailbox.id, source, priorities, seen),
+                    *(connection, poller.state.mailbox.id, source, priorities, seen),
                     revived=[],
                     unannounced_in=seen if unannounced else None,
                 )
         self._waiting += found
-        for feed in session.enabled_feeds:
+        for feed in poller.state.enabled_feeds:
             if feed.label:
                 feed.last_good_poll = now
                 feed.opened = feed.opened or (feed.next_tick is not None and feed.next_tick <= now)
 
     async def _fetch(self, began, most):
-        session = self.session
-        if not self.fetching or session.control.paused or session.standing_by or session.poll_problem:
+        poller = self.poller
+        if not self.fetching or poller.control.paused or poller.state.standing_by or poller.state.poll_problem:
             return
-        due = [message for message in self._waiting if not session.feeds[message.source].between_runs]
+        due = [message for message in self._waiting if not poller.state.feeds[message.source].between_runs]
         if not (due := sorted(due, key=lambda message: message.priority)[:most]):
             return
         taken = {message.id for message in due}
@@ -144,7 +145,7 @@ class World:
         )
 
     async def execute(self, statement, *arguments):
-        async with self.session.database.reading() as connection:
+        async with self.poller.database.reading() as connection:
             await connection.execute(statement, *arguments)
 
 

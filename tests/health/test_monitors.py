@@ -131,7 +131,7 @@ async def test_alert_state_is_saved_on_a_full_disk(environment, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     async with simulated(environment) as world:
-        path = world.session.settings.state_path / "alerts.json"
+        path = world.poller.settings.state_path / "alerts.json"
         size = path.stat().st_size
         monkeypatch.setattr(alert_state, "write_private", no_space)
         world.disk.free = 0
@@ -147,7 +147,7 @@ async def test_damaged_alert_state_costs_one_repeat_at_most(environment, damage)
     async with simulated(environment) as world:
         world.disk.free = 0
         await world.run(MINUTE)
-        (world.session.settings.state_path / "alerts.json").write_text(damage)
+        (world.poller.settings.state_path / "alerts.json").write_text(damage)
         for _ in range(2):
             world.restart()
             await world.run(MINUTE)

@@ -27,9 +27,9 @@ async def world(environment):
 
 async def import_unreadable_mail(world, count):
     arrivals = [arrival(NO_SENDER + b"%d" % number, imported=True) for number in range(count)]
-    await store_arrivals(world.session.database, arrivals)
+    await store_arrivals(world.poller.database, arrivals)
     tally = runs.Tally(found=count, failed=count, quarantined=count)
-    async with world.session.database.reading() as connection:
+    async with world.poller.database.reading() as connection:
         await runs.record(connection, [runs.Run(None, "rep", "import", "success", clock.now(), 900, tally, 0)])
 
 
@@ -48,9 +48,9 @@ async def test_thirty_healthy_days_raise_no_alert(environment):
         assert (await world.watch.report()).feeds[1].backlog > 1000
         await world.run(6 * DAY + 14 * HOUR, step=30 * MINUTE, most=900)
         await import_unreadable_mail(world, 40)
-        world.session.poll_problem = GMAIL_AWAY
+        world.poller.state.poll_problem = GMAIL_AWAY
         await world.run(5 * MINUTE)
-        world.session.poll_problem = None
+        world.poller.state.poll_problem = None
         await world.run(7 * DAY, step=30 * MINUTE)
         world.restart()
         await world.run(16 * DAY, step=HOUR)
@@ -64,11 +64,11 @@ async def test_thirty_healthy_days_raise_no_alert(environment):
 
 
 def revoke_token(world):
-    world.session.poll_problem = REVOKED
+    world.poller.state.poll_problem = REVOKED
 
 
 def delete_label(world):
-    feed = world.session.feeds["newsletter"]
+    feed = world.poller.state.feeds["newsletter"]
     world.label, feed.label, feed.label_problem = feed.label, None, Problem("label_missing", "It is gone.", True)
 
 
@@ -76,26 +76,26 @@ def stop_database(world):
     def refuse():
         raise DatabaseAway("The database is away.")
 
-    world.session.database.reading, world.session.poll_problem = refuse, Problem("database_away", "It is away.")
+    world.poller.database.reading, world.poller.state.poll_problem = refuse, Problem("database_away", "It is away.")
 
 
 def cut_network(world):
-    world.session.poll_problem = GMAIL_AWAY
+    world.poller.state.poll_problem = GMAIL_AWAY
 
 
 def fail_fetches(world):
     world.fetching = False
     for _ in range(3):
-        world.session.outage.until = 0
-        world.session.outage.record(Transient("Gmail could not answer."))
+        world.poller.state.outage.until = 0
+        world.poller.state.outage.record(Transient("Gmail could not answer."))
 
 
 def fail_listings(world):
-    world.session.feeds["rep"].listing_problem = GMAIL_AWAY
+    world.poller.state.feeds["rep"].listing_problem = GMAIL_AWAY
 
 
 def pause(world):
-    world.session.control.pause()
+    world.poller.control.pause()
 
 
 def fill_disk(world):
@@ -103,12 +103,12 @@ def fill_disk(world):
 
 
 def mend(world):
-    session = world.session
-    vars(session.database).pop("reading", None)
-    session.poll_problem, world.fetching, world.disk.free = None, True, 20 * 10**9
-    session.outage.end()
-    session.control.resume()
-    for feed in session.enabled_feeds:
+    poller = world.poller
+    vars(poller.database).pop("reading", None)
+    poller.state.poll_problem, world.fetching, world.disk.free = None, True, 20 * 10**9
+    poller.state.outage.end()
+    poller.control.resume()
+    for feed in poller.state.enabled_feeds:
         feed.label, feed.label_problem, feed.listing_problem = feed.label or world.label, None, None
 
 
@@ -224,12 +224,12 @@ async def test_a_retry_queue_that_keeps_growing_is_told_but_a_hiccup_is_not(worl
 async def test_mail_that_waited_through_a_rest_raises_nothing_when_it_ends(environment, rest):
     schedule = {"REP_SCHEDULE": "50 * * * *"} if rest == "schedule" else {}
     async with simulated(environment, REP_TIER="real-time", **schedule) as world:
-        session = world.session
+        poller = world.poller
         for minute in range(70):
             world.send(count=2, at=clock.now() + minute * MINUTE)
         if rest == "pause":
-            session.control.pause()
-        session.standing_by = rest == "stand-by"
+            poller.control.pause()
+        poller.state.standing_by = rest == "stand-by"
         if rest == "downtime":
             world.skip(49 * MINUTE)
             world.restart()
@@ -237,8 +237,8 @@ async def test_mail_that_waited_through_a_rest_raises_nothing_when_it_ends(envir
             await world.run(49 * MINUTE, step=MINUTE)
             states = {(m.name, m.source_id): m.state for m in (await world.watch.report()).monitors}
             assert states["tier_missed", "rep"] == states["volume_zero", "rep"] == "resting"
-        session.control.resume()
-        session.standing_by = False
+        poller.control.resume()
+        poller.state.standing_by = False
         await world.run(30 * MINUTE, most=4)
         assert (await world.watch.report()).feeds[0].backlog == 0
         assert world.notices == []
@@ -262,11 +262,11 @@ async def test_a_daemon_that_stands_by_does_not_repeat_the_holders_alerts(world)
     world.send(count=30, state="quarantined")
     world.fetching = False
     await world.run(MINUTE)
-    world.session.standing_by = True
+    world.poller.state.standing_by = True
     await world.execute("UPDATE ledger SET state = 'quarantined', settled_at = discovered_at")
     await world.run(MINUTE)
     assert world.told == []
-    world.session.standing_by = False
+    world.poller.state.standing_by = False
     await world.run(MINUTE)
     assert world.told == [("quarantine_rate", "rep", "firing")]
 

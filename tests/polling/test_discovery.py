@@ -23,8 +23,8 @@ async def test_takes_in_what_is_there_and_a_second_run_fetches_nothing(gmail, en
 
 async def test_finds_mail_that_arrives_labelled_or_is_labelled_later(gmail, environment, sql):
     old = gmail.mailbox.add(numbered(1), ["INBOX"], datetime(2009, 1, 1, tzinfo=UTC))
-    async with running(environment) as session:
-        await eventually(lambda: session.feeds["rep"].last_run)
+    async with running(environment) as poller:
+        await eventually(lambda: poller.state.feeds["rep"].last_run)
         gmail.mailbox.add(numbered(2), [gmail.newsletter])
         gmail.mailbox.label(old, gmail.rep)
         await eventually(lambda: has_contacts(sql, 2))
@@ -32,8 +32,8 @@ async def test_finds_mail_that_arrives_labelled_or_is_labelled_later(gmail, envi
 
 
 async def test_an_idle_poll_is_one_history_call(gmail, environment):
-    async with running(environment) as session:
-        await eventually(lambda: session.feeds["rep"].last_run)
+    async with running(environment) as poller:
+        await eventually(lambda: poller.state.feeds["rep"].last_run)
         before = len(gmail.calls)
         await eventually(lambda: len(gmail.calls) >= before + 2)
     assert {(call.method, call.units) for call in gmail.calls[before:]} == {("history.list", 2)}
@@ -54,8 +54,8 @@ async def test_a_message_under_both_labels_is_fetched_once_and_belongs_to_both(g
 
 
 async def test_expired_history_leads_to_a_full_listing(gmail, environment, sql):
-    async with running(environment) as session:
-        await eventually(lambda: session.feeds["rep"].last_run)
+    async with running(environment) as poller:
+        await eventually(lambda: poller.state.feeds["rep"].last_run)
         gmail.mailbox.add(numbered(1), [gmail.rep], record=False)
         gmail.mailbox.add(numbered(2), ["INBOX"])
         gmail.mailbox.expire_history()
@@ -65,8 +65,8 @@ async def test_expired_history_leads_to_a_full_listing(gmail, environment, sql):
 
 
 async def test_the_timed_listing_finds_what_history_omitted(gmail, environment, sql):
-    async with running(environment, RECONCILE_INTERVAL_SECONDS="1") as session:
-        await eventually(lambda: session.feeds["rep"].last_run)
+    async with running(environment, RECONCILE_INTERVAL_SECONDS="1") as poller:
+        await eventually(lambda: poller.state.feeds["rep"].last_run)
         gmail.mailbox.add(letter(), [gmail.rep], record=False)
         await eventually(lambda: has_contacts(sql, 1))
     assert await sql.fetchval("SELECT unannounced_in FROM ledger")
@@ -148,10 +148,10 @@ async def test_a_deleted_label_stops_its_own_feed_alone_and_recovers(gmail, envi
     gmail.mailbox.add(numbered(1), [gmail.newsletter])
     assert not await run_once(environment)
     assert await has_contacts(sql, 1)
-    async with running(environment) as session:
-        feed = session.feeds["rep"]
+    async with running(environment) as poller:
+        feed = poller.state.feeds["rep"]
         await eventually(lambda: feed.last_run)
-        assert (feed.last_run.status, session.feeds["newsletter"].last_run.status) == ("error", "success")
+        assert (feed.last_run.status, poller.state.feeds["newsletter"].last_run.status) == ("error", "success")
         gmail.mailbox.add(numbered(2), [gmail.mailbox.create_label("Representatives")], record=False)
         await eventually(lambda: has_contacts(sql, 2))
 

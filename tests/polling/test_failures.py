@@ -28,13 +28,13 @@ async def test_a_message_that_fails_while_others_succeed_is_quarantined_and_can_
     gmail.mailbox.add(numbered(1), [gmail.rep])
     bad = gmail.mailbox.add(numbered(2), [gmail.rep])
     gmail.fail(Fault.BACKEND_ERROR, method="messages.get", message_id=bad, times=None)
-    async with running(environment, RETRY_MAX_ATTEMPTS="2") as session:
+    async with running(environment, RETRY_MAX_ATTEMPTS="2") as poller:
         await eventually(lambda: has_contacts(sql, 1))
         letter = await eventually(lambda: sql.fetchrow("SELECT * FROM dead_letters"))
         assert (letter["reason_code"], letter["attempts"], letter["gmail_id"]) == ("fetch_failed", 2, bad)
         gmail.clear_faults()
         with Parsers("US") as parsers:
-            assert (await retry_dead_letters(session.database, parsers, [letter["id"]])).queued == 1
+            assert (await retry_dead_letters(poller.database, parsers, [letter["id"]])).queued == 1
         await eventually(lambda: has_contacts(sql, 2))
     assert await sql.fetchval("SELECT count(*) FROM dead_letters") == 0
 
@@ -72,8 +72,8 @@ async def test_a_vanished_message_is_looked_for_twice_and_then_skipped(gmail, en
 
 
 async def test_a_revoked_token_is_an_error_with_its_remedy_until_it_is_replaced(gmail, environment, sql, tmp_path):
-    async with running(environment) as session:
-        feed = session.feeds["rep"]
+    async with running(environment) as poller:
+        feed = poller.state.feeds["rep"]
         await eventually(lambda: feed.last_run)
         gmail.revoke()
         gmail.mailbox.add(letter(), [gmail.rep])
@@ -104,11 +104,11 @@ async def test_only_a_large_message_is_blamed_for_dead_daemons(
 async def test_a_second_daemon_stands_by_and_takes_over(gmail, environment, sql):
     first = running(environment)
     holder = await first.__aenter__()
-    await eventually(lambda: holder.feeds["rep"].last_run)
+    await eventually(lambda: holder.state.feeds["rep"].last_run)
     async with running(environment) as second:
-        await eventually(lambda: second.feeds["rep"].last_run)
-        assert second.feeds["rep"].last_run.status == "locked"
-        assert (await second.lock.holder(second.mailbox.id)).expires_at
+        await eventually(lambda: second.state.feeds["rep"].last_run)
+        assert second.state.feeds["rep"].last_run.status == "locked"
+        assert (await second.feed_statuses())[0].lock_expires_at
         gmail.mailbox.add(numbered(1), [gmail.rep])
         await eventually(lambda: has_contacts(sql, 1))
         await first.__aexit__(None, None, None)

@@ -23,10 +23,10 @@ def fill(gmail, label, numbers):
 async def test_starts_are_spaced_by_the_delay_across_feeds_and_cycles(gmail, environment):
     fill(gmail, gmail.rep, range(6))
     fill(gmail, gmail.newsletter, range(6, 12))
-    async with running(environment, delay_ms=200) as session:
+    async with running(environment, delay_ms=200) as poller:
         starts = []
-        started = session.control.fetch_starts
-        session.control.fetch_starts = lambda: (started(), starts.append(session.control.next_fetch))
+        started = poller.control.fetch_starts
+        poller.control.fetch_starts = lambda: (started(), starts.append(poller.control.next_fetch))
         await eventually(lambda: len(fetches(gmail)) == 12)
     assert min(later - earlier for earlier, later in itertools.pairwise(starts)) >= 0.2
 
@@ -42,8 +42,8 @@ async def test_the_feeds_take_turns(gmail, environment):
 @pytest.mark.parametrize("backlog_comes_by", ["listing", "labelling", "upload"])
 async def test_new_mail_overtakes_backlog(gmail, environment, backlog_comes_by):
     old = fill(gmail, gmail.rep if backlog_comes_by == "listing" else "INBOX", range(FEW * 4))
-    async with running(environment, delay_ms=100) as session:
-        await eventually(lambda: session.feeds["rep"].last_run)
+    async with running(environment, delay_ms=100) as poller:
+        await eventually(lambda: poller.state.feeds["rep"].last_run)
         if backlog_comes_by == "upload":
             raws = [numbered(n) for n in range(FEW * 4, FEW * 9)]
             for raw in raws:
@@ -59,18 +59,18 @@ async def test_new_mail_overtakes_backlog(gmail, environment, backlog_comes_by):
 
 async def test_a_cycle_ends_with_a_summary_while_backlog_remains(gmail, environment):
     fill(gmail, gmail.rep, range(50))
-    async with running(environment, delay_ms=60_000) as session:
-        run = await eventually(lambda: (last := session.feeds["rep"].last_run) and last.backlog == 49 and last)
+    async with running(environment, delay_ms=60_000) as poller:
+        run = await eventually(lambda: (last := poller.state.feeds["rep"].last_run) and last.backlog == 49 and last)
     assert run.status == "success"
 
 
 async def test_a_shorter_delay_takes_effect_in_mid_wait(gmail, environment):
     fill(gmail, gmail.rep, range(3))
-    async with running(environment, delay_ms=300_000) as session:
+    async with running(environment, delay_ms=300_000) as poller:
         await eventually(lambda: fetches(gmail))
         await asyncio.sleep(0.3)
         assert len(fetches(gmail)) == 1
-        session.control.set_delay(100)
+        poller.control.set_delay(100)
         await eventually(lambda: len(fetches(gmail)) == 3)
 
 
@@ -81,28 +81,28 @@ async def test_run_once_does_not_sit_out_the_delay_after_the_last_message(gmail,
 
 async def test_pause_stops_every_call_and_is_still_summed_up(gmail, environment, sql):
     fill(gmail, gmail.rep, range(20))
-    async with running(environment, delay_ms=100) as session:
+    async with running(environment, delay_ms=100) as poller:
         await eventually(lambda: fetches(gmail))
-        session.control.pause()
+        poller.control.pause()
         await eventually(lambda: sql.fetchval("SELECT count(*) >= 2 FROM ingestion_runs WHERE status = 'paused'"))
         await asyncio.sleep(0.2)
         calls = len(gmail.calls)
         await eventually(lambda: sql.fetchval("SELECT count(*) >= 6 FROM ingestion_runs WHERE status = 'paused'"))
         assert len(gmail.calls) == calls
         with pytest.raises(Conflict, match="paused"):
-            session.run_now(Source.REP)
-        session.control.resume()
+            poller.run_now(Source.REP)
+        poller.control.resume()
         await eventually(lambda: has_contacts(sql, 20))
     assert len(fetches(gmail)) == 20
 
 
 async def test_a_scheduled_feed_waits_for_run_now_and_closes_when_empty(gmail, environment, sql):
     fill(gmail, gmail.rep, [1])
-    async with running(environment, REP_SCHEDULE=NEW_YEAR) as session:
-        feed = session.feeds["rep"]
+    async with running(environment, REP_SCHEDULE=NEW_YEAR) as poller:
+        feed = poller.state.feeds["rep"]
         await eventually(lambda: feed.last_run and feed.last_run.backlog == 1)
         assert not fetches(gmail)
-        session.run_now(Source.REP)
+        poller.run_now(Source.REP)
         await eventually(lambda: has_contacts(sql, 1))
         await eventually(lambda: feed.between_runs)
         fill(gmail, gmail.rep, [2])

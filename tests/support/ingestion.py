@@ -4,37 +4,42 @@ import asyncio
 from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 
-from gmail_ingest.polling.cycle import Cycles
-from gmail_ingest.polling.session import Session
+from gmail_ingest.health.watch import Watch
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.postgres.database import open_database
 
 
 @asynccontextmanager
-async def session_for(environment, delay_ms=1, poll_seconds=None, **settings):
+async def poller_for(environment, delay_ms=1, poll_seconds=None, **settings):
     """The delay and the poll interval may be shorter than an operator can set."""
     loaded = replace(load_settings(environment | settings), newsletter_rate_limit_ms=delay_ms)
     loaded = replace(loaded, poll_interval_seconds=poll_seconds or loaded.poll_interval_seconds)
     StateFolder(loaded).create()
     async with open_database(loaded, create=True, statement_seconds=60) as database:
-        with closing(Session(loaded, database)) as session:
-            yield session
+        with Parsers(loaded.phone_region, processes=1) as parsers, closing(Poller(loaded, database, parsers)) as poller:
+            yield poller
+
+
+def watch_over(poller):
+    return Watch(poller.settings, poller.database, poller.state, poller.quota_units_used)
 
 
 async def run_once(environment, **settings):
-    async with session_for(environment, **settings) as session:
-        return await Cycles(session).run_once()
+    async with poller_for(environment, **settings) as poller:
+        return await poller.run_once()
 
 
 @asynccontextmanager
 async def running(environment, **settings):
-    async with session_for(environment, **settings) as session:
-        task = asyncio.create_task(Cycles(session).run_forever())
+    async with poller_for(environment, **settings) as poller:
+        task = asyncio.create_task(poller.run_forever())
         try:
-            yield session
+            yield poller
         finally:
-            session.stop()
+            poller.control.stop()
             await task
 
 

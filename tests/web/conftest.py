@@ -2,18 +2,18 @@
 
 import pytest
 
-from tests.support.ingestion import session_for
+from tests.support.ingestion import poller_for
 from tests.web.serving import serving
 
 
 @pytest.fixture
-async def session(gmail, environment, database):
-    async with session_for(environment, delay_ms=100) as opened:
+async def poller(gmail, environment, database):
+    async with poller_for(environment, delay_ms=100) as opened:
         yield opened
 
 
 @pytest.fixture
-async def client(session):
+async def client(poller):
     """Sends the bearer token."""
-    async with serving(session) as served:
+    async with serving(poller) as served:
         yield served

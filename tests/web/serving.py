@@ -2,9 +2,10 @@ from contextlib import asynccontextmanager
 
 import httpx
 
-from gmail_ingest.health.watch import Watch
+from gmail_ingest.settings.values import Listen
 from gmail_ingest.web import server
 from gmail_ingest.web.app import create_app
+from tests.support.ingestion import watch_over
 
 TOKEN = "open sesame+&/"
 PAGES = (
@@ -14,10 +15,10 @@ PAGES = (
 
 
 @asynccontextmanager
-async def serving(session, token=TOKEN):
-    with server.bind(session.settings.admin_listen) as listener:
+async def serving(poller, token=TOKEN):
+    with server.bind(Listen("127.0.0.1", 0)) as listener:
         async with (
-            server.serving(create_app(session, token, Watch(session)), listener),
+            server.serving(create_app(poller, token, watch_over(poller)), listener),
             httpx.AsyncClient(
                 base_url=server.local_url(listener),
                 headers={"Authorization": f"Bearer {token}"},

@@ -34,7 +34,7 @@ async def test_every_route_but_liveness_needs_the_token(client):
         assert (await client.get(page)).headers["location"].startswith("/sign-in?next=")
 
 
-async def test_the_link_gives_a_cookie_that_lasts_until_sign_out(client, session):
+async def test_the_link_gives_a_cookie_that_lasts_until_sign_out(client, poller):
     with capture_logs() as logs:
         response = await sign_in(client)
     assert response.headers["location"] == "/ingestion"
@@ -44,7 +44,7 @@ async def test_the_link_gives_a_cookie_that_lasts_until_sign_out(client, session
     kept = {"Cookie": cookie.partition(";")[0], "Host": f"localhost:{client.base_url.port}"}
 
     async def admitted_after_restart(token):
-        async with serving(session, token) as restarted:
+        async with serving(poller, token) as restarted:
             del restarted.headers["Authorization"]
             return (await restarted.get(CONTROL, headers=kept)).status_code == 200
 
@@ -63,19 +63,18 @@ async def test_signing_in_never_leads_elsewhere_or_keeps_a_token_in_the_address(
         assert (await client.post("/sign-in", data={"token": TOKEN, "then": then})).headers["location"] == "/ingestion"
 
 
-async def test_hosts(client, session):
+async def test_hosts(client, poller):
     for host in ("localhost:9000", "127.0.0.1:1234", "[::1]:8425", "LOCALHOST"):
         assert (await client.get(CONTROL, headers={"Host": host})).status_code == 200
     for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:8425", "192.0.2.7"):
         assert refusal(await client.get(CONTROL, headers={"Host": host})) == (400, "foreign_host")
-    async with serving(session) as named:
-        # The gate reads the setting at the first request, so the socket stays on loopback.
-        session.settings = replace(session.settings, admin_listen=Listen("ingest.team.example", 8425))
+    poller.settings = replace(poller.settings, admin_listen=Listen("ingest.team.example", 8425))
+    async with serving(poller) as named:
         assert (await named.get(CONTROL, headers={"Host": "ingest.team.example:8425"})).status_code == 200
         assert (await named.get(CONTROL, headers={"Host": "other.example"})).status_code == 400
 
 
-async def test_posts_from_another_site_or_port_change_nothing(client, session):
+async def test_posts_from_another_site_or_port_change_nothing(client, poller):
     await sign_in(client)
     for headers in (
         *({"Origin": origin} for origin in ("https://other.example", "http://127.0.0.1:9", "null")),
@@ -83,10 +82,10 @@ async def test_posts_from_another_site_or_port_change_nothing(client, session):
     ):
         assert refusal(await client.post(CONTROL, json={"action": "pause"}, headers=headers)) == (403, "cross_site")
         assert (await client.post("/ingestion/control", data={"action": "pause"}, headers=headers)).status_code == 403
-    assert not session.control.paused
+    assert not poller.control.paused
     behind_a_proxy = {"Origin": "https://console.team.example", "Sec-Fetch-Site": "same-origin"}
     await client.post(CONTROL, json={"action": "pause"}, headers=behind_a_proxy)
-    assert session.control.paused
+    assert poller.control.paused
 
 
 @pytest.mark.parametrize("headers", [{}, {"Content-Type": "application/x-www-form-urlencoded"}])

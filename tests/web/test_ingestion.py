@@ -9,12 +9,12 @@ import pytest
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
-from gmail_ingest.polling.session import Mailbox
+from gmail_ingest.polling.state import Mailbox
 from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.store.postgres.embedded import PORT, USER
 from gmail_ingest.store.runs import run_history, runs
 from gmail_ingest.store.runs.runs import Run, Tally
-from tests.support.ingestion import session_for
+from tests.support.ingestion import poller_for
 from tests.web.serving import PAGES, every, get, refusal, serving
 
 
@@ -45,14 +45,14 @@ async def test_idle_and_failed_polls_fold(client, database):
     assert "Gmail is away." in (await client.get("/ingestion/runs/8")).text
 
 
-async def test_the_chart_keeps_its_totals_when_runs_are_rolled_up_or_removed(client, session, database, sql):
+async def test_the_chart_keeps_its_totals_when_runs_are_rolled_up_or_removed(client, poller, database, sql):
     async def totals(period):
         steps = (await get(client, "/api/ingestion/volume", period=period))["items"]
         return sum(step["processed"] for step in steps), sum(step["failedPolls"] for step in steps)
 
     await record(database, "12xx.3", clock.now() - timedelta(days=40))
     await record(database, "4x", clock.now() - timedelta(minutes=1))
-    await tidy(session.settings, database)
+    await tidy(poller.settings, database)
     assert await sql.fetchval("SELECT count(*) FROM ingestion_runs") < 8
     assert (await totals("90d"), await totals("24h")) == ((10, 3), (4, 1))
     await sql.execute("DELETE FROM ingestion_runs")
@@ -62,8 +62,8 @@ async def test_the_chart_keeps_its_totals_when_runs_are_rolled_up_or_removed(cli
 
 async def test_the_rate_is_the_lower_of_delay_and_quota(gmail, environment, database):
     async with (
-        session_for(environment, 100, GMAIL_QUOTA_UNITS_PER_MINUTE="6000") as session,
-        serving(session) as client,
+        poller_for(environment, 100, GMAIL_QUOTA_UNITS_PER_MINUTE="6000") as poller,
+        serving(poller) as client,
     ):
         assert "At most 100 messages a minute: Gmail's quota" in (await client.get("/ingestion")).text
         await client.post("/ingestion/delay", data={"delay": "10000"})
@@ -105,8 +105,8 @@ async def test_while_the_database_is_away(gmail, environment, database, postgres
     async with relay(f"{postgres.server.folder}/.s.PGSQL.{PORT}") as server:
         name, port = await sql.fetchval("SELECT current_database()"), server.sockets[0].getsockname()[1]
         url = f"postgresql://{USER}@127.0.0.1:{port}/{name}?sslmode=disable"
-        async with session_for(environment, 100, DATABASE_URL=url) as session, serving(session) as client:
-            session.mailbox = Mailbox(1, "owner@team.example")
+        async with poller_for(environment, 100, DATABASE_URL=url) as poller, serving(poller) as client:
+            poller.state.mailbox = Mailbox(1, "owner@team.example")
             for page in PAGES:
                 assert "database is away" not in (await client.get(page)).raise_for_status().text
             server.hanging = True

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from gmail_ingest.base.errors import Failure, Misconfigured
+from gmail_ingest.base.private_file import write_private
 from gmail_ingest.base.wording import printable
 from gmail_ingest.cli.common import current_settings, settings_options
 from gmail_ingest.cli.gmail_calls import mailbox_address
@@ -76,7 +77,9 @@ def _ask_for_consent(settings: Settings, port: int | None, *, open_browser: bool
         consent.read_pasted(0, _say)
         if open_browser:  # Some launchers return only when the browser closes.
             threading.Thread(target=webbrowser.open, args=(consent.url,), daemon=True).start()
-        return consent.finish(settings.token_path)
+        grant = consent.finish()
+    write_private(settings.token_path, grant.token_json)
+    return grant
 
 
 def _check_writable(token_file: Path) -> None:

@@ -12,9 +12,9 @@ import click
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Invalid
+from gmail_ingest.base.private_file import replacing_privately
 from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
-from gmail_labels.private_file import replacing_privately
 
 
 @click.command()

@@ -15,10 +15,11 @@ import click
 from gmail_ingest.base.errors import Failure, Misconfigured
 from gmail_ingest.base.wording import counted, printable
 from gmail_ingest.cli.common import current_settings, for_instance, settings_options
-from gmail_ingest.cli.gmail_calls import with_gmail, with_retries
+from gmail_ingest.cli.gmail_calls import with_gmail
 from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.health.monitors import load_monitors
-from gmail_ingest.polling.gmail_access import sign_in
+from gmail_ingest.polling.feed import why_nothing_to_poll
+from gmail_ingest.polling.gmail_access import sign_in, with_retries
 from gmail_ingest.settings import instances
 from gmail_ingest.settings.model import FeedSettings, Settings
 from gmail_ingest.settings.state_folder import StateFolder
@@ -118,11 +119,8 @@ def _state_folder(settings: Settings) -> Iterator[Finding]:
 
 def _gmail(settings: Settings) -> Iterator[Finding]:
     yield from with_gmail(settings, partial(_ask_gmail, settings))
-    if not any(feed.label for feed in settings.feeds):
-        remedy = "put a name from `gmail-ingest label-utils` in REP_LABEL_ID, NEWSLETTER_LABEL_ID or both"
-        yield Finding("problem", "Labels", f"No label is set; {remedy}.")
-    elif not any(feed.enabled for feed in settings.feeds):
-        yield Finding("problem", "Labels", "No feed is switched on; set REP_ENABLED or NEWSLETTER_ENABLED to true.")
+    if reason := why_nothing_to_poll(settings):
+        yield Finding("problem", "Labels", reason)
 
 
 async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:

@@ -8,7 +8,8 @@ import click
 
 from gmail_ingest.base.wording import printable
 from gmail_ingest.cli.common import current_settings, print_table, settings_options
-from gmail_ingest.cli.gmail_calls import with_gmail, with_retries
+from gmail_ingest.cli.gmail_calls import with_gmail
+from gmail_ingest.polling.gmail_access import with_retries
 from gmail_ingest.settings.model import Settings
 from gmail_labels.client import Gmail
 from gmail_labels.errors import NeedsOperator

@@ -9,11 +9,11 @@ from typing import Any
 import orjson
 import structlog
 
+from gmail_ingest.base.private_file import write_private
 from gmail_ingest.health.checks import Incident
 from gmail_ingest.health.monitors import Severity
 from gmail_ingest.health.notices import Notice
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_labels.private_file import write_private
 
 log = structlog.get_logger()
 

@@ -11,7 +11,7 @@ from gmail_ingest.health.readings import UNKNOWN, Reading
 
 Level = Literal["warning", "critical", "no_data"]
 State = Literal["ok", "pending", "firing", "resting", "covered", "no_data"]
-Change = Literal["firing", "reminder", "recovered"]
+AlertChange = Literal["firing", "reminder", "recovered"]
 
 _NO_DATA_AFTER = timedelta(minutes=5)
 # A monitor that fires this often is flapping, and its recovery is told only once it has lasted.
@@ -87,7 +87,7 @@ class Check:
         self.held, self._reading = reason, UNKNOWN
         self._breached.clear()
 
-    def judge(self, reading: Reading, now: datetime) -> Change | None:
+    def judge(self, reading: Reading, now: datetime) -> AlertChange | None:
         """Returns what is to be told, and takes it as told."""
         self.held, self._reading = None, reading
         incident = self.incident
@@ -123,7 +123,7 @@ class Check:
         carries_on = self.incident.level in (level, "critical")
         return carries_on or self.monitor.kind.looks_back or duration >= self.monitor.window
 
-    def _news(self, now: datetime) -> Change | None:
+    def _news(self, now: datetime) -> AlertChange | None:
         incident, interval = self.incident, self.monitor.renotify_interval
         if incident.level:
             if not incident.told or self.severity.rank < incident.told.rank:

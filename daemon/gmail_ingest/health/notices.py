@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 
 from gmail_ingest.base.wording import printable
-from gmail_ingest.health.checks import Change, Check
+from gmail_ingest.health.checks import AlertChange, Check
 from gmail_ingest.health.monitors import Severity
 
 log = structlog.get_logger()
@@ -27,7 +27,7 @@ def inert(text: str) -> str:
     return html.escape(_LIVE.sub("\\1\N{ZERO WIDTH SPACE}", line), quote=False)
 
 
-def announce(check: Check, change: Change, severity: Severity, mailbox: str | None, now: datetime) -> Notice:
+def announce(check: Check, change: AlertChange, severity: Severity, mailbox: str | None, now: datetime) -> Notice:
     """Logs it, and returns what to post."""
     monitor = check.monitor
     facts = {"monitor": monitor.name, "severity": str(severity), "source_id": check.source, "tags": list(monitor.tags)}

@@ -10,7 +10,8 @@ from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.health.monitors import Monitor
 from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
 from gmail_ingest.polling.feed import Feed
-from gmail_ingest.polling.session import Session
+from gmail_ingest.polling.state import PollingState
+from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.runs.signals import FeedFigures, Rhythm
 
 _DATABASE_CODES = ("database_away", "database_refused")
@@ -56,8 +57,9 @@ class CatchUp:
 
 
 class Gauge:
-    def __init__(self, session: Session, monitor: Monitor, now: datetime) -> None:
-        self._session = session
+    def __init__(self, settings: Settings, polling: PollingState, monitor: Monitor, now: datetime) -> None:
+        self._settings = settings
+        self._polling = polling
         self._monitor = monitor
         self.start_over(now)
 
@@ -67,9 +69,15 @@ class Gauge:
 
 
 class MailboxGauge(Gauge):
+    def __init__(
+        self, settings: Settings, polling: PollingState, monitor: Monitor, quota_used: Callable[[], int], now: datetime
+    ) -> None:
+        super().__init__(settings, polling, monitor, now)
+        self._quota_used = quota_used
+
     def resting(self, now: datetime) -> bool:
-        session = self._session
-        return self._monitor.kind.rests and all(rest_of(session, feed, now) for feed in session.enabled_feeds)
+        polling = self._polling
+        return self._monitor.kind.rests and all(rest_of(polling, feed, now) for feed in polling.enabled_feeds)
 
     def read(self, now: datetime, database_error: str | None) -> Reading:
         if self._monitor.signal == "database_away":
@@ -78,53 +86,53 @@ class MailboxGauge(Gauge):
         return measure(now)
 
     def _database_away(self, error: str | None) -> Reading:
-        session = self._session
+        polling = self._polling
         # Reads may work where writes do not. But in a pause nothing renews what the last poll found.
-        if not error and not session.control.paused and session.problem and session.problem.code in _DATABASE_CODES:
-            error = session.problem.text
+        if not error and not polling.control.paused and polling.problem and polling.problem.code in _DATABASE_CODES:
+            error = polling.problem.text
         return Reading(1, error) if error else Reading(0, conclusive=self._has_run())
 
     def _has_run(self) -> bool:
-        return any(feed.last_run for feed in self._session.enabled_feeds)
+        return any(feed.last_run for feed in self._polling.enabled_feeds)
 
     def _sign_in_refused(self, _now: datetime) -> Reading:
-        session = self._session
-        for problem in (session.poll_problem, session.outage.problem):
+        polling = self._polling
+        for problem in (polling.poll_problem, polling.outage.problem):
             if problem and problem.needs_operator and problem.code not in (*_DATABASE_CODES, "label_missing"):
                 return Reading(1, problem.text)
-        return Reading(0, conclusive=self._has_run() and not session.poll_problem)
+        return Reading(0, conclusive=self._has_run() and not polling.poll_problem)
 
     def _seconds_without_good_poll(self, now: datetime) -> Reading:
-        session = self._session
-        if not session.poll_problem and all(feed.label_problem for feed in session.enabled_feeds):
+        polling = self._polling
+        if not polling.poll_problem and all(feed.label_problem for feed in polling.enabled_feeds):
             self.start_over(now)  # Gmail answers, but no label is left to poll.
-        polls = [feed.last_good_poll for feed in session.enabled_feeds if feed.last_good_poll]
+        polls = [feed.last_good_poll for feed in polling.enabled_feeds if feed.last_good_poll]
         last = max([self._since, *polls])
         seconds = age(last, now) or 0
-        interval = session.settings.poll_interval_seconds
+        interval = self._settings.poll_interval_seconds
         # However long the operator's interval, no poll is missing until it is overdue.
         if seconds <= interval + min(interval + 5, _LONGEST_POLL_GRACE_SECONDS):
             seconds = 0
-        cause = session.problem.text if session.problem else ""
+        cause = polling.problem.text if polling.problem else ""
         return Reading(seconds, f"No good poll for {spoken(seconds)}. {cause}".strip(), conclusive=last in polls)
 
     def _quota_used_percent(self, _now: datetime) -> Reading:
-        used, quota = self._session.gmail.units_used(), self._session.settings.gmail_quota_units_per_minute
+        used, quota = self._quota_used(), self._settings.gmail_quota_units_per_minute
         return Reading(100 * used / quota, f"{used:,} of {quota:,} units were used in the last minute.")
 
     def _paused_seconds(self, now: datetime) -> Reading:
-        seconds = age(self._session.control.paused_since, now) or 0
+        seconds = age(self._polling.control.paused_since, now) or 0
         return Reading(seconds, f"Paused for {spoken(seconds)}.")
 
     def _free_disk_gb(self, _now: datetime) -> Reading:
-        if (free := free_disk_bytes(self._session)) is None:
+        if (free := free_disk_bytes(self._settings)) is None:
             return UNKNOWN
         return Reading(free / 1e9, f"{free // 10**6:,} MB are free.")
 
 
 class FeedGauge(Gauge):
-    def __init__(self, session: Session, monitor: Monitor, feed: Feed, now: datetime) -> None:
-        super().__init__(session, monitor, now)
+    def __init__(self, settings: Settings, polling: PollingState, monitor: Monitor, feed: Feed, now: datetime) -> None:
+        super().__init__(settings, polling, monitor, now)
         self._feed = feed
         self._target = TARGETS[feed.settings.tier]
         self._rhythm: tuple[datetime, Rhythm] | None = None
@@ -135,9 +143,9 @@ class FeedGauge(Gauge):
         self._retry_counts: deque[tuple[datetime, int]] = deque()
 
     def resting(self, now: datetime) -> bool:
-        if self._session.standing_by:
+        if self._polling.standing_by:
             return True  # The daemon that holds the lock speaks for the feeds.
-        return self._monitor.kind.rests and rest_of(self._session, self._feed, now) is not None
+        return self._monitor.kind.rests and rest_of(self._polling, self._feed, now) is not None
 
     async def read(self, now: datetime, figures: FeedFigures | None) -> Reading:
         feed = self._feed
@@ -146,9 +154,9 @@ class FeedGauge(Gauge):
                 return Reading(1, feed.label_problem.text)
             case "label_missing":
                 return Reading(0, conclusive=feed.label is not None)
-            case "feed_in_error" if self._session.poll_problem:
+            case "feed_in_error" if self._polling.poll_problem:
                 return TOO_EARLY  # Failing polls have a signal of their own.
-            case "feed_in_error" if problem := self._session.problem_of(feed):
+            case "feed_in_error" if problem := self._polling.problem_of(feed):
                 return Reading(1, problem.text)
             case "feed_in_error":
                 return Reading(0, conclusive=feed.last_run is not None)
@@ -166,7 +174,7 @@ class FeedGauge(Gauge):
         return self._catch_up.ended_at((await figures.standing()).oldest_waiting, now) if self._catch_up else None
 
     def _longest_unseen(self) -> timedelta:
-        interval = timedelta(seconds=self._session.settings.poll_interval_seconds)
+        interval = timedelta(seconds=self._settings.poll_interval_seconds)
         # Polls too far apart for the tier are the operator's choice, like the gap in a schedule.
         return timedelta(0) if 2 * interval > self._target else interval + timedelta(minutes=15)
 
@@ -205,7 +213,7 @@ class FeedGauge(Gauge):
             return Reading(0)
         moved = max(standing.oldest_arrival_waiting, standing.last_stored or standing.oldest_arrival_waiting)
         seconds = age(max(moved, self._since), now) or 0
-        problem = self._session.problem_of(self._feed)
+        problem = self._polling.problem_of(self._feed)
         detail = f"New mail is waiting and none was stored for {spoken(seconds)}. {problem.text if problem else ''}"
         return Reading(seconds, detail.strip(), conclusive=moved >= self._since)
 
@@ -265,7 +273,7 @@ class FeedGauge(Gauge):
     async def _latency(self, figures: FeedFigures, now: datetime, measured: str) -> Reading:
         if not (start := await self._caught_up(figures, now)):
             return TOO_EARLY
-        unseen = timedelta(seconds=self._session.settings.poll_interval_seconds, minutes=15)
+        unseen = timedelta(seconds=self._settings.poll_interval_seconds, minutes=15)
         timing = await figures.timing(max(now - self._monitor.window, start), self._target, longest_unseen=unseen)
         percentiles = getattr(timing, measured)
         if not percentiles or timing.messages < self._monitor.min_messages:

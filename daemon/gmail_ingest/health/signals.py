@@ -8,8 +8,8 @@ from typing import Literal
 from gmail_ingest.base.sources import Source
 from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.polling.feed import Feed
-from gmail_ingest.polling.session import Session
-from gmail_ingest.settings.model import Tier
+from gmail_ingest.polling.state import PollingState
+from gmail_ingest.settings.model import Settings, Tier
 from gmail_ingest.store.runs.signals import FeedFigures
 
 Rest = Literal["disabled", "paused", "standing_by", "between_runs"]
@@ -51,12 +51,12 @@ class FeedSignals:
     dlq_size: int | None = None
 
 
-def rest_of(session: Session, feed: Feed, now: datetime) -> Rest | None:
+def rest_of(polling: PollingState, feed: Feed, now: datetime) -> Rest | None:
     if not feed.settings.enabled:
         return "disabled"
-    if session.control.paused:
+    if polling.control.paused:
         return "paused"
-    if session.standing_by:
+    if polling.standing_by:
         return "standing_by"
     # Only a good poll opens a feed. One whose tick has passed is overdue, not resting.
     return "between_runs" if feed.between_runs and feed.next_tick and now < feed.next_tick else None
@@ -66,21 +66,23 @@ def age(moment: datetime | None, now: datetime) -> float | None:
     return round(max((now - moment).total_seconds(), 0), 3) if moment else None
 
 
-def free_disk_bytes(session: Session) -> int | None:
+def free_disk_bytes(settings: Settings) -> int | None:
     try:
-        return shutil.disk_usage(session.settings.state_path).free
+        return shutil.disk_usage(settings.state_path).free
     except OSError:
         return None
 
 
-async def feed_signals(session: Session, feed: Feed, figures: FeedFigures | None, now: datetime) -> FeedSignals:
+async def feed_signals(
+    polling: PollingState, feed: Feed, figures: FeedFigures | None, quota_used: int, now: datetime
+) -> FeedSignals:
     target = TARGETS[feed.settings.tier]
     run = feed.last_run
     signals = FeedSignals(
         source_id=feed.source,
-        resting=rest_of(session, feed, now),
-        paused=session.control.paused,
-        quota_units_used=session.gmail.units_used(),
+        resting=rest_of(polling, feed, now),
+        paused=polling.control.paused,
+        quota_units_used=quota_used,
         tier=feed.settings.tier,
         tier_target_seconds=target.total_seconds(),
         last_good_poll=feed.last_good_poll,

@@ -23,8 +23,10 @@ from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Readi
 from gmail_ingest.health.report import HealthReport
 from gmail_ingest.health.signals import FeedSignals, Rest, feed_signals, free_disk_bytes, rest_of
 from gmail_ingest.polling.problems import Problem
-from gmail_ingest.polling.session import Session
+from gmail_ingest.polling.state import PollingState
+from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import signals
 from gmail_ingest.store.runs.signals import FeedFigures
 
@@ -40,24 +42,29 @@ _FAREWELL_SECONDS = 0.4
 
 
 class Watch:
-    def __init__(self, session: Session) -> None:
-        settings, now = session.settings, clock.now()
+    def __init__(
+        self, settings: Settings, database: Database, polling: PollingState, quota_used: Callable[[], int]
+    ) -> None:
+        now = clock.now()
         self.alerts: list[Alert] = []  # those now firing, the gravest first
-        self._session = session
+        self._settings = settings
+        self._database = database
+        self._polling = polling
+        self._quota_used = quota_used
         self._gauges: dict[Check, MailboxGauge | FeedGauge] = {}
         monitors = load_monitors(settings.monitors_file)
         # Causes are judged before their symptoms.
         for monitor in sorted(monitors, key=lambda m: math.inf if m.kind.depth is None else m.kind.depth):
             if not monitor.kind.per_feed:
-                self._gauges[Check(monitor, None)] = MailboxGauge(session, monitor, now)
+                self._gauges[Check(monitor, None)] = MailboxGauge(settings, polling, monitor, quota_used, now)
                 continue
-            for feed in session.enabled_feeds:
+            for feed in polling.enabled_feeds:
                 if monitor.source_id in (None, feed.source):
-                    self._gauges[Check(monitor, feed.source)] = FeedGauge(session, monitor, feed, now)
+                    self._gauges[Check(monitor, feed.source)] = FeedGauge(settings, polling, monitor, feed, now)
 
         self._state = StateFolder(settings)
-        self._memory = AlertStateFile(self._state)
-        incidents, undelivered = self._memory.load()
+        self._state_file = AlertStateFile(self._state)
+        incidents, undelivered = self._state_file.load()
         for check in self._gauges:
             check.incident = incidents.get(check.key, check.incident)
         self._list_alerts()
@@ -69,28 +76,28 @@ class Watch:
         self._cycle_ended = False
 
     def after_cycle(self) -> None:
-        session = self._session
+        polling = self._polling
         # A pause is no failure. A daemon that stands by must not vouch for the one that holds the lock.
-        good = all(session.condition_of(feed) in ("success", "paused") for feed in session.enabled_feeds)
-        if self._heartbeat and good and not session.standing_by:
+        good = all(polling.condition_of(feed) in ("success", "paused") for feed in polling.enabled_feeds)
+        if self._heartbeat and good and not polling.standing_by:
             self._heartbeat.beat()
         self._cycle_ended = True
-        session.wakeup.notify()
+        polling.wakeup.notify()
 
     @asynccontextmanager
     async def delivering(self, farewell_seconds: float = _FAREWELL_SECONDS) -> AsyncIterator[None]:
-        couriers = [courier for courier in (self._webhook, self._heartbeat) if courier]
-        tasks = [asyncio.create_task(courier.run()) for courier in couriers]
+        senders = [sender for sender in (self._webhook, self._heartbeat) if sender]
+        tasks = [asyncio.create_task(sender.run()) for sender in senders]
         try:
             yield
-            await asyncio.gather(*(courier.finish(farewell_seconds) for courier in couriers))
+            await asyncio.gather(*(sender.finish(farewell_seconds) for sender in senders))
         finally:
-            for task, courier in zip(tasks, couriers, strict=True):
+            for task, sender in zip(tasks, senders, strict=True):
                 task.cancel()
-                courier.endpoint.close()
+                sender.endpoint.close()
 
     async def run(self) -> None:
-        while not self._session.stopping:
+        while not self._polling.control.stopping:
             rests, self._cycle_ended = self._rests(), False
             deadline = time.monotonic() + _LONGEST_BETWEEN_EVALUATIONS_SECONDS
             try:
@@ -100,11 +107,11 @@ class Watch:
             await self._until_next(rests, deadline)
 
     async def _until_next(self, rests: list[Rest | None], deadline: float) -> None:
-        await self._session.wakeup.until(lambda: self._cycle_ended or self._rests() != rests, deadline)
+        await self._polling.wakeup.until(lambda: self._cycle_ended or self._rests() != rests, deadline)
 
     def _rests(self) -> list[Rest | None]:
         now = clock.now()
-        return [rest_of(self._session, feed, now) for feed in self._session.enabled_feeds]
+        return [rest_of(self._polling, feed, now) for feed in self._polling.enabled_feeds]
 
     async def evaluate(self) -> None:
         now = clock.now()
@@ -147,11 +154,11 @@ class Watch:
         firing = [other for other in self._gauges if other.firing]
         if reading == UNKNOWN and any(other.monitor.kind.depth == CAUSE and not other.source for other in firing):
             return True
-        return any(other.covers(check, mailbox_in_trouble=self._session.problem is not None) for other in firing)
+        return any(other.covers(check, mailbox_in_trouble=self._polling.problem is not None) for other in firing)
 
     def _mailbox(self) -> str | None:
-        if self._session.mailbox:
-            return self._session.mailbox.address
+        if self._polling.mailbox:
+            return self._polling.mailbox.address
         try:
             return self._state.recall("mailbox")
         except OSError:
@@ -163,18 +170,18 @@ class Watch:
 
     def _remember(self) -> None:
         incidents = {check.key: check.incident for check in self._gauges if check.incident != Incident()}
-        self._memory.save(incidents, self._webhook.undelivered if self._webhook else [])
+        self._state_file.save(incidents, self._webhook.undelivered if self._webhook else [])
 
     async def _ask_database(
         self, work: Callable[[Figures], Awaitable[Result]], seconds: float
     ) -> tuple[Result, str | None]:
         """If the database does not answer, does the work without its figures, and says why."""
-        session = self._session
+        polling = self._polling
 
         async def attempt() -> Result:
-            async with session.database.reading() as connection:
+            async with self._database.reading() as connection:
                 await signals.ping(connection)  # The work may have nothing to ask.
-                mailbox = session.mailbox
+                mailbox = polling.mailbox
                 return await work({s: FeedFigures(connection, mailbox.id, s) for s in Source} if mailbox else {})
 
         # A task of its own, because even cancelling a query waits for a server that has frozen.
@@ -191,10 +198,13 @@ class Watch:
             task.cancel()
 
     async def report(self) -> HealthReport:
-        session, now = self._session, clock.now()
+        polling, now = self._polling, clock.now()
 
         async def measure(figures: Figures) -> list[FeedSignals]:
-            return [await feed_signals(session, feed, figures.get(feed.source), now) for feed in session.feeds.values()]
+            return [
+                await feed_signals(polling, feed, figures.get(feed.source), self._quota_used(), now)
+                for feed in polling.feeds.values()
+            ]
 
         if error := self._database_error:
             feeds = await measure({})  # No page waits for a database that is known to be away.
@@ -207,10 +217,10 @@ class Watch:
             measured_at=now,
             evaluated_at=self._evaluated_at,
             database_reachable=error is None,
-            paused=session.control.paused,
-            quota_units_used=session.gmail.units_used(),
-            quota_units_per_minute=session.settings.gmail_quota_units_per_minute,
-            free_disk_bytes=free_disk_bytes(session),
+            paused=polling.control.paused,
+            quota_units_used=self._quota_used(),
+            quota_units_per_minute=self._settings.gmail_quota_units_per_minute,
+            free_disk_bytes=free_disk_bytes(self._settings),
             undelivered_notifications=len(self._webhook.undelivered) if self._webhook else 0,
             delivery_error=self._webhook.error if self._webhook else None,
             alerts=self.alerts,

@@ -1,8 +1,7 @@
-"""The operator's two controls. Both live in memory and reset on restart, by design."""
+"""What polling has been told: pause, the delay, poll now, stop. All of it resets on restart, by design."""
 
 import math
 import time
-from collections.abc import Callable
 from datetime import datetime
 
 import structlog
@@ -20,12 +19,18 @@ class Control:
     def __init__(self, delay_ms: int, wakeup: Wakeup) -> None:
         self.delay_ms = delay_ms
         self.paused_since: datetime | None = None
+        self.poll_requested = False
+        self.stopping = False
         self._wakeup = wakeup
         self._last_fetch = -math.inf
 
     @property
     def paused(self) -> bool:
         return self.paused_since is not None
+
+    @property
+    def halted(self) -> bool:
+        return self.paused or self.stopping
 
     @property
     def next_fetch(self) -> float:
@@ -49,8 +54,16 @@ class Control:
         self.delay_ms = delay_ms
         self._wakeup.notify()
 
-    async def nearly_next_fetch(self, given_up: Callable[[], bool]) -> None:
-        await self._wakeup.until_time(lambda: -math.inf if given_up() else self.next_fetch - _LAST_STRETCH_SECONDS)
+    def request_poll(self) -> None:
+        self.poll_requested = True
+        self._wakeup.notify()
+
+    def stop(self) -> None:
+        self.stopping = True
+        self._wakeup.notify()
+
+    async def nearly_next_fetch(self) -> None:
+        await self._wakeup.until_time(lambda: -math.inf if self.halted else self.next_fetch - _LAST_STRETCH_SECONDS)
 
     def fetch_starts(self) -> None:
         """Waits out the last stretch exactly. The event loop wakes up to 2 ms late, which is 2% of the least delay."""

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from collections.abc import Callable
 
 import structlog
 
@@ -12,7 +13,8 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.feed import Feed
 from gmail_ingest.polling.listing import FEW, Listings
 from gmail_ingest.polling.problems import Problem
-from gmail_ingest.polling.session import Mailbox, Session
+from gmail_ingest.polling.resources import Resources
+from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.contacts import own_addresses
 from gmail_ingest.store.ledger import ledger, mailboxes
@@ -33,28 +35,34 @@ class UnknownLabel(NeedsOperator):
 
 
 class Discovery:
-    def __init__(self, session: Session, listings: Listings) -> None:
-        self._session = session
+    def __init__(
+        self, resources: Resources, state: PollingState, listings: Listings, on_queued: Callable[[], None]
+    ) -> None:
+        self._settings = resources.settings
+        self._database = resources.database
+        self._gmail = resources.gmail
+        self._lock = resources.lock
+        self._state = state
         self._listings = listings
+        self._on_queued = on_queued
         self._next_reconcile = -math.inf
 
     async def poll(self) -> None:
-        session = self._session
-        mailbox = session.mailbox or await self._register()
-        async with session.database.reading() as connection:
+        mailbox = self._state.mailbox or await self._register()
+        async with self._database.reading() as connection:
             cursor = await mailboxes.cursor(connection, mailbox.id)
         if cursor is None:
-            session.mailbox = None
-            session.lock.release()
+            self._state.mailbox = None
+            self._lock.release()
             raise DatabaseAway("The mailbox is no longer in the database; it will be taken in afresh.")
         if not await self._hold_lock(mailbox):
             return
         if reconcile := time.monotonic() >= self._next_reconcile:
             await self._apply_settings(mailbox)
-        if unsure := [feed for feed in session.enabled_feeds if reconcile or feed.run_requested or not feed.label]:
+        if unsure := [feed for feed in self._state.enabled_feeds if reconcile or feed.run_requested or not feed.label]:
             await self._check_labels(mailbox, unsure)
         if reconcile:
-            self._next_reconcile = time.monotonic() + session.settings.reconcile_interval_seconds
+            self._next_reconcile = time.monotonic() + self._settings.reconcile_interval_seconds
         try:
             await self._read_history(mailbox, cursor)
         except HistoryExpired:
@@ -63,33 +71,30 @@ class Discovery:
             self._listings.start_due(mailbox)
 
     async def _register(self) -> Mailbox:
-        session = self._session
-        profile = await session.gmail.profile()
+        profile = await self._gmail.profile()
         address = profile.address.lower()
-        async with session.database.writing() as connection:
+        async with self._database.writing() as connection:
             # The cursor is taken before any listing, so that nothing falls between the two.
             mailbox_id = await mailboxes.register(connection, address, profile.history_id)
             await own_addresses.learn(connection, address, [address], clock.now())
-        StateFolder(session.settings).remember("mailbox", address)
-        session.mailbox = Mailbox(mailbox_id, address)
-        return session.mailbox
+        StateFolder(self._settings).remember("mailbox", address)
+        self._state.mailbox = Mailbox(mailbox_id, address)
+        return self._state.mailbox
 
     async def _hold_lock(self, mailbox: Mailbox) -> bool:
-        session = self._session
-        if not session.lock.held:
-            session.standing_by = not await session.lock.acquire(mailbox.id)
+        if not self._lock.held:
+            self._state.standing_by = not await self._lock.acquire(mailbox.id)
             self._next_reconcile = -math.inf
-        return session.lock.held
+        return self._lock.held
 
     async def _apply_settings(self, mailbox: Mailbox) -> None:
-        session = self._session
-        disabled = [source for source, feed in session.feeds.items() if not feed.settings.enabled]
-        async with session.database.writing() as connection:
-            await own_addresses.configure(connection, mailbox.address, session.settings.own_addresses, clock.now())
+        disabled = [source for source, feed in self._state.feeds.items() if not feed.settings.enabled]
+        async with self._database.writing() as connection:
+            await own_addresses.configure(connection, mailbox.address, self._settings.own_addresses, clock.now())
             await mailboxes.set_listed(connection, mailbox.id, disabled, None)
 
     async def _check_labels(self, mailbox: Mailbox, feeds: list[Feed]) -> None:
-        labels = await self._session.gmail.labels()
+        labels = await self._gmail.labels()
         unknown = []
         for feed in feeds:
             try:
@@ -99,7 +104,7 @@ class Discovery:
                     raise
                 feed.label = None
                 feed.label_problem = Problem(error.code, f"{feed.settings.label_setting}: {error}", needs_operator=True)
-                async with self._session.database.reading() as connection:
+                async with self._database.reading() as connection:
                     await mailboxes.set_listed(connection, mailbox.id, [feed.source], None)
                 if isinstance(error, UnknownLabel):
                     unknown.append(feed.label_problem.text)
@@ -107,9 +112,8 @@ class Discovery:
             raise UnknownLabel("\n".join(unknown), "label_missing")
 
     async def _check_label(self, mailbox: Mailbox, feed: Feed, labels: list[Label]) -> None:
-        session = self._session
         wanted = feed.settings.label or ""
-        async with session.database.reading() as connection:
+        async with self._database.reading() as connection:
             stored = await mailboxes.feed(connection, mailbox.id, feed.source)
         if stored and stored.label_setting != wanted:
             stored = None
@@ -121,18 +125,18 @@ class Discovery:
             if not (renamed := [label for label in labels if label.id == stored.label_id]):
                 raise
             label = renamed[0]
-        feed.gmail_count, feed.counted_at = await session.gmail.label_count(label.id), clock.now()
+        feed.gmail_count, feed.counted_at = await self._gmail.label_count(label.id), clock.now()
         if not stored or stored.label_id != label.id:
             await self._listings.abandon(feed)
-            async with session.database.writing() as connection:
+            async with self._database.writing() as connection:
                 await mailboxes.set_label(connection, mailbox.id, feed.source, wanted, label.id, clock.now())
         feed.schedule_after(stored.closed_at if stored else clock.now())
         feed.label, feed.label_problem, feed.listing_due = label, None, True
 
     async def _read_history(self, mailbox: Mailbox, cursor: str) -> None:
-        watched = {feed.source: feed.label.id for feed in self._session.enabled_feeds if feed.label}
+        watched = {feed.source: feed.label.id for feed in self._state.enabled_feeds if feed.label}
         so_far: Counter[tuple[str, bool]] = Counter()
-        async for page in read_changes(self._session.gmail, cursor, watched.values()):
+        async for page in read_changes(self._gmail, cursor, watched.values()):
             so_far.update((change.label_id, change.arrived) for change in page.changes)
             if page.changes or page.cursor not in (None, cursor):
                 await self._commit(mailbox, page, watched, so_far)
@@ -148,25 +152,23 @@ class Discovery:
                 return Priority.ARRIVED if alike <= _FLOOD or change in latest else Priority.BACKLOG
             return Priority.LABELLED if alike <= FEW else Priority.BACKLOG
 
-        session = self._session
         found = {}
-        async with session.database.writing() as connection:
+        async with self._database.writing() as connection:
             for source, label_id in watched.items():
                 if named := {c.message_id: priority(c) for c in page.changes if c.label_id == label_id}:
                     found[source] = await ledger.announce(connection, mailbox.id, source, named, clock.now())
             if page.cursor:
                 await mailboxes.move_cursor(connection, mailbox.id, page.cursor)
         for source, number in found.items():
-            session.feeds[source].tally.found += number
-        session.look_at_queue()
+            self._state.feeds[source].tally.found += number
+        self._on_queued()
 
     async def _start_history_afresh(self, mailbox: Mailbox) -> None:
-        session = self._session
-        profile = await session.gmail.profile()
-        for feed in session.enabled_feeds:
+        profile = await self._gmail.profile()
+        for feed in self._state.enabled_feeds:
             await self._listings.abandon(feed)  # It began before the new cursor, and would leave a gap.
             feed.listing_due = True
-        async with session.database.writing() as connection:
+        async with self._database.writing() as connection:
             await mailboxes.move_cursor(connection, mailbox.id, profile.history_id)
             await mailboxes.set_listed(connection, mailbox.id, list(Source), None)
         log.warning("history_expired", action="listing the labels in full")

@@ -7,7 +7,8 @@ import time
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.fetch import Fetch
-from gmail_ingest.polling.session import Mailbox, Session
+from gmail_ingest.polling.resources import Resources
+from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.ledger.ledger import Entry, Priority
 
@@ -16,22 +17,36 @@ _LEAD_SECONDS = 0.08
 
 
 class Dispatcher:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, resources: Resources, state: PollingState) -> None:
+        self._resources = resources
+        self._settings = resources.settings
+        self._database = resources.database
+        self._lock = resources.lock
+        self._state = state
+        self._control = state.control
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._last_source: Source | None = None
         self._next_retry = math.inf
+        self._busy = False  # Messages are due or in flight.
+        self._queue_changed = False
+
+    @property
+    def idle(self) -> bool:
+        return not (self._busy or self._queue_changed)
+
+    def look_at_queue(self) -> None:
+        self._queue_changed = True
+        self._state.wakeup.notify()
 
     async def run(self) -> None:
-        session = self._session
-        while not session.stopping:
-            await session.wakeup.until_time(self._next_look)
-            if session.mailbox and not session.stopping:
+        while not self._control.stopping:
+            await self._state.wakeup.until_time(self._next_look)
+            if self._state.mailbox and not self._control.stopping:
                 try:
-                    await self._take_turn(session.mailbox)
+                    await self._take_turn(self._state.mailbox)
                 except Exception as error:
-                    session.outage.record(error)
-                    session.look_at_queue()
+                    self._state.outage.record(error)
+                    self.look_at_queue()
 
     async def finish(self, seconds: float) -> None:
         """Lets the messages in flight end. Any that cannot stay waiting in the ledger."""
@@ -42,82 +57,83 @@ class Dispatcher:
             await asyncio.wait(tasks, timeout=0.5)
 
     def _next_look(self) -> float:
-        session = self._session
-        if session.stopping:
+        if self._control.stopping:
             return -math.inf
         if not self._may_fetch():
             return math.inf
-        return max(session.outage.until, -math.inf if session.queue_changed else self._next_retry)
+        return max(self._state.outage.until, -math.inf if self._queue_changed else self._next_retry)
 
     def _may_fetch(self) -> bool:
-        session = self._session
         # History may fail while messages still come.
-        blocked = session.poll_problem is not None and session.poll_problem.code not in ("gmail_away", "throttled")
-        return session.lock.held and not (session.halted or blocked)
+        blocked = self._state.poll_problem is not None and self._state.poll_problem.code not in (
+            "gmail_away",
+            "throttled",
+        )
+        return self._lock.held and not (self._control.halted or blocked)
 
     async def _take_turn(self, mailbox: Mailbox) -> None:
-        session = self._session
-        session.queue_changed, session.busy = False, True
+        self._queue_changed, self._busy = False, True
         entry = await self._choose(mailbox)
         if entry is None:
-            session.busy = bool(self._in_flight)
-            if not session.busy and self._next_retry == math.inf:
-                session.outage.end()  # Nothing is left that could show its end.
-            session.wakeup.notify()
+            self._busy = bool(self._in_flight)
+            if not self._busy and self._next_retry == math.inf:
+                self._state.outage.end()  # Nothing is left that could show its end.
+            self._state.wakeup.notify()
             return
         alone = entry.unfinished > 0
         turn = self._turn(entry, alone)
         if turn > time.monotonic():
-            await session.wakeup.until_time(
-                lambda: 0 if session.halted or session.queue_changed else self._turn(entry, alone)
+            await self._state.wakeup.until_time(
+                lambda: 0 if self._control.halted or self._queue_changed else self._turn(entry, alone)
             )
         elif self._may_fetch():
             await self._launch(mailbox, entry, alone)
-        session.queue_changed = True
+        self._queue_changed = True
 
     def _turn(self, entry: Entry, alone: bool) -> float:
-        session = self._session
         # One more than may fetch at once, since the last step of each is storing.
-        if len(self._in_flight) >= (1 if alone else session.settings.gmail_concurrency + 1):
+        if len(self._in_flight) >= (1 if alone else self._settings.gmail_concurrency + 1):
             return math.inf
-        return max(session.outage.until, session.control.next_fetch - _LEAD_SECONDS if entry.needs_fetch else -math.inf)
+        return max(
+            self._state.outage.until, self._control.next_fetch - _LEAD_SECONDS if entry.needs_fetch else -math.inf
+        )
 
     async def _choose(self, mailbox: Mailbox) -> Entry | None:
-        session = self._session
         now = clock.now()
-        async with session.database.reading() as connection:
+        async with self._database.reading() as connection:
             heads = await ledger.heads(
                 connection,
                 mailbox.id,
-                [feed.source for feed in session.enabled_feeds if feed.label and not feed.between_runs],
+                [feed.source for feed in self._state.enabled_feeds if feed.label and not feed.between_runs],
                 now,
-                lowest=Priority.LABELLED if session.backlog_deferred else Priority.BACKLOG,
+                lowest=Priority.LABELLED if self._state.backlog_deferred else Priority.BACKLOG,
                 besides=self._in_flight,
                 # What looks like an outage may be a few bad messages at the head of the queue.
-                longest_waiting=session.outage.streak > 0,
+                longest_waiting=self._state.outage.streak > 0,
             )
             if not heads:
                 due = await ledger.next_retry(connection, mailbox.id, now)
                 self._next_retry = time.monotonic() + (due - now).total_seconds() if due else math.inf
                 return None
-        if session.outage.streak:
+        if self._state.outage.streak:
             return min(heads, key=lambda entry: entry.source == self._last_source)
         return min(heads, key=lambda entry: (entry.priority, entry.source == self._last_source))
 
     async def _launch(self, mailbox: Mailbox, entry: Entry, alone: bool) -> None:
-        session = self._session
         started = False
 
         def on_start() -> None:
             nonlocal started
             started = True
-            session.control.fetch_starts()
+            self._control.fetch_starts()
 
         def on_end(_task: object) -> None:
             del self._in_flight[entry.gmail_id]
-            session.look_at_queue()
+            self.look_at_queue()
 
         self._last_source = entry.source
-        task = self._in_flight[entry.gmail_id] = asyncio.create_task(Fetch(session, mailbox, entry, on_start).run())
+        task = self._in_flight[entry.gmail_id] = asyncio.create_task(
+            Fetch(self._resources, self._state, mailbox, entry, on_start).run()
+        )
         task.add_done_callback(on_end)
-        await session.wakeup.until(lambda: (started and not alone) or task.done() or session.stopping)
+        await self._state.wakeup.until(lambda: (started and not alone) or task.done() or self._control.stopping)

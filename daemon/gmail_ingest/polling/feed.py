@@ -8,7 +8,7 @@ from cronsim import CronSim
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.problems import Problem
-from gmail_ingest.settings.model import FeedSettings
+from gmail_ingest.settings.model import FeedSettings, Settings
 from gmail_ingest.store.runs.runs import Run, Tally
 from gmail_labels.labels import Label
 
@@ -42,3 +42,14 @@ class Feed:
         """Schedules follow the machine's time zone, as cron's do."""
         if self.settings.schedule:
             self.next_tick = next(CronSim(self.settings.schedule, closed_at.astimezone(tzlocal.get_localzone())))
+
+
+def why_nothing_to_poll(settings: Settings) -> str | None:
+    if not any(feed.label for feed in settings.feeds):
+        return (
+            "No label is set; put a label's name in REP_LABEL_ID, NEWSLETTER_LABEL_ID or both "
+            "(`gmail-ingest label-utils` lists them)."
+        )
+    if not any(feed.enabled for feed in settings.feeds):
+        return "Every feed with a label is switched off; set REP_ENABLED or NEWSLETTER_ENABLED to true."
+    return None

@@ -15,7 +15,8 @@ from gmail_ingest.mail.fingerprint import fingerprint
 from gmail_ingest.mail.problems import Reason, Unreadable
 from gmail_ingest.polling.listing import SKIPPING_LABELS
 from gmail_ingest.polling.problems import Held, backoff_seconds
-from gmail_ingest.polling.session import Mailbox, Session
+from gmail_ingest.polling.resources import Resources
+from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip
 from gmail_ingest.store.messages import texts
@@ -31,11 +32,18 @@ _HARMLESS_BYTES = 5_000_000
 
 
 class Fetch:
-    def __init__(self, session: Session, mailbox: Mailbox, entry: Entry, on_start: Callable[[], None]) -> None:
-        self._session = session
+    def __init__(
+        self, resources: Resources, state: PollingState, mailbox: Mailbox, entry: Entry, on_start: Callable[[], None]
+    ) -> None:
+        self._settings = resources.settings
+        self._database = resources.database
+        self._gmail = resources.gmail
+        self._parsers = resources.parsers
+        self._state = state
+        self._control = state.control
         self._mailbox = mailbox
         self._entry = entry
-        self._feed = session.feeds[entry.source]
+        self._feed = state.feeds[entry.source]
         self._on_start = on_start
 
     async def run(self) -> None:
@@ -46,7 +54,7 @@ class Fetch:
             with suppress(Failure):
                 await self._set_unfinished(self._entry.unfinished)
         except Exception as error:
-            problem = self._session.outage.record(error)
+            problem = self._state.outage.record(error)
             with suppress(Exception):  # The outage has been recorded, and the message is still waiting.
                 if problem.code == "unexpected":
                     await self._blame(Unreadable(Reason.EXTRACTOR_ERROR, problem.text))
@@ -54,14 +62,14 @@ class Fetch:
                     await self._postpone(problem.text, its_fault=False)
 
     async def _fetch(self) -> None:
-        session, entry = self._session, self._entry
+        entry = self._entry
         if entry.unfinished >= _DEATHS_TO_BLAME and await self._is_large():
             await self._give_up(Unreadable(Reason.CRASHED_DAEMON), entry.unfinished - 1)
             return
         await self._set_unfinished(entry.unfinished + 1)
-        await session.control.nearly_next_fetch(given_up=lambda: session.halted)
+        await self._control.nearly_next_fetch()
         try:
-            message = await session.gmail.fetch(entry.gmail_id, on_start=self._on_start)
+            message = await self._gmail.fetch(entry.gmail_id, on_start=self._on_start)
         except NotFound as error:
             # A brand-new message may be missing for a moment, so one 404 is not believed.
             await (
@@ -75,7 +83,7 @@ class Fetch:
         else:
             self._feed.tally.fetched_bytes += len(message.raw)
             await self._take_in(message)
-        session.outage.end()
+        self._state.outage.end()
 
     async def _take_in(self, message: RawMessage) -> None:
         if reason := self._reason_to_skip(message.label_ids):
@@ -95,29 +103,29 @@ class Fetch:
         assert entry.message_id is not None
         if entry.priority == Priority.LABELLED:  # By hand, so perhaps by a slip that has since been mended.
             with suppress(NotFound, Rejected, Transient):
-                if reason := self._reason_to_skip(await self._session.gmail.message_labels(entry.gmail_id)):
+                if reason := self._reason_to_skip(await self._gmail.message_labels(entry.gmail_id)):
                     await self._skip(reason)
                     return
         if entry.has_text:
-            async with self._session.database.reading() as connection:
+            async with self._database.reading() as connection:
                 packed = await texts.packed(connection, entry.message_id)
             if packed:  # If it went this instant, the next turn fetches.
                 await self._read(await asyncio.to_thread(unpack, packed), None, pack=False)
         else:
-            async with self._session.database.writing() as connection:
+            async with self._database.writing() as connection:
                 await ledger.settle(connection, entry, entry.message_id, clock.now())
             self._feed.tally.processed += 1
 
     async def _read(self, raw: bytes, received_at: datetime | None, *, sent: bool = False, pack: bool = True) -> None:
         source = self._entry.source
-        (parsed,) = await self._session.parsers.parse([Job(raw, source, pack, sent=sent)])
+        (parsed,) = await self._parsers.parse([Job(raw, source, pack, sent=sent)])
         identity = await asyncio.to_thread(fingerprint, raw)
         sent_from = self._mailbox.address if sent else None
         await self._store(Arrival(identity, source, raw, parsed, received_at, sent_from=sent_from))
 
     async def _blame(self, problem: Unreadable) -> None:
         attempts = self._entry.attempts + 1
-        if attempts < self._session.settings.retry_max_attempts:
+        if attempts < self._settings.retry_max_attempts:
             await self._postpone(problem.detail, its_fault=True)
         else:
             await self._give_up(problem, attempts)
@@ -130,43 +138,41 @@ class Fetch:
         async def settle(connection: Connection, outcome: Outcome) -> None:
             await ledger.settle(connection, self._entry, outcome.message_id, clock.now())
 
-        (outcome,) = await store_arrivals(self._session.database, [arrival], settle)
+        (outcome,) = await store_arrivals(self._database, [arrival], settle)
         self._feed.tally.count(outcome, self._entry.gmail_id)
         log_quarantine(outcome, self._entry.source, gmail_id=self._entry.gmail_id)
 
     async def _skip(self, reason: Skip) -> None:
-        async with self._session.database.writing() as connection:
+        async with self._database.writing() as connection:
             sources = await ledger.skip(connection, self._entry, reason, clock.now())
         for source in sources:
-            self._session.feeds[source].tally.skipped += 1
+            self._state.feeds[source].tally.skipped += 1
 
     async def _postpone(self, error: str, *, its_fault: bool) -> None:
         entry = self._entry
         self._feed.tally.fail(entry.gmail_id, error)
         # In an outage the wait is the mailbox's, not the message's, so that all resume together when it ends.
-        seconds = backoff_seconds(
-            entry.attempts + 1 if its_fault else 1, self._session.settings.retry_max_delay_seconds
-        )
-        async with self._session.database.writing() as connection:
+        seconds = backoff_seconds(entry.attempts + 1 if its_fault else 1, self._settings.retry_max_delay_seconds)
+        async with self._database.writing() as connection:
             await ledger.postpone(
                 connection, entry, clock.now() + timedelta(seconds=seconds), error, its_fault=its_fault
             )
 
     async def _set_unfinished(self, times: int) -> None:
-        async with self._session.database.writing() as connection:
+        async with self._database.writing() as connection:
             await ledger.set_unfinished(connection, self._entry, times)
 
     async def _others_succeed(self) -> bool:
         """Asks for a message that came before. Only if that works is a failure this message's own."""
-        async with self._session.database.reading() as connection:
-            witness = await ledger.latest_fetched(connection, self._mailbox.id, besides=self._entry.gmail_id)
-        if witness is None:
+        async with self._database.reading() as connection:
+            earlier = await ledger.latest_fetched(connection, self._mailbox.id, besides=self._entry.gmail_id)
+        if earlier is None:
             return False
         with suppress(NotFound):
-            await self._session.gmail.message_labels(witness)
+            await self._gmail.message_labels(earlier)
         return True
 
     async def _is_large(self) -> bool:
         with suppress(NotFound, Rejected):
-            return await self._session.gmail.message_size(self._entry.gmail_id) > _HARMLESS_BYTES
+            return await self._gmail.message_size(self._entry.gmail_id) > _HARMLESS_BYTES
         return False

@@ -1,10 +1,17 @@
-"""Settings to a Gmail client."""
+"""Settings to a Gmail client, and short retries of its calls."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from gmail_ingest.settings.model import Settings
 from gmail_labels.client import Gmail
 from gmail_labels.credentials import SignIn
+from gmail_labels.errors import Throttled, Transient
+
+Result = TypeVar("Result")
+
+_PAUSE_SECONDS = (0.2, 0.8, 3)
 
 
 def sign_in(settings: Settings) -> SignIn:
@@ -25,3 +32,15 @@ def gmail_client(settings: Settings, gate: Callable[[], None] = lambda: None) ->
         concurrency=settings.gmail_concurrency,
         gate=gate,
     )
+
+
+async def with_retries(call: Callable[[], Awaitable[Result]], *, tries: int = 3) -> Result:
+    """Gmail fails a sound call or two in a hundred. Throttling is the caller's to wait out."""
+    for pause in _PAUSE_SECONDS[: tries - 1]:
+        try:
+            return await call()
+        except Throttled:
+            raise
+        except Transient:
+            await asyncio.sleep(pause)
+    return await call()

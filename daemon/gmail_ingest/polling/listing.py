@@ -2,19 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.feed import Feed
-from gmail_ingest.polling.problems import Held, Problem, backoff_seconds
-from gmail_ingest.polling.session import Mailbox, Session
+from gmail_ingest.polling.gmail_access import with_retries
+from gmail_ingest.polling.problems import Held, Problem
+from gmail_ingest.polling.resources import Resources
+from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger, mailboxes
 from gmail_ingest.store.ledger.ledger import Priority, Skip
 from gmail_labels.client import ListingPage
-from gmail_labels.errors import NeedsOperator, Throttled, Transient
+from gmail_labels.errors import NeedsOperator, Throttled
 
 # Up to this many at once were labelled by hand and are wanted soon. More are backlog.
 FEW = 50
@@ -24,15 +26,20 @@ _TRIES_PER_PAGE = 4
 
 
 class Listings:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, resources: Resources, state: PollingState, on_queued: Callable[[], None]) -> None:
+        self._settings = resources.settings
+        self._database = resources.database
+        self._gmail = resources.gmail
+        self._state = state
+        self._control = state.control
+        self._on_queued = on_queued
         self._running: dict[Source, asyncio.Task[None]] = {}
 
     def running(self, feed: Feed) -> bool:
         return feed.source in self._running
 
     def start_due(self, mailbox: Mailbox) -> None:
-        for feed in self._session.enabled_feeds:
+        for feed in self._state.enabled_feeds:
             if feed.label and feed.listing_due and not self.running(feed):
                 feed.listing_due = False
                 task = self._running[feed.source] = asyncio.create_task(self._run(mailbox, feed, feed.label.id))
@@ -45,7 +52,7 @@ class Listings:
 
     def _ended(self, feed: Feed, _task: object) -> None:
         del self._running[feed.source]
-        self._session.wakeup.notify()
+        self._state.wakeup.notify()
 
     async def _run(self, mailbox: Mailbox, feed: Feed, label_id: str) -> None:
         try:
@@ -55,15 +62,15 @@ class Listings:
             feed.listing_problem, feed.listing_due = Problem.of(error), True
             if isinstance(error, NeedsOperator) and error.code == "label_missing":
                 feed.label = feed.listing_problem = None  # The next poll looks into it.
-                self._session.poll_requested = True
+                self._control.request_poll()
 
     async def _list(self, mailbox: Mailbox, feed: Feed, label_id: str) -> None:
-        database = self._session.database
+        database = self._database
         started = clock.now()
         async with database.reading() as connection:
             stored = await mailboxes.feed(connection, mailbox.id, feed.source)
         expected_complete = bool(stored and stored.listed_at)
-        since = self._session.settings.backfill_since
+        since = self._settings.backfill_since
         after = datetime(since.year, since.month, since.day, tzinfo=UTC) if since else None
         async for listed in self._pages([label_id], after):
             async with database.reading() as connection:
@@ -93,7 +100,7 @@ class Listings:
     ) -> None:
         if not gmail_ids:
             return
-        async with self._session.database.writing() as connection:
+        async with self._database.writing() as connection:
             found = await ledger.queue(
                 connection,
                 mailbox.id,
@@ -104,7 +111,7 @@ class Listings:
                 unannounced_in=unannounced_in,
             )
         feed.tally.found += found
-        self._session.look_at_queue()
+        self._on_queued()
 
     async def _pages(self, label_ids: Sequence[str], after: datetime | None) -> AsyncIterator[list[str]]:
         token = None
@@ -116,18 +123,13 @@ class Listings:
 
     async def _page(self, label_ids: Sequence[str], after: datetime | None, token: str | None) -> ListingPage:
         """Patient, so that a long listing need not start over after a pause or a stray failure."""
-        session = self._session
-        failures = 0
+        call = partial(self._gmail.list_messages, label_ids, page_token=token, after=after)
         while True:
             try:
-                return await session.gmail.list_messages(label_ids, page_token=token, after=after)
+                return await with_retries(call, tries=_TRIES_PER_PAGE)
             except Throttled as error:
-                session.outage.record(error)
-                session.wakeup.notify()
+                self._state.outage.record(error)
+                self._state.wakeup.notify()
             except Held:
-                await session.wakeup.until(lambda: not session.halted)
-                await asyncio.sleep(session.outage.throttled_until - time.monotonic())
-            except Transient:
-                if (failures := failures + 1) == _TRIES_PER_PAGE:
-                    raise
-                await asyncio.sleep(backoff_seconds(failures))
+                await self._state.wakeup.until(lambda: not self._control.halted)
+                await asyncio.sleep(self._state.outage.throttled_until - time.monotonic())

@@ -6,7 +6,9 @@ from typing import Literal
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.feed import Feed
-from gmail_ingest.polling.session import Session
+from gmail_ingest.polling.resources import Resources
+from gmail_ingest.polling.state import PollingState
+from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.ledger.mailbox_lock import Holder
 from gmail_ingest.store.runs.runs import RunStatus
@@ -38,46 +40,47 @@ class FeedStatus:
     retrying: int | None = None
 
 
-async def feed_statuses(session: Session) -> list[FeedStatus]:
-    if not session.mailbox:
-        return statuses_without_database(session)
-    async with session.database.reading() as connection:
-        counts = await ledger.counts(connection, session.mailbox.id)
-    holder = await session.lock.holder(session.mailbox.id)
-    return [_status(session, feed, counts[feed.source], holder) for feed in session.feeds.values()]
+async def feed_statuses(resources: Resources, state: PollingState) -> list[FeedStatus]:
+    if not state.mailbox:
+        return statuses_without_database(resources.settings, state)
+    async with resources.database.reading() as connection:
+        counts = await ledger.counts(connection, state.mailbox.id)
+    holder = await resources.lock.holder(state.mailbox.id)
+    return [_status(resources.settings, state, feed, counts[feed.source], holder) for feed in state.feeds.values()]
 
 
-def statuses_without_database(session: Session) -> list[FeedStatus]:
-    return [_status(session, feed, {}, None) for feed in session.feeds.values()]
+def statuses_without_database(settings: Settings, state: PollingState) -> list[FeedStatus]:
+    return [_status(settings, state, feed, {}, None) for feed in state.feeds.values()]
 
 
-def messages_per_minute(session: Session) -> float:
+def messages_per_minute(settings: Settings, state: PollingState) -> float:
     """The most that the delay and the quota allow together."""
-    settings = session.settings
-    return min(60_000 / session.control.delay_ms, settings.gmail_quota_units_per_minute / settings.gmail_fetch_units)
+    return min(60_000 / state.control.delay_ms, settings.gmail_quota_units_per_minute / settings.gmail_fetch_units)
 
 
-def _status(session: Session, feed: Feed, counts: dict[str, int], holder: Holder | None) -> FeedStatus:
+def _status(
+    settings: Settings, state: PollingState, feed: Feed, counts: dict[str, int], holder: Holder | None
+) -> FeedStatus:
     enabled = feed.settings.enabled
-    condition = session.condition_of(feed)
+    condition = state.condition_of(feed)
     working = feed.run_requested or not feed.last_run or (counts.get("waiting") and not feed.between_runs)
-    problem = session.problem_of(feed) if enabled else None
-    next_run = feed.next_tick if feed.between_runs else session.next_poll_at
+    problem = state.problem_of(feed) if enabled else None
+    next_run = feed.next_tick if feed.between_runs else state.next_poll_at
     return FeedStatus(
         source_id=feed.source,
         status="disabled" if not enabled else "running" if working and condition == "success" else condition,
         label=feed.label.name if feed.label else feed.settings.label,
         label_id=feed.label.id if feed.label else None,
         schedule=feed.settings.schedule,
-        poll_interval_seconds=session.settings.poll_interval_seconds,
+        poll_interval_seconds=settings.poll_interval_seconds,
         last_run_at=feed.last_run.started_at if feed.last_run else None,
         last_duration_ms=feed.last_run.duration_ms if feed.last_run else None,
-        next_run_at=next_run if enabled and not session.control.paused else None,
+        next_run_at=next_run if enabled and not state.control.paused else None,
         error=problem.text if problem else None,
         error_code=problem.code if problem else None,
         lock_holder=holder.name if holder else None,
         lock_expires_at=holder.expires_at if holder else None,
-        backlog_deferred=session.backlog_deferred,
+        backlog_deferred=state.backlog_deferred,
         gmail_count=feed.gmail_count,
         counted_at=feed.counted_at,
         **counts,

@@ -10,9 +10,10 @@ import structlog
 from gmail_ingest.base.errors import DatabaseAway, Misconfigured
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.watch import Watch
-from gmail_ingest.polling.cycle import Cycles
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
-from gmail_ingest.polling.session import Session
+from gmail_ingest.polling.poller import Poller
 from gmail_ingest.service import systemd
 from gmail_ingest.service.housekeeping import keep_house, tidy
 from gmail_ingest.settings.model import Settings
@@ -34,13 +35,8 @@ def check_set_up(settings: Settings) -> None:
         load_credentials(sign_in(settings))
     except NeedsOperator as error:
         steps.append(str(error))
-    if not any(feed.label for feed in settings.feeds):
-        steps.append(
-            "No label is set; put a label's name in REP_LABEL_ID, NEWSLETTER_LABEL_ID or both "
-            "(`gmail-ingest label-utils` lists them)."
-        )
-    elif not any(feed.enabled for feed in settings.feeds):
-        steps.append("Every feed with a label is switched off; set REP_ENABLED or NEWSLETTER_ENABLED to true.")
+    if reason := why_nothing_to_poll(settings):
+        steps.append(reason)
     try:
         load_monitors(settings.monitors_file)
     except Misconfigured as error:
@@ -51,16 +47,16 @@ def check_set_up(settings: Settings) -> None:
 
 async def run_once(settings: Settings) -> bool:
     """Returns False if a feed is left in error."""
-    async with _session(settings) as session:
-        await session.database.ensure_ready()  # Without a database there is no point in asking Gmail.
-        watch = Watch(session)
-        succeeded = await Cycles(session).run_once()
-        if not session.standing_by:
+    async with _poller(settings) as poller:
+        await poller.database.ensure_ready()  # Without a database there is no point in asking Gmail.
+        watch = Watch(settings, poller.database, poller.state, poller.quota_units_used)
+        succeeded = await poller.run_once()
+        if not poller.state.standing_by:
             async with watch.delivering(_ONCE_DELIVERY_SECONDS):
                 watch.after_cycle()
                 await watch.evaluate()
-        if succeeded and not session.standing_by:
-            await tidy(settings, session.database)
+        if succeeded and not poller.state.standing_by:
+            await tidy(settings, poller.database)
         return succeeded
 
 
@@ -71,39 +67,42 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
 
     state = StateFolder(settings)
     with server.bind(settings.admin_listen) as listener:
-        async with _session(settings) as session:
+        async with _poller(settings) as poller:
             try:
-                await session.database.ensure_ready()  # A mistake in DATABASE_URL ends the start. An outage does not.
+                await poller.database.ensure_ready()  # A mistake in DATABASE_URL ends the start. An outage does not.
             except DatabaseAway as error:
                 log.error("database_away", error=str(error))
             url = server.local_url(listener)
-            watch = Watch(session)
+            watch = Watch(settings, poller.database, poller.state, poller.quota_units_used)
             async with (
-                server.serving(create_app(session, state.ensure_admin_token(), watch), listener),
+                server.serving(create_app(poller, state.ensure_admin_token(), watch), listener),
                 watch.delivering(),
-                _in_background(systemd.feed_watchdog(), keep_house(settings, session.database), watch.run()),
+                _in_background(systemd.feed_watchdog(), keep_house(settings, poller.database), watch.run()),
             ):
                 state.remember("console", url)
                 log.info("daemon_started", console=url, state_directory=str(state.path))
                 systemd.notify("READY=1")
                 on_ready(url)
-                await Cycles(session, watch.after_cycle).run_forever()
+                await poller.run_forever(watch.after_cycle)
     log.info("daemon_stopped")
 
 
 @asynccontextmanager
-async def _session(settings: Settings) -> AsyncIterator[Session]:
+async def _poller(settings: Settings) -> AsyncIterator[Poller]:
     StateFolder(settings).create()
     async with open_database(settings, create=True, statement_seconds=_STATEMENT_SECONDS) as database:
-        with closing(Session(settings, database)) as session:
+        with (
+            Parsers(settings.phone_region, processes=1) as parsers,
+            closing(Poller(settings, database, parsers)) as poller,
+        ):
 
             def stop() -> None:
                 systemd.notify("STOPPING=1")
-                session.stop()
+                poller.control.stop()
 
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, stop)
-            yield session
+            yield poller
 
 
 @asynccontextmanager

@@ -5,8 +5,8 @@ import os
 import secrets
 
 from gmail_ingest.base.errors import Failure, Misconfigured
+from gmail_ingest.base.private_file import replacing_privately
 from gmail_ingest.settings.model import Settings
-from gmail_labels.private_file import replacing_privately
 
 
 class StateFolder:

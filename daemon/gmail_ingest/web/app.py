@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from gmail_ingest.health.watch import Watch
-from gmail_ingest.polling.session import Session
+from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.web.api import contacts, curation, dlq, document, health, ingestion, messages
 from gmail_ingest.web.backend import Backend
@@ -18,8 +18,10 @@ _API = (ingestion, dlq, contacts, curation, messages, health, document)
 _PAGES = (sign_in_pages, ingestion_pages, dlq_pages, contact_pages, message_pages)
 
 
-def create_app(session: Session, token: str, watch: Watch) -> FastAPI:
-    backend = Backend(session, watch, SignIns(token, StateFolder(session.settings)))
+def create_app(poller: Poller, token: str, watch: Watch) -> FastAPI:
+    backend = Backend(
+        poller.settings, poller.database, poller.parsers, poller, watch, SignIns(token, StateFolder(poller.settings))
+    )
     app = FastAPI(
         routes=[route for module in (*_API, *_PAGES) for route in module.router.routes],
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), answer_failure),

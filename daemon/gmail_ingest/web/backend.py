@@ -11,8 +11,12 @@ from fastapi import Depends, Request
 
 from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.health.watch import Watch
-from gmail_ingest.polling.session import Session
+from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.polling.poller import Poller
+from gmail_ingest.polling.state import PollingState
+from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.web.sign_ins import SignIns
 
 Result = TypeVar("Result")
@@ -24,25 +28,32 @@ _READING_SECONDS = 15
 
 @dataclass
 class Backend:
-    session: Session
+    settings: Settings
+    database: Database
+    parsers: Parsers
+    poller: Poller
     watch: Watch
     sign_ins: SignIns
     exports_running: int = 0
 
     @property
+    def polling(self) -> PollingState:
+        return self.poller.state
+
+    @property
     def mailbox(self) -> str | None:
-        return self.session.mailbox.address if self.session.mailbox else None
+        return self.polling.mailbox.address if self.polling.mailbox else None
 
     async def read(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
         async def reading() -> Result:
-            async with self.session.database.reading() as connection:
+            async with self.database.reading() as connection:
                 return await work(connection)
 
         return await self.unless_away(reading(), _READING_SECONDS)
 
     async def write(self, work: Callable[[Connection], Awaitable[Result]]) -> Result:
         async def writing() -> Result:
-            async with self.session.database.writing() as connection:
+            async with self.database.writing() as connection:
                 return await work(connection)
 
         return await self.unless_away(writing())
@@ -63,7 +74,7 @@ class Backend:
 
     async def _probe(self) -> None:
         with suppress(DatabaseAway):  # The work itself will say so.
-            async with self.session.database.reading() as connection, connection.transaction(readonly=True):
+            async with self.database.reading() as connection, connection.transaction(readonly=True):
                 pass
 
 

@@ -36,7 +36,7 @@ class Gate:
     def __init__(self, app: ASGIApp, backend: Backend) -> None:
         self._app = app
         self._backend = backend
-        self._listen_host = backend.session.settings.admin_listen.host.lower()
+        self._listen_host = backend.settings.admin_listen.host.lower()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -85,7 +85,7 @@ class Gate:
 
     def _ask_to_sign_in(self, request: Request) -> RedirectResponse:
         if wants_json(request):
-            file = StateFolder(self._backend.session.settings).admin_token_file
+            file = StateFolder(self._backend.settings).admin_token_file
             raise Refusal(
                 401, "unauthorized", f"Send `Authorization: Bearer <token>`; it is ADMIN_TOKEN, or else in {file}."
             )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from gmail_labels.private_file import write_private
 from gmail_labels.standin.accounts import CLIENT, SCOPE, Accounts
 from gmail_labels.standin.api import PRICES, Api, Quirks, price, route
 from gmail_labels.standin.faults import Fault, fault_response
@@ -178,5 +177,7 @@ class StandIn:
 
 
 def _write(path: Path, document: dict[str, Any]) -> Path:
-    write_private(path, json.dumps(document, indent=2))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(0o600)
+    path.write_text(json.dumps(document, indent=2))
     return path

@@ -148,7 +148,7 @@ async def export_contacts(
         daemon.exports_running += 1
         opening, exported = layout.opening, 0
         try:
-            batches = contacts.batches(daemon.session.database, wanted.filter("exclude"))
+            batches = contacts.batches(daemon.database, wanted.filter("exclude"))
             async with aclosing(batches):
                 async for batch in batches:
                     yield (opening + layout.render(batch)).encode()

@@ -84,7 +84,7 @@ class ErasedContact:
 @router.json("PATCH", "/{contact_id}")
 async def edit_contact(daemon: Daemon, contact_id: Id, edit: Edit) -> OpenedContact:
     """An edit outranks all mail, now and later."""
-    region, changes = daemon.session.settings.phone_region, edit.changes()
+    region, changes = daemon.settings.phone_region, edit.changes()
     await daemon.write(lambda db: curation.edit(db, contact_id, changes, region, clock.now()))
     log.info("contact_edited", id=contact_id, fields=list(map(str, changes)))
     return await get_contact(daemon, contact_id)

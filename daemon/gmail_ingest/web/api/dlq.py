@@ -82,10 +82,9 @@ async def count_reasons(daemon: Daemon) -> Reasons:
 @router.json("POST", "/retry")
 async def retry_selection(daemon: Daemon, selection: DeadLetterSelection) -> Retried:
     """Reads them again. Those that Gmail never delivered go back in the queue."""
-    session = daemon.session
     ids = await daemon.read(lambda db: dead_letters.select(db, selection.ids, selection.reason))
-    retried = await daemon.unless_away(retry_dead_letters(session.database, session.parsers, ids))
-    session.look_at_queue()
+    retried = await daemon.unless_away(retry_dead_letters(daemon.database, daemon.parsers, ids))
+    daemon.poller.look_at_queue()
     log.info("dead_letters_retried", **selection.model_dump(mode="json", exclude_defaults=True), **vars(retried))
     return retried
 
@@ -140,4 +139,4 @@ async def preview(daemon: Backend, letter: DeadLetter) -> Shown | None:
         return None
     if letter.reason_code in (Reason.PARSER_CRASHED, Reason.PARSER_TIMEOUT):
         return show_bytes(raw)  # It would do the same again.
-    return await show(daemon.session.parsers, raw)
+    return await show(daemon.parsers, raw)

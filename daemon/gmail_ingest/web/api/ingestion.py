@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Unknown
 from gmail_ingest.base.sources import Source
-from gmail_ingest.polling.status import FeedStatus, feed_statuses, messages_per_minute, statuses_without_database
+from gmail_ingest.polling.status import FeedStatus, messages_per_minute, statuses_without_database
 from gmail_ingest.settings.model import MAX_DELAY_MS, MIN_DELAY_MS
 from gmail_ingest.store.runs import run_history
 from gmail_ingest.store.runs.run_history import PastRun, Volume
@@ -64,13 +64,13 @@ class Volumes:
 
 @router.json("GET", "/control")
 async def get_control(daemon: Daemon) -> ControlState:
-    return ControlState(daemon.session.control.paused, daemon.session.control.delay_ms)
+    return ControlState(daemon.polling.control.paused, daemon.polling.control.delay_ms)
 
 
 @router.json("POST", "/control")
 async def change_control(daemon: Daemon, change: ControlChange) -> ControlState:
     """Pause, resume or set the delay. Both values reset on restart, and neither needs the database."""
-    control = daemon.session.control
+    control = daemon.polling.control
     if change.delay_ms:
         control.set_delay(change.delay_ms)
     elif change.action == "pause":
@@ -83,16 +83,15 @@ async def change_control(daemon: Daemon, change: ControlChange) -> ControlState:
 @router.json("GET", "/feeds")
 async def list_feeds(daemon: Daemon) -> Feeds:
     """The counts are null while the database is away."""
-    session = daemon.session
     try:
-        statuses = await daemon.unless_away(feed_statuses(session), 5)
+        statuses = await daemon.unless_away(daemon.poller.feed_statuses(), 5)
     except Failure:
-        statuses = statuses_without_database(session)
-    rate = messages_per_minute(session)
+        statuses = statuses_without_database(daemon.settings, daemon.polling)
+    rate = messages_per_minute(daemon.settings, daemon.polling)
     waiting = [feed.waiting for feed in statuses if feed.status != "disabled" and feed.waiting is not None]
     backlog = sum(waiting) if waiting else None
     seconds = None if backlog is None else round(backlog / rate * 60)
-    return Feeds(daemon.mailbox, session.control.paused_since, rate, backlog, seconds, statuses)
+    return Feeds(daemon.mailbox, daemon.polling.control.paused_since, rate, backlog, seconds, statuses)
 
 
 @router.json("POST", "/feeds/{source_id}/run", 202)
@@ -100,7 +99,7 @@ async def run_now(daemon: Daemon, source_id: str) -> Requested:
     """Runs the feed at once, whatever its schedule. 409 when it is paused, locked or disabled."""
     if source_id not in list(Source):
         raise Unknown(f"There is no such feed; the feeds are {' and '.join(Source)}.")
-    daemon.session.run_now(Source(source_id))
+    daemon.poller.run_now(Source(source_id))
     return Requested(Source(source_id))
 
 

@@ -54,7 +54,7 @@ async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
         return message, fates, await message_search.mentions(db, message.id), await texts.packed(db, message.id)
 
     message, fates, mentions, packed = await daemon.read(read)
-    body = await show(daemon.session.parsers, beginning(packed)) if packed else None
+    body = await show(daemon.parsers, beginning(packed)) if packed else None
     if body is None and message.state == "quarantined" and (message_id := message.id):
         body = await dlq.preview(daemon, await daemon.read(lambda db: dead_letters.get(db, message_id)))
     return OpenedMessage(message, fates, mentions, body)
