@@ -5,14 +5,12 @@ import os
 import statistics
 import tempfile
 from contextlib import contextmanager, suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.settings.model import Settings
+from gmail_ingest.settings.loading import VARIABLES, load_settings
 from gmail_ingest.store.postgres.database import open_database
 from gmail_labels.standin import StandIn
 from tests.support.program import Program
@@ -28,8 +26,8 @@ class Figure(NamedTuple):
 @contextmanager
 def fresh_program():
     """With default settings and a state folder of its own."""
-    for field in fields(Settings):
-        os.environ.pop(field.name.upper(), None)
+    for name in VARIABLES:
+        os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-bench-") as folder:
         environment = {"STATE_DIRECTORY": f"{folder}/state", "ADMIN_LISTEN": "127.0.0.1:0"}
         with Program(environment, Path(folder), process=True) as program:

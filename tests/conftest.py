@@ -2,14 +2,12 @@
 
 import itertools
 import os
-from dataclasses import fields
 
 import asyncpg
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.settings.model import Settings
+from gmail_ingest.settings.loading import VARIABLES, load_settings
 from gmail_ingest.store.postgres.database import open_database
 from tests.support.postgres import ExternalServer
 from tests.support.program import Program
@@ -27,8 +25,8 @@ def pytest_configure(config):
 @pytest.fixture(scope="session", autouse=True)
 def no_outside_settings():
     """The developer's own settings must never point a test at a real mailbox or database."""
-    for field in fields(Settings):
-        os.environ.pop(field.name.upper(), None)
+    for name in VARIABLES:
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,11 @@ def test_the_printed_defaults_are_a_sound_file(program, tmp_path):
     assert "Cannot read" in program.run("monitors", "--check", "none.json", status=2).stderr
 
 
+def test_a_description_is_optional_and_every_default_has_one(use_monitors):
+    assert all(monitor.description for monitor in load_monitors(None))
+    assert load_monitors(use_monitors(mine={"signal": "backlog", "thresholds": {"warning": 5}}))[0].description is None
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     (path := tmp_path / "m.json").write_text(DEFAULTS.read_text(), encoding=encoding, newline="\r\n")
@@ -42,6 +47,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         (b'[{"name": "caf\xe9"}]', "not UTF-8"),
         (b"[7]", "monitor 1, as a whole"),
         (b'[{"name": "a", "name": "b"}]', "name: is given twice"),
+        (b'[{"thresholds": {"warning": 1, "warning": 2}}]', "thresholds: warning is given twice"),
+        (b'{"monitors": [], "monitors": []}', "monitors: is given twice"),
         (b"[" * 100_000, "nested too deeply"),
         (b" " * 1_000_001, "over 1 MB"),
     ],

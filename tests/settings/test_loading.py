@@ -1,14 +1,14 @@
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from gmail_ingest.base.errors import Misconfigured
-from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.settings.loading import VARIABLES, load_settings
 from gmail_ingest.settings.model import Settings
 
 EXAMPLE = Path(__file__).parents[2] / ".env.example"
+SECRET = "whsec_" + "A+/b" * 10 + "AAA="
 
 
 @pytest.fixture
@@ -22,9 +22,9 @@ def load(tmp_path):
 
 def test_the_example_documents_every_setting_with_its_default(load):
     lines = re.findall(r"^#?([A-Z_]+=.*)$", EXAMPLE.read_text(), re.MULTILINE)
-    assert sorted(line.partition("=")[0] for line in lines) == sorted(f.name.upper() for f in fields(Settings))
+    assert sorted(line.partition("=")[0] for line in lines) == sorted(VARIABLES)
     assert load("\n".join(lines)) == Settings()
-    assert all(getattr(Settings, line[:-1].lower()) in (None, frozenset()) for line in lines if line.endswith("="))
+    assert all(getattr(Settings(), line[:-1].lower()) in (None, frozenset()) for line in lines if line.endswith("="))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,11 @@ def test_the_environment_wins_and_paths_start_at_the_file(load, tmp_path):
         ("ADMIN_LISTEN=localhost", "host:port"),
         ("GMAIL_SERVICE_ACCOUNT_FILE=key.json", "GMAIL_USER"),
         ("GMAIL_QUOTA_UNITS_PER_MINUTE=100", "at least 180"),
+        ("CONTACT_WEBHOOK_URL=https://crm.example/in", "needs CONTACT_WEBHOOK_SECRET"),
+        (f"CONTACT_WEBHOOK_URL=http://crm.example/in\nCONTACT_WEBHOOK_SECRET={SECRET}", "^[A-Z_]+: use https"),
+        ("CONTACT_WEBHOOK_URL=https://crm.example/in\nCONTACT_WEBHOOK_SECRET=hunter2", "^[A-Z_]+: write whsec_"),
+        ("CONTACT_WEBHOOK_SECRET=whsec_c2hvcnQ=", "24 or more"),
+        ("HEARTBEAT_URL=https://me:pass/word@beat.example", "^HEARTBEAT_URL: write a full address"),
         ("\n\nREP_LABLE_ID=x", "line 3: REP_LABLE_ID is not a setting; did you mean REP_LABEL_ID"),
         ("REP_LABEL_ID: x", "line 1: write it as NAME=value"),
         ("REP_LABEL_ID=x".encode("utf-16"), "UTF-8"),
@@ -78,3 +83,10 @@ def test_all_mistakes_come_at_once_and_show_no_secret(load):
         load("POLL_INTERVAL_SECONDS=soon\nDATABASE_URL=mysql://me:hunter2@db/x\nALERT_WEBHOOK_URL=hooks/hunter2")
     assert len(str(raised.value).splitlines()) == 4
     assert "hunter2" not in str(raised.value) + repr(Settings(admin_token="hunter2"))
+
+
+@pytest.mark.parametrize("secret", [SECRET, SECRET.rstrip("=")])
+def test_the_contact_webhook(load, secret):
+    settings = load(f"CONTACT_WEBHOOK_URL=http://localhost:9/in/\nCONTACT_WEBHOOK_SECRET={secret}")
+    assert (settings.contact_webhook_url, settings.contact_webhook_secret) == ("http://localhost:9/in/", SECRET)
+    assert "whsec_" not in repr(settings)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import asynccontextmanager, closing
-from dataclasses import replace
 
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.ingest.workers.pool import Parsers
@@ -15,8 +14,9 @@ from gmail_ingest.store.postgres.database import open_database
 @asynccontextmanager
 async def poller_for(environment, delay_ms=1, poll_seconds=None, **settings):
     """The delay and the poll interval may be shorter than an operator can set."""
-    loaded = replace(load_settings(environment | settings), newsletter_rate_limit_ms=delay_ms)
-    loaded = replace(loaded, poll_interval_seconds=poll_seconds or loaded.poll_interval_seconds)
+    loaded = load_settings(environment | settings)
+    pace = {"newsletter_rate_limit_ms": delay_ms, "poll_interval_seconds": poll_seconds or loaded.poll_interval_seconds}
+    loaded = loaded.model_copy(update=pace)
     StateFolder(loaded).create()
     async with open_database(loaded, create=True, statement_seconds=60) as database:
         with Parsers(loaded.phone_region, processes=1) as parsers, closing(Poller(loaded, database, parsers)) as poller:

@@ -1,7 +1,6 @@
 """Who gets in, and how bad requests are refused."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from structlog.testing import capture_logs
@@ -68,7 +67,7 @@ async def test_hosts(client, poller):
         assert (await client.get(CONTROL, headers={"Host": host})).status_code == 200
     for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:8425", "192.0.2.7"):
         assert refusal(await client.get(CONTROL, headers={"Host": host})) == (400, "foreign_host")
-    poller.settings = replace(poller.settings, admin_listen=Listen("ingest.team.example", 8425))
+    poller.settings = poller.settings.model_copy(update={"admin_listen": Listen("ingest.team.example", 8425)})
     async with serving(poller) as named:
         assert (await named.get(CONTROL, headers={"Host": "ingest.team.example:8425"})).status_code == 200
         assert (await named.get(CONTROL, headers={"Host": "other.example"})).status_code == 400

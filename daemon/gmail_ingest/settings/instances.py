@@ -2,7 +2,6 @@
 
 import os
 import pwd
-from dataclasses import replace
 from pathlib import Path
 
 from gmail_ingest.base.errors import Misconfigured
@@ -40,4 +39,4 @@ def enter_instance(name: str) -> Settings:
         os.setgid(account.pw_gid)
         os.setuid(account.pw_uid)
         os.environ["HOME"] = str(state)  # Root's would be searched for .pgpass, and refused.
-    return replace(settings, state_directory=state)
+    return settings.model_copy(update={"state_directory": state})

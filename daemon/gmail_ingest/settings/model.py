@@ -1,18 +1,16 @@
 """Every setting, with its default. `.env.example` documents them, and a test keeps the two in step."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import platformdirs
+from pydantic import BaseModel, Field
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.settings import values
-from gmail_ingest.settings.values import Listen, one_of, whole_number
+from gmail_ingest.settings.values import Listen, UserPath, one_of, whole_number
 
 MIN_DELAY_MS = 100
 MAX_DELAY_MS = 300_000
@@ -49,50 +47,53 @@ class FeedSettings(NamedTuple):
         return f"{self.source.upper()}_LABEL_ID"
 
 
-def _setting(parse: Callable[[str], object], default: object = None, *, secret: bool = False) -> Any:
-    return field(default=default, repr=not secret, metadata={"parse": parse})
+Positive = Annotated[int, whole_number(1)]
+_SECRET = Field(repr=False)  # No message shows the value either.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    rep_label_id: str | None = _setting(str)
-    newsletter_label_id: str | None = _setting(str)
-    rep_enabled: bool = _setting(values.switch, True)
-    newsletter_enabled: bool = _setting(values.switch, True)
-    rep_schedule: str | None = _setting(values.cron)
-    newsletter_schedule: str | None = _setting(values.cron)
-    newsletter_rate_limit_ms: int = _setting(whole_number(MIN_DELAY_MS, MAX_DELAY_MS), 1000)
-    poll_interval_seconds: int = _setting(whole_number(1), 15)
-    reconcile_interval_seconds: int = _setting(whole_number(1), 3600)
-    backfill_since: date | None = _setting(values.day)
-    retry_max_attempts: int = _setting(whole_number(1), 5)
-    retry_max_delay_seconds: int = _setting(whole_number(1), 3600)
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    rep_label_id: str | None = None
+    newsletter_label_id: str | None = None
+    rep_enabled: bool = True
+    newsletter_enabled: bool = True
+    rep_schedule: values.Cron | None = None
+    newsletter_schedule: values.Cron | None = None
+    newsletter_rate_limit_ms: Annotated[int, whole_number(MIN_DELAY_MS, MAX_DELAY_MS)] = 1000
+    poll_interval_seconds: Positive = 15
+    reconcile_interval_seconds: Positive = 3600
+    backfill_since: values.Day | None = None
+    retry_max_attempts: Positive = 5
+    retry_max_delay_seconds: Positive = 3600
 
-    gmail_client_secret_file: Path | None = _setting(values.path)
-    gmail_token_file: Path | None = _setting(values.path)
-    gmail_service_account_file: Path | None = _setting(values.path)
-    gmail_user: str | None = _setting(str)
-    gmail_quota_units_per_minute: int = _setting(whole_number(1, 10**12), 6000)
-    gmail_fetch_units: int = _setting(whole_number(1), 60)
-    gmail_concurrency: int = _setting(whole_number(1, 64), 4)
-    gmail_api_url: str | None = _setting(values.google_url)
-    gmail_token_url: str | None = _setting(values.google_url)
+    gmail_client_secret_file: UserPath | None = None
+    gmail_token_file: UserPath | None = None
+    gmail_service_account_file: UserPath | None = None
+    gmail_user: str | None = None
+    gmail_quota_units_per_minute: Annotated[int, whole_number(1, 10**12)] = 6000
+    gmail_fetch_units: Positive = 60
+    gmail_concurrency: Annotated[int, whole_number(1, 64)] = 4
+    gmail_api_url: values.GoogleUrl | None = None
+    gmail_token_url: values.GoogleUrl | None = None
 
-    database_url: str | None = _setting(values.database_url, secret=True)
-    state_directory: Path | None = _setting(values.path)
-    raw_retention_days: int | None = _setting(whole_number(0, 36500))
-    admin_listen: Listen = _setting(values.listen, Listen("127.0.0.1", 8425))
-    admin_token: str | None = _setting(values.token, secret=True)
-    own_addresses: frozenset[str] = _setting(values.own_addresses, frozenset())
-    phone_region: str = _setting(values.phone_region, "US")
+    database_url: Annotated[values.DatabaseUrl | None, _SECRET] = None
+    state_directory: UserPath | None = None
+    raw_retention_days: Annotated[int, whole_number(0, 36500)] | None = None
+    admin_listen: values.ListenAddress = Listen("127.0.0.1", 8425)
+    admin_token: Annotated[values.HeaderText | None, _SECRET] = None
+    own_addresses: values.AddressesAndDomains = frozenset()
+    phone_region: values.PhoneRegion = "US"
 
-    rep_tier: Tier = _setting(one_of(Tier), Tier.NEAR_LINE)
-    newsletter_tier: Tier = _setting(one_of(Tier), Tier.NEAR_LINE)
-    monitors_file: Path | None = _setting(values.path)
-    alert_webhook_url: str | None = _setting(values.web_url, secret=True)
-    heartbeat_url: str | None = _setting(values.web_url, secret=True)
-    log_level: LogLevel = _setting(one_of(LogLevel), LogLevel.INFO)
-    log_format: LogFormat | None = _setting(one_of(LogFormat))
+    contact_webhook_url: Annotated[values.EncryptedUrl | None, _SECRET] = None
+    contact_webhook_secret: Annotated[values.WebhookSecret | None, _SECRET] = None
+    contact_webhook_list: str | None = None
+
+    rep_tier: Annotated[Tier, one_of(Tier)] = Tier.NEAR_LINE
+    newsletter_tier: Annotated[Tier, one_of(Tier)] = Tier.NEAR_LINE
+    monitors_file: UserPath | None = None
+    alert_webhook_url: Annotated[values.WebUrl | None, _SECRET] = None
+    heartbeat_url: Annotated[values.WebUrl | None, _SECRET] = None
+    log_level: Annotated[LogLevel, one_of(LogLevel)] = LogLevel.INFO
+    log_format: Annotated[LogFormat, one_of(LogFormat)] | None = None
 
     @property
     def feeds(self) -> tuple[FeedSettings, ...]:

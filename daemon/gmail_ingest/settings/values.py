@@ -1,19 +1,23 @@
 """How people type each kind of value. Every error completes the sentence "NAME=value: ..."."""
 
+import base64
 import ipaddress
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
 
 from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BeforeValidator
+from pydantic_core import ErrorDetails
 
 from gmail_ingest.contacts.identity import untagged_key
+from gmail_ingest.settings.database_url import check_database_url
 
-Choice = TypeVar("Choice", bound=StrEnum)
+NEW_WEBHOOK_SECRET = "`echo whsec_$(openssl rand -base64 32)` prints one"
 
 _CRON_SHORTHANDS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _OWN_ENTRY = re.compile(r"(?:\*?@|(?P<local>[^\s@<>]+@))?(?P<domain>[\w-]+(?:\.[\w-]+)+)")
@@ -31,50 +35,49 @@ class Listen(NamedTuple):
         return f"http://{Listen({'0.0.0.0': '127.0.0.1', '::': '::1'}.get(self.host, self.host), self.port)}"
 
 
-def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
-    def parse(text: str) -> int:
+def remedy(error: ErrorDetails, by_type: dict[str, str]) -> str:
+    """Our validators' own words, or what `by_type` has in place of pydantic's."""
+    return by_type.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+
+
+def whole_number(least: int, most: int = 10**9) -> BeforeValidator:
+    def parse(value: object) -> int:
         # Digits alone: "1.000" is one to some people and a thousand to others.
-        if not re.fullmatch(r"[0-9]{1,12}", text):
+        if not re.fullmatch(r"[0-9]{1,12}", text := str(value)):
             raise ValueError("write a whole number in digits alone, with no separator or unit")
         if not least <= int(text) <= most:
             raise ValueError(f"must be {least} or more" if int(text) < least == 1 else f"must be {least} to {most}")
         return int(text)
 
-    return parse
+    return BeforeValidator(parse)
 
 
-def switch(text: str) -> bool:
-    if text.lower() in ("true", "yes", "y", "on", "1"):
-        return True
-    if text.lower() in ("false", "no", "n", "off", "0"):
-        return False
-    raise ValueError("write true or false")
+def one_of(choices: type[StrEnum]) -> BeforeValidator:
+    def letters(value: object) -> str:
+        return re.sub(r"[-_ ]", "", str(value).lower())
+
+    def parse(value: object) -> StrEnum:
+        if found := {letters(choice): choice for choice in choices}.get(letters(value)):
+            return found
+        raise ValueError(f"choose one of {', '.join(choices)}")
+
+    return BeforeValidator(parse)
 
 
-def one_of(choices: type[Choice]) -> Callable[[str], Choice]:
-    def parse(text: str) -> Choice:
-        by_letters = {choice.replace("-", ""): choice for choice in choices}
-        if (found := by_letters.get(re.sub(r"[-_ ]", "", text.lower()))) is None:
-            raise ValueError(f"choose one of {', '.join(choices)}")
-        return found
-
-    return parse
-
-
-def path(text: str) -> Path:
+def _home_expanded(path: Path) -> Path:
     try:
-        return Path(text).expanduser()
+        return path.expanduser()
     except RuntimeError:
         raise ValueError("names the home folder of an unknown user; write the full path") from None
 
 
-def day(text: str) -> date:
-    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
+def _day(value: object) -> date:
+    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(value)):
         return date(*map(int, match.groups()))
     raise ValueError("write the date as YYYY-MM-DD")
 
 
-def cron(text: str) -> str:
+def _cron(text: str) -> str:
     expression = _CRON_SHORTHANDS.get(text.lower(), text)
     try:
         next(CronSim(expression, datetime.now(UTC)))
@@ -84,19 +87,29 @@ def cron(text: str) -> str:
     return expression
 
 
-def web_url(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("write a full address that starts with https://")
-    return text
+def _web_url(text: str) -> str:
+    with suppress(ValueError):  # Its text would quote a part of the address, which may be a secret.
+        parts = urlsplit(text)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return text
+    raise ValueError("write a full address that starts with https://")
 
 
-def google_url(text: str) -> str:
-    """Tokens travel to this address, so plain http must not leave the machine."""
-    parts = urlsplit(web_url(text))
+def _encrypted(url: str) -> str:
+    """Tokens or contacts travel to this address, so plain http must not leave the machine."""
+    parts = urlsplit(url)
     if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         raise ValueError("use https, or http on loopback alone")
-    return text.rstrip("/")
+    return url
+
+
+def _webhook_secret(text: str) -> str:
+    with suppress(ValueError):
+        key = text.removeprefix("whsec_").rstrip("=")
+        key += "=" * (-len(key) % 4)
+        if text.startswith("whsec_") and len(base64.b64decode(key, validate=True)) >= 24:
+            return f"whsec_{key}"
+    raise ValueError(f"write whsec_ and 24 or more random bytes in base64; {NEW_WEBHOOK_SECRET}")
 
 
 def is_loopback(host: str) -> bool:
@@ -106,31 +119,20 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def database_url(text: str) -> str:
-    try:
-        parts = urlsplit(text)
-        sound = parts.scheme in ("postgres", "postgresql") and not parts.fragment and parts.port != 0
-    except ValueError:
-        sound = False
-    if not sound:
-        raise ValueError("write postgresql://user:password@host:5432/name, with @ / # ? in the password %-encoded")
-    return text
-
-
-def listen(text: str) -> Listen:
+def _listen(text: str) -> Listen:
     match = re.fullmatch(r"(?:http://)?(?:\[?([\w.:-]*?)\]?:)?([0-9]{1,5})/?", text)
     if not match or int(match[2]) > 65535:
         raise ValueError("write host:port, such as 127.0.0.1:8425")
     return Listen(match[1] or "127.0.0.1", int(match[2]))
 
 
-def token(text: str) -> str:
+def _token(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise ValueError("use printable ASCII characters alone, since it travels in an HTTP header")
     return text
 
 
-def own_addresses(text: str) -> frozenset[str]:
+def _own_addresses(text: str) -> frozenset[str]:
     entries = set()
     for entry in re.findall(r"[^\s,;\"'\[\]<>]+", text.lower()):
         if not (match := _OWN_ENTRY.fullmatch(entry)):
@@ -139,10 +141,24 @@ def own_addresses(text: str) -> frozenset[str]:
     return frozenset(entries)
 
 
-def phone_region(text: str) -> str:
+def _phone_region(text: str) -> str:
     from phonenumbers import SUPPORTED_REGIONS  # Slow to import, and most people keep the default.
 
     region = "GB" if text.upper() == "UK" else text.upper()
     if region not in SUPPORTED_REGIONS:
         raise ValueError("write a two-letter country code, such as US, GB or DE")
     return region
+
+
+UserPath = Annotated[Path, AfterValidator(_home_expanded)]
+Day = Annotated[date, BeforeValidator(_day)]
+Cron = Annotated[str, AfterValidator(_cron)]
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+EncryptedUrl = Annotated[WebUrl, AfterValidator(_encrypted)]
+GoogleUrl = Annotated[EncryptedUrl, AfterValidator(lambda url: url.rstrip("/"))]
+WebhookSecret = Annotated[str, AfterValidator(_webhook_secret)]
+DatabaseUrl = Annotated[str, AfterValidator(check_database_url)]
+ListenAddress = Annotated[Listen, BeforeValidator(lambda value: _listen(str(value)))]
+HeaderText = Annotated[str, AfterValidator(_token)]
+AddressesAndDomains = Annotated[frozenset[str], BeforeValidator(_own_addresses)]
+PhoneRegion = Annotated[str, AfterValidator(_phone_region)]
