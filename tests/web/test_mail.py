@@ -79,7 +79,8 @@ async def test_dead_letters(client, database, sql):
     counts = {item["reasonCode"]: item["count"] for item in (await get(client, "/api/dlq/reasons"))["items"]}
     assert counts == {"no_sender": 3, "unreadable_body": 1}
     assert [letter["id"] for letter in await every(client, "/api/dlq", reason="no_sender", limit=2)] == [3, 2, 1]
-    assert (await get(client, "/api/dlq/1"))["preview"] == {"text": NO_SENDER.decode(), "raw": True, "truncated": False}
+    preview = (await get(client, "/api/dlq/1"))["preview"]
+    assert (preview["text"], preview["raw"]) == ("Subject: From nobody\n\nThis one has no sender.", False)
     download = await client.get("/api/dlq/2/raw")
     assert (download.content == large, download.headers["content-type"]) == (True, "application/octet-stream")
 

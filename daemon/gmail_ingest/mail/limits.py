@@ -11,4 +11,5 @@ MAX_CONTACTS = 1000
 MAX_TEXT_CHARACTERS = 2_000_000
 # Nor these: longer HTML is parsed in pieces, and all of them are read.
 HTML_PIECE_TAGS = 5000
+HTML_MANY_TAGS = 25_000  # No real mail has more. Past it, pieces have a tenth of the tags.
 HTML_PIECE_CHARACTERS = 150_000

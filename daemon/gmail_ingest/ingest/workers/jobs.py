@@ -3,13 +3,16 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import zstandard
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Claim
 from gmail_ingest.mail.problems import Unreadable
+
+if TYPE_CHECKING:
+    from gmail_ingest.mail.mime.display import Readable
 
 # A batch ends at either: enough to spread the cost of a transaction, and little enough for a small VM.
 BATCH_MESSAGES = 250
@@ -18,11 +21,17 @@ BATCH_BYTES = 4_000_000
 _ADDRESS = re.compile(rb"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 
 
+class TextRequest(NamedTuple):
+    characters: int  # at most
+    is_packed: bool = False  # The job's bytes are a stored text.
+    is_cut: bool = False  # They are only the beginning of the message.
+
+
 class Job(NamedTuple):
     raw: bytes
     source: Source
     pack: bool = True  # False where the text is stored already, or will not be
-    text_characters: int = 0  # Above 0, the job is only to show the message: that much of its text comes back.
+    text: TextRequest | None = None  # With this, the job is only to show the message.
     sent: bool = False  # The mailbox itself sent it, so its recipients are the contacts.
 
 
@@ -37,7 +46,7 @@ class Parsed:
     claims: dict[str, list[Claim]] | None = None  # by identity key; None where extraction did not finish
     packed: bytes | None = None
     problem: Unreadable | None = None  # Set means quarantine, whatever else could be read.
-    text: str | None = None  # for a job that asks for it, if the body could be read
+    readable: "Readable | None" = None  # for a job that asks for the text, if there is any
 
 
 def unparsed(raw: bytes, problem: Unreadable) -> Parsed:

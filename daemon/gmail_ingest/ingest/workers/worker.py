@@ -10,8 +10,10 @@ from contextlib import suppress
 import zstandard
 
 from gmail_ingest.extract.message import extract
-from gmail_ingest.ingest.workers.jobs import Job, Parsed, unparsed
+from gmail_ingest.ingest.workers.jobs import Job, Parsed, TextRequest, unpack, unparsed
 from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.mail.mime.attachments import without_unread_parts
+from gmail_ingest.mail.mime.display import read_for_display
 from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Reason, Unreadable
 
@@ -20,8 +22,8 @@ _compressor = zstandard.ZstdCompressor(level=1)
 
 
 def parse(job: Job, phone_region: str) -> Parsed:
-    if job.text_characters:
-        return _text_alone(job)
+    if job.text:
+        return _text_alone(job.raw, job.text)
     try:
         mail = read_mail(job.raw)
         parsed = Parsed(
@@ -29,7 +31,7 @@ def parse(job: Job, phone_region: str) -> Parsed:
             sender_name=mail.sender.name[:_HEADER_CHARACTERS] or None,
             subject=mail.subject[:_HEADER_CHARACTERS] or None,
             date=mail.date,
-            named=named_addresses(mail),
+            named=named_addresses(mail, in_attachments=mail.damage is not None),
             problem=mail.damage,
         )
     except Exception as error:
@@ -43,6 +45,8 @@ def parse(job: Job, phone_region: str) -> Parsed:
         extraction = extract(mail, job.source, phone_region)
     except Exception as error:
         parsed.problem = _as_problem(error)
+        with suppress(Exception):
+            parsed.named |= named_addresses(mail)  # A dead letter keeps them.
         return parsed
     parsed.claims = extraction.claims
     parsed.named.update(extraction.claims)
@@ -50,14 +54,14 @@ def parse(job: Job, phone_region: str) -> Parsed:
     if parsed.problem:
         parsed.named |= unparsed(job.raw, parsed.problem).named
     elif job.pack:
-        parsed.packed = _compressor.compress(job.raw)
+        parsed.packed = _compressor.compress(without_unread_parts(mail.root, job.raw))
     return parsed
 
 
-def _text_alone(job: Job) -> Parsed:
+def _text_alone(data: bytes, request: TextRequest) -> Parsed:
     with suppress(Exception):
-        if not (mail := read_mail(job.raw)).damage:
-            return Parsed(text=mail.text[: job.text_characters])
+        if found := read_for_display(unpack(data) if request.is_packed else data, is_cut=request.is_cut):
+            return Parsed(readable=found._replace(text=found.text[: request.characters]))
     return Parsed()
 
 

@@ -12,7 +12,8 @@ _URL_PREFIX = re.compile(r"^.*(?:=|%[0-9a-f]{2})(?=[^@]+@)")  # ?to=kim@acme.exa
 _AUTHOR_HEADERS = ("reply-to", "x-original-from", "x-original-sender")  # Their addresses may be in any script.
 
 
-def named_addresses(mail: Mail) -> set[str]:
+def named_addresses(mail: Mail, *, in_attachments: bool = True) -> set[str]:
+    """Attachments matter only where their bytes are kept."""
     named: set[str] = set()
     texts = []
     messages = [mail]
@@ -26,6 +27,8 @@ def named_addresses(mail: Mail) -> set[str]:
         if b"@" in part.headers.block or b"=?" in part.headers.block:
             block = decode(part.headers.block)
             texts += [block, *encoded_runs(block)]
+        if not (in_attachments or part.is_read):
+            continue
         if part.content_type in ("text/vcard", "text/calendar"):
             texts.append(part.text.replace("\r", "").replace("\n ", "").replace("\n\t", ""))
         elif part.content_type == "text/html":

@@ -1,20 +1,22 @@
 """Bytes to text."""
 
-import re
-
+import webencodings
 from bs4.dammit import UnicodeDammit
 
 from gmail_ingest.base.text import clean
 
-# Python has codecs by these names, but they are no character sets, and punycode takes quadratic time.
-_NOT_A_CHARSET = re.compile("puny|idna|escape")
-# Mail programs give these names to the larger sets that replaced them.
-_MEANT = {"gb2312": "gb18030", "gbk": "gb18030", "ks_c_5601-1987": "cp949", "euc-kr": "cp949", "shift_jis": "cp932"}
 
-
-def decode(data: bytes, charset: str = "") -> str:
+def decode(data: bytes, charset: str = "", *, likely: str = "") -> str:
+    """`likely` is for bytes that declare nothing and are not UTF-8, as a header in its body's charset."""
     if not data or (not charset and data.isascii()):  # nearly every header
         return clean(data.decode())
-    label = charset[:40].lower()
-    declared = [_MEANT.get(label, label)] if label and not _NOT_A_CHARSET.search(label) else []
-    return clean(UnicodeDammit(data, declared, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or "")
+    candidates = ["utf-8", *_codec(likely), "cp1252", "latin-1"]
+    return clean(UnicodeDammit(data, _codec(charset), user_encodings=candidates).unicode_markup or "")
+
+
+def _codec(label: str) -> list[str]:
+    """Labels mean what they mean to a browser. Mail also has UTF-7, and says "ASCII" of anything."""
+    if (label := label.lower()).endswith("utf-7"):
+        return ["utf-7"]
+    encoding = None if "ascii" in label else webencodings.lookup(label)
+    return [encoding.codec_info.name] if encoding else []

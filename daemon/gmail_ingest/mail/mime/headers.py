@@ -26,6 +26,7 @@ class Headers:
 
     def __init__(self, block: bytes) -> None:
         self.block = block
+        self.likely_charset = ""  # of bytes that are not UTF-8
         self._values: dict[bytes, list[bytes]] = {}
         for name, value in _FIELD.findall(block):
             self._values.setdefault(name.lower(), []).append(value)
@@ -40,7 +41,7 @@ class Headers:
     def get(self, name: str) -> str:
         """On one line, with encoded words left as they are: they may hide commas and brackets."""
         value = self.raw(name)
-        return " ".join(decode(value).split()) if value else ""
+        return " ".join(decode(value, likely=self.likely_charset).split()) if value else ""
 
     def text(self, name: str) -> str:
         return decode_words(self.get(name))

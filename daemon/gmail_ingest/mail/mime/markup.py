@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from gmail_ingest.mail.limits import HTML_PIECE_CHARACTERS, HTML_PIECE_TAGS, MAX_NESTING
+from gmail_ingest.mail.limits import HTML_MANY_TAGS, HTML_PIECE_CHARACTERS, HTML_PIECE_TAGS, MAX_NESTING
 
 # Marks that stand in for elements until the lines are cut. All count as white space, so none outlasts that.
 _EDGE, _BREAK, _CELL, _QUOTE, _UNQUOTE = "\x1c", "\x1d", "\x1e", "\x1f", "\x1f\x1f"
@@ -21,6 +22,13 @@ _MARKS_AROUND = dict.fromkeys(_BLOCKS.split(), (_EDGE, _EDGE)) | {
     "th": (_CELL, ""),
     "blockquote": (f"{_EDGE}{_QUOTE}{_EDGE}", f"{_EDGE}{_UNQUOTE}{_EDGE}"),
 }
+_PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "pre", "table", "blockquote"})
+_HIDING_STYLE = re.compile(
+    r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|(?:opacity|max-height)\s*:\s*0(?:px)?\s*(?:[;!]|$)"
+)
+_HIDING_CLASS = re.compile(r"(?i)(?:^|\s)(?:mcn)?(?:preheader|preview)(?:[-_]?text)?(?:\s|$)")
+_NO_MARGIN = re.compile(r"(?i)margin(?:-bottom)?\s*:\s*0[a-z]*\s*(?:;|$)|^Mso")
+_LONG_LINE = 100
 _UNSEEN = ["style", "script", "title", "xml", "svg", "math", "iframe", "noembed"]
 
 _NETWORKS = "linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|tiktok|xing"
@@ -32,6 +40,10 @@ _SHOWN_NUMBER = re.compile(r"\d{3}")
 _STYLING = re.compile(r"<(?=[fsbiuecntFSBIUECNT])(?i:font|strong|b|i|u|em|s|small|big|code|nobr|strike|tt)[\s/]")
 _FEW_TAGS = 400  # too few for that to matter
 _PIECE = re.compile(rf"(?:<?[^<]*+){{1,{HTML_PIECE_TAGS}}}+")
+_SHORT_PIECE = re.compile(rf"(?:<?[^<]*+){{1,{HTML_PIECE_TAGS // 10}}}+")
+_ATTRIBUTE = r"""(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
+_FIRST_ATTRIBUTES = re.compile(rf"(<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{0,50}}+){_ATTRIBUTE}*+")
+_ROOT_TAG = re.compile(r"<(?i:body|html)\b[^<>]*+")  # Each one adds its attributes to the first.
 _INLINE_IMAGE = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++")  # A cut would turn the rest of it into text.
 _TABLE_PART = re.compile(r"<[tT](?i:(able)|[rdh])\b")
 _EMPTY_TITLE = re.compile(r"<title ?/>")  # It would hide all that follows.
@@ -40,11 +52,12 @@ _EDGES = re.compile(f"{_EDGE}[{_EDGE}{_CELL} \t\r\n]*+")
 _JOINER = re.compile("\u200c(?![\u0600-\u0dff])")  # Padding, except in the scripts that spell with it.
 
 
-def html_to_text(html: str) -> str:
+def html_to_text(html: str, *, for_display: bool = False) -> str:
+    """For display, what is hidden is left out, and a blank line ends each paragraph."""
     lines: list[str] = []
     for piece in _pieces(_EMPTY_TITLE.sub("", _NO_CHARACTER.sub("", html))):
         depth = 0
-        for block in _EDGES.split(_JOINER.sub("", _marked(piece))):
+        for block in _EDGES.split(_JOINER.sub("", _marked(piece, for_display))):
             if not (block := block.strip(f" \t\r\n{_CELL}")):
                 continue
             if block in (_QUOTE, _UNQUOTE):
@@ -56,6 +69,8 @@ def html_to_text(html: str) -> str:
                 line = " ".join(line.split())
                 if line or (lines and lines[-1]):
                     lines.append(f"> {line}" if depth else line)
+            if for_display and lines and len(lines[-1]) > _LONG_LINE:
+                lines.append("")  # A block of running text is a paragraph, whatever its tag.
     return "\n".join(lines)
 
 
@@ -67,9 +82,10 @@ def _pieces(html: str) -> Iterator[str]:
     if tags <= HTML_PIECE_TAGS and len(html) <= HTML_PIECE_CHARACTERS:
         yield _with_table(html)
         return
-    html = _INLINE_IMAGE.sub("", html)
+    html = _FIRST_ATTRIBUTES.sub(itemgetter(1), _ROOT_TAG.sub("<wbr", _INLINE_IMAGE.sub("", html)))
+    pieces = _SHORT_PIECE if tags > HTML_MANY_TAGS else _PIECE
     start = quotes = 0
-    while (found := _PIECE.match(html, start, start + HTML_PIECE_CHARACTERS)) and (piece := found[0]):
+    while (found := pieces.match(html, start, start + HTML_PIECE_CHARACTERS)) and (piece := found[0]):
         if len(piece) == HTML_PIECE_CHARACTERS and (last_tag := piece.rfind("<")) > 0:
             piece = piece[:last_tag]
         yield "<blockquote>" * min(quotes, MAX_NESTING) + _with_table(piece)
@@ -83,16 +99,22 @@ def _with_table(html: str) -> str:
     return f"{html[: first.start()]}<table>{html[first.start() :]}" if first and not first[1] else html
 
 
-def _marked(html: str) -> str:
+def _marked(html: str, for_display: bool) -> str:
     """The text, with marks where elements begin and end."""
     page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     page.strip_tags(_UNSEEN)
     if (body := page.body) is None:
         return ""
+    if for_display:
+        for hidden in reversed([node for node in body.css("[style],[class],[hidden]") if _is_hidden(node)]):
+            if hidden.tag != "body":
+                hidden.decompose(recursive=False)
     preformatted: set[int] = set()
     for element in body.traverse():
         if (tag := element.tag) in _MARKS_AROUND:
             before, after = _MARKS_AROUND[tag]
+            if for_display and tag in _PARAGRAPHS and not _is_a_line(element):
+                after += f"{_BREAK}{_EDGE}"
             if before:
                 element.insert_before(before)
             if after:
@@ -105,6 +127,16 @@ def _marked(html: str) -> str:
         elif tag == "img" and _DESCRIPTION.fullmatch(description := element.attrs.get("alt") or ""):
             element.insert_before(f" [image: {description}] ")
     return body.text()
+
+
+def _is_hidden(element: LexborNode) -> bool:
+    style, classes = element.attrs.get("style") or "", element.attrs.get("class") or ""
+    return "hidden" in element.attrs or bool(_HIDING_STYLE.search(style) or _HIDING_CLASS.search(classes))
+
+
+def _is_a_line(element: LexborNode) -> bool:
+    """Outlook makes a paragraph without margins of every line."""
+    return element.tag == "p" and any(_NO_MARGIN.search(element.attrs.get(name) or "") for name in ("style", "class"))
 
 
 def _keep_line_ends(block: LexborNode) -> set[int]:

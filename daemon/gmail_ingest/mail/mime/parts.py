@@ -7,13 +7,15 @@ fast-mail-parser gives no raw headers, so a name can pass for the address, and s
 import binascii
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gmail_ingest.mail.header_block import BLANK_LINE
 from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
 from gmail_ingest.mail.mime.charsets import decode
-from gmail_ingest.mail.mime.headers import Headers, parameters
+from gmail_ingest.mail.mime.headers import Headers, decode_words, parameters
+from gmail_ingest.mail.mime.wrappers import FALLBACK, OMITTED_HEADER, SIGNED, WINMAIL, WRAPPER_TYPES, unwrap
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _STARTS_WITH_HEADER = re.compile(rb"[!-9;-~]{1,200}+[ \t]*+:|>?From ")
@@ -21,23 +23,63 @@ _LEADING_HEADERS = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]).*+\n?)*+")
 _DELIMITER_END = re.compile(rb"(--)|[ \t]*+(?:\r?\n|\r?\Z)")
 _ANY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\r?\n(?i:content-)")
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"))
-_VCARD_TYPES = ("text/vcard", "text/x-vcard", "text/directory")
+_USUAL_TYPES = {
+    "text/x-vcard": "text/vcard",
+    "text/directory": "text/vcard",
+    "application/x-pkcs7-mime": SIGNED,
+    "application/vnd.ms-tnef": WINMAIL,
+}
+_TYPES_BY_ENDING = {".vcf": "text/vcard", ".eml": "message/rfc822", ".p7m": SIGNED}
+
+BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/markdown")
 MESSAGE_TYPES = ("message/rfc822", "message/global")
+REPORT_TYPES = ("message/delivery-status", "message/global-delivery-status")
 
 
 @dataclass
 class Part:
     headers: Headers
     raw: bytes
+    head_start: int
     start: int  # of the body
     end: int
     content_type: str
     parameters: Mapping[str, str]
-    children: list["Part"] = field(default_factory=list)  # An attached message has one.
+    children: list["Part"] = field(default_factory=list)  # An attached message or a wrapper has one.
 
     @property
-    def is_attachment(self) -> bool:
-        return self.headers.raw("content-disposition").lstrip().lower().startswith(b"attachment")
+    def disposition(self) -> str:
+        return self.headers.raw("content-disposition").lstrip()[:20].lower().decode("latin-1")
+
+    @property
+    def is_body(self) -> bool:
+        return self.content_type in BODY_TYPES and not self.disposition.startswith("attachment")
+
+    @property
+    def is_fallback(self) -> bool:
+        return self.disposition == FALLBACK
+
+    @property
+    def is_read(self) -> bool:
+        """Whether extraction looks at its bytes. Stored mail keeps no others."""
+        return self.is_body or self.content_type == "text/vcard" or self.content_type in REPORT_TYPES
+
+    @property
+    def file_name(self) -> str:
+        name = parameters(self.headers.raw("content-disposition"))[1].get("filename") or self.parameters.get("name", "")
+        with suppress(UnicodeError):  # Parameters come byte for byte, and some senders write raw UTF-8.
+            name = name.encode("latin-1").decode()
+        return decode_words(name)
+
+    @property
+    def size(self) -> int:
+        """Of the decoded bytes, which need not be there any more."""
+        if (omitted := self.headers.raw(OMITTED_HEADER).strip()[:12]).isdigit():
+            return int(omitted)
+        if self.encoding == b"base64":
+            filler = sum(self.raw.count(mark, self.start, self.end) for mark in b"\r\n= ")
+            return (self.end - self.start - filler) * 3 // 4
+        return len(self.data()) if self.encoding.startswith(b"quoted") else self.end - self.start
 
     @property
     def is_text(self) -> bool:
@@ -48,10 +90,10 @@ class Part:
         return self.headers.raw("content-transfer-encoding").strip(b' \t\r\n";').lower()
 
     def data(self) -> bytes:
-        body = self.raw[self.start : self.end]
+        body = memoryview(self.raw)[self.start : self.end]
         if self.encoding == b"base64":
             return _from_base64(body)
-        return binascii.a2b_qp(body) if self.encoding.startswith(b"quoted") else body
+        return binascii.a2b_qp(body) if self.encoding.startswith(b"quoted") else bytes(body)
 
     @cached_property
     def text(self) -> str:
@@ -65,12 +107,12 @@ class Part:
                 pending += reversed(part.children)
 
 
-def _from_base64(data: bytes) -> bytes:
+def _from_base64(data: memoryview) -> bytes:
     """Keeps all that is whole of data that was cut short."""
     try:
         return binascii.a2b_base64(data)
     except binascii.Error:
-        digits = data.translate(None, _NOT_BASE64)
+        digits = bytes(data).translate(None, _NOT_BASE64)
         return binascii.a2b_base64((digits[:-1] if len(digits) % 4 == 1 else digits) + b"==")
 
 
@@ -82,18 +124,18 @@ def read_head(raw: bytes, start: int, end: int, default_type: str = "text/plain"
             header_end, body = blank.span()
         elif leading := _LEADING_HEADERS.match(raw, start, end):
             header_end = body = leading.end()
+    elif raw.startswith((b"\n", b"\r\n"), start, end):  # no headers, as in a digest
+        body = raw.index(b"\n", start) + 1
     if header_end - start > MAX_HEADER_BYTES:
         raise Unreadable(Reason.HEADERS_TOO_LARGE, f"The headers exceed the limit of {MAX_HEADER_BYTES:,} bytes.")
     headers = Headers(raw[start:header_end])
     content_type, found = parameters(headers.raw("content-type"))
-    if "/" not in content_type:
-        content_type = default_type
-    elif content_type in _VCARD_TYPES:
-        content_type = "text/vcard"
-    elif content_type == "application/octet-stream":
-        name = (found.get("name") or parameters(headers.raw("content-disposition"))[1].get("filename", "")).lower()
-        content_type = {".vcf": "text/vcard", ".eml": "message/rfc822"}.get(name[-4:], content_type)
-    return Part(headers, raw, body, end, content_type, found)
+    content_type = _USUAL_TYPES.get(content_type, content_type) if "/" in content_type else default_type
+    part = Part(headers, raw, start, body, end, content_type, found)
+    if content_type == "application/octet-stream":
+        name = part.file_name.lower()
+        part.content_type = WINMAIL if name == "winmail.dat" else _TYPES_BY_ENDING.get(name[-4:], content_type)
+    return part
 
 
 class TreeReader:
@@ -122,6 +164,9 @@ class TreeReader:
                 depth += MAX_NESTING // 5  # Each such level is a copy in memory.
             else:
                 part.children = [self._child(part.raw, part.start, part.end)]
+        elif part.content_type in WRAPPER_TYPES and (content := unwrap(part.content_type, part.data())):
+            part.children = [self._child(content, 0, len(content))]
+            depth += MAX_NESTING // 5
         for child in part.children:
             self.expand(child, depth + 1)
 

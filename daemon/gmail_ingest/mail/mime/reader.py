@@ -16,10 +16,8 @@ from gmail_ingest.mail.problems import Reason, Unreadable
 _MBOX_SEPARATOR = re.compile(rb">?From (?![ \t]*+:).*+\n")
 _NOT_BLANK = re.compile(rb"\S")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
-_BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/markdown")
-# Windows punctuation in mail that calls itself Latin-1, and marks that take no room.
-_MENDED = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)} | {"\xa0": " "}
-_TO_MEND = re.compile("[\x80-\xa0\xad\u034f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_CHARSET = re.compile(rb'(?i)charset="?([\w-]{1,40})')
+_TAKES_NO_ROOM = re.compile("[\x80-\x9f\xad\u034f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 @dataclass
@@ -43,9 +41,7 @@ class Mail:
 
     @cached_property
     def text(self) -> str:
-        """What a reader sees, from HTML where there is a choice."""
-        text = _abridge(_shown(self.root)).strip("\n")
-        return text if text.isascii() else _TO_MEND.sub(lambda found: _MENDED.get(found[0], ""), text)
+        return body_text(self.root)
 
     @cached_property
     def unspelled_text(self) -> str:
@@ -62,11 +58,26 @@ class Mail:
     @cached_property
     def attached(self) -> list["Mail"]:
         roots = [root for part in self.parts(*MESSAGE_TYPES) for root in part.children]
-        return [Mail(root, sender) for root in roots if (sender := _sender(root.headers))]
+        return [Mail(root, sender) for root in roots if (sender := sender_of(root.headers))]
 
 
 def read_mail(raw: bytes) -> Mail:
     """Raises Unreadable if there is no sender to keep. Any lesser fault is the result's `damage`."""
+    root = read_root(raw)
+    sender = sender_of(root.headers)
+    if sender is None:
+        detail = "The From header holds no address." if "from" in root.headers else "There is no From header."
+        raise Unreadable(Reason.NO_SENDER, detail)
+    try:
+        TreeReader().expand(root)
+        check_body(root)
+    except Unreadable as damage:
+        return Mail(Part(root.headers, root.raw, 0, 0, 0, "text/plain", {}), sender, damage.with_traceback(None))
+    return Mail(root, sender)
+
+
+def read_root(raw: bytes) -> Part:
+    """The message's own headers, without its parts."""
     if len(raw) > MAX_MESSAGE_BYTES:
         raise Unreadable(Reason.TOO_LARGE, f"{len(raw):,} bytes exceed the limit of {MAX_MESSAGE_BYTES:,}.")
     if b"\n" not in raw:
@@ -74,31 +85,34 @@ def read_mail(raw: bytes) -> Mail:
     start = preamble_length(raw)
     separator = _MBOX_SEPARATOR.match(raw, start)
     root = read_head(raw, separator.end() if separator else start, len(raw))
-    sender = _sender(root.headers)
-    if sender is None:
-        detail = "The From header holds no address." if "from" in root.headers else "There is no From header."
-        raise Unreadable(Reason.NO_SENDER, detail)
-    try:
-        TreeReader().expand(root)
-        _check_body(root)
-    except Unreadable as damage:
-        return Mail(Part(root.headers, raw, 0, 0, "text/plain", {}), sender, damage.with_traceback(None))
-    return Mail(root, sender)
+    if not root.headers.block.isascii():
+        first = _CHARSET.search(raw, root.start, root.start + 2000)
+        root.headers.likely_charset = root.parameters.get("charset") or (first[1].decode() if first else "")
+    return root
 
 
-def _sender(headers: Headers) -> NamedAddress | None:
+def sender_of(headers: Headers) -> NamedAddress | None:
     return next(iter(parse_mailboxes(headers.get("from"))), None)
 
 
-def _check_body(root: Part) -> None:
+def check_body(root: Part) -> None:
     texts = [
         part
         for part in root.walk(into_messages=False)
-        if part.content_type in _BODY_TYPES and not part.is_attachment
-        if _NOT_BLANK.search(part.raw, part.start, part.end)
+        if part.is_body and _NOT_BLANK.search(part.raw, part.start, part.end)
     ]
     if texts and not any(_is_legible(part.text) for part in reversed(texts)):
         raise Unreadable(Reason.UNREADABLE_BODY, "No text part decodes to text.")
+
+
+def body_text(root: Part, *, for_display: bool = False) -> str:
+    """What a reader sees, from HTML where there is a choice."""
+    text = _shown(root, for_display)
+    if not text or text.isspace():
+        fallbacks = (part for part in root.walk(into_messages=False) if part.is_body and part.is_fallback)
+        text = next((_render(part, for_display) for part in fallbacks), "")
+    text = _abridge(text).strip("\n")
+    return text if text.isascii() else _TAKES_NO_ROOM.sub("", text).replace("\xa0", " ")
 
 
 def _is_legible(text: str) -> bool:
@@ -106,20 +120,21 @@ def _is_legible(text: str) -> bool:
     return len(_CONTROL.findall(sample)) * 20 < len(sample)
 
 
-def _shown(part: Part) -> str:
-    if part.content_type in _BODY_TYPES:
-        return "" if part.is_attachment else _render(part)
+def _shown(part: Part, for_display: bool) -> str:
+    if part.is_body:
+        return "" if part.is_fallback else _render(part, for_display)
     if part.content_type in MESSAGE_TYPES:
         return ""
     if part.content_type == "multipart/alternative":
-        return next((text for text in map(_shown, reversed(part.children)) if _is_legible(text.strip())), "")
-    return "\n\n".join(filter(None, map(_shown, part.children)))
+        choices = (_shown(child, for_display) for child in reversed(part.children))
+        return next((text for text in choices if _is_legible(text.strip())), "")
+    return "\n\n".join(filter(None, (_shown(child, for_display) for child in part.children)))
 
 
-def _render(part: Part) -> str:
+def _render(part: Part, for_display: bool) -> str:
     text = _abridge(part.text)
     if part.content_type == "text/html":
-        return html_to_text(text)
+        return (for_display and html_to_text(text, for_display=True)) or html_to_text(text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -7,7 +7,7 @@ import structlog
 from fastapi import Path
 
 from gmail_ingest.base import clock
-from gmail_ingest.ingest.workers.message_text import Shown, beginning, show
+from gmail_ingest.ingest.workers.message_text import Shown, show_stored
 from gmail_ingest.store.contacts import erasure
 from gmail_ingest.store.messages import dead_letters, message_search, texts
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
@@ -54,7 +54,7 @@ async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
         return message, fates, await message_search.mentions(db, message.id), await texts.packed(db, message.id)
 
     message, fates, mentions, packed = await daemon.read(read)
-    body = await show(daemon.parsers, beginning(packed)) if packed else None
+    body = await show_stored(daemon.parsers, packed) if packed else None
     if body is None and message.state == "quarantined" and (message_id := message.id):
         body = await dlq.preview(daemon, await daemon.read(lambda db: dead_letters.get(db, message_id)))
     return OpenedMessage(message, fates, mentions, body)
