@@ -6,7 +6,7 @@ terraform {
   required_providers {
     datadog = {
       source  = "DataDog/datadog"
-      version = "~> 3.0"
+      version = ">= 3.0, < 5.0"
     }
   }
 }

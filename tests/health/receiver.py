@@ -12,6 +12,7 @@ class Receiver:
         self.posts = []  # those that it accepted
         self.requests = []
         self.status = 200
+        self.refusals = []  # (status, headers, body) for the next requests, before `status` applies again
         self.answering = threading.Event()
         self.answering.set()
 
@@ -21,13 +22,16 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                status = receiver.status
+                status, headers, reply = receiver.refusals.pop(0) if receiver.refusals else (receiver.status, {}, b"")
                 receiver.requests.append(self)
                 receiver.answering.wait()
                 if body and status == 200:
                     receiver.posts.append(json.loads(body))
                 self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
                 self.end_headers()
+                self.wfile.write(reply)
 
             do_GET = do_POST = answer
 
