@@ -36,7 +36,7 @@ class RunningDaemon:
         self._state = StateFolder(settings)
         listen = settings.admin_listen
         # The daemon notes where it listens, which serves a shell that lacks its ADMIN_LISTEN.
-        noted = None if listen.port and listen != type(settings).admin_listen else self._state.recall("console")
+        noted = None if listen.port and listen != type(settings)().admin_listen else self._state.recall("console")
         self.url = noted or listen.local_url
 
     def ask(self, path: str, body: object = None) -> Any:
