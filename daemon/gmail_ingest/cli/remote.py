@@ -11,6 +11,7 @@ import click
 from gmail_ingest.base.errors import Failure
 from gmail_ingest.base.wording import printable, spoken
 from gmail_ingest.cli.common import current_settings, print_table, settings_options
+from gmail_ingest.settings.model import DEFAULT_LISTEN
 from gmail_ingest.settings.state_folder import StateFolder
 
 _CONTROL = "/api/ingestion/control"
@@ -36,7 +37,7 @@ class RunningDaemon:
         self._state = StateFolder(settings)
         listen = settings.admin_listen
         # The daemon notes where it listens, which serves a shell that lacks its ADMIN_LISTEN.
-        noted = None if listen.port and listen != type(settings)().admin_listen else self._state.recall("console")
+        noted = None if listen.port and listen != DEFAULT_LISTEN else self._state.recall("console")
         self.url = noted or listen.local_url
 
     def ask(self, path: str, body: object = None) -> Any:

@@ -21,7 +21,7 @@ from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.service import daemon
 from gmail_ingest.service.logs import configure_logs
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.settings.model import Settings
+from gmail_ingest.settings.model import DEFAULT_LISTEN
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.postgres.database import open_database
 from gmail_ingest.web.server import bind
@@ -123,7 +123,7 @@ async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path
 
 def _free_address() -> str:
     try:
-        with bind(Settings.admin_listen):
-            return str(Settings.admin_listen)
+        with bind(DEFAULT_LISTEN):
+            return str(DEFAULT_LISTEN)
     except Misconfigured:
         return "127.0.0.1:0"

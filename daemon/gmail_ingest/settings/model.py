@@ -14,6 +14,7 @@ from gmail_ingest.settings.values import Listen, UserPath, one_of, whole_number
 
 MIN_DELAY_MS = 100
 MAX_DELAY_MS = 300_000
+DEFAULT_LISTEN = Listen("127.0.0.1", 8425)
 
 
 class Tier(StrEnum):
@@ -78,7 +79,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     database_url: Annotated[values.DatabaseUrl | None, _SECRET] = None
     state_directory: UserPath | None = None
     raw_retention_days: Annotated[int, whole_number(0, 36500)] | None = None
-    admin_listen: values.ListenAddress = Listen("127.0.0.1", 8425)
+    admin_listen: values.ListenAddress = DEFAULT_LISTEN
     admin_token: Annotated[values.HeaderText | None, _SECRET] = None
     own_addresses: values.AddressesAndDomains = frozenset()
     phone_region: values.PhoneRegion = "US"
