@@ -10,6 +10,7 @@ from gmail_ingest.settings import instances
 
 FOLDER = Path(__file__).parent.parent / "systemd"
 UNIT = FOLDER / "gmail-ingest@.service"
+BACKUP = FOLDER / "gmail-ingest-backup@.service"
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is not installed")
 
 
@@ -18,17 +19,19 @@ def run(*command):
 
 
 @needs_systemd
-def test_it_verifies(tmp_path):
-    # The check wants the program to exist, so a copy names the one under test.
-    copy = tmp_path / UNIT.name
-    copy.write_text(UNIT.read_text().replace("/opt/gmail-ingest/bin", str(Path(sys.executable).parent)))
-    done = run("systemd-analyze", "verify", "--recursive-errors=no", copy)
-    assert done.returncode == 0 and "gmail-ingest@" not in done.stderr, done.stderr
+def test_the_units_verify(tmp_path):
+    # The check wants the program to exist, so the copies name the one under test.
+    for unit in (UNIT, BACKUP, BACKUP.with_suffix(".timer")):
+        text = unit.read_text().replace("/opt/gmail-ingest/bin", str(Path(sys.executable).parent))
+        (tmp_path / unit.name).write_text(text)
+    done = run("systemd-analyze", "verify", "--recursive-errors=no", *tmp_path.iterdir())
+    assert done.returncode == 0 and "gmail-ingest" not in done.stderr, done.stderr
 
 
 @needs_systemd
-def test_its_exposure_is_at_most_two():
-    report = run("systemd-analyze", "security", "--offline=true", UNIT).stdout
+@pytest.mark.parametrize("unit", [UNIT, BACKUP], ids=["daemon", "backup"])
+def test_exposure_is_at_most_two(unit):
+    report = run("systemd-analyze", "security", "--offline=true", unit).stdout
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.0
 
 

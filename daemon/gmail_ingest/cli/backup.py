@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -14,13 +14,20 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Invalid
 from gmail_ingest.base.private_file import replacing_privately
 from gmail_ingest.base.wording import counted
+from gmail_ingest.cli.backup_folder import next_backup
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
+@click.option(
+    "--keep",
+    type=click.IntRange(1),
+    metavar="N",
+    help="FILE is a folder of this database's backups: add a dated one, then delete all but the newest N.",
+)
 @settings_options
-def backup(file: Path) -> None:
+def backup(file: Path, keep: int | None) -> None:
     """Write everything in the database to FILE, or to standard output if FILE is -.
 
     The daemon may be running. Tokens and settings are not included.
@@ -28,12 +35,21 @@ def backup(file: Path) -> None:
     from gmail_ingest.store.backup import write_backup
 
     if to_stdout := str(file) == "-":
+        if keep:
+            raise Invalid("--keep needs a folder; name one in place of -.")
         if sys.stdout.isatty():
             raise Invalid("A backup is not text; redirect standard output, or name a file.")
         if stat.S_ISREG(os.fstat(1).st_mode):
             os.fchmod(1, 0o600)  # now, before --instance takes another account
     settings = current_settings()
-    with _standard_output() if to_stdout else _replacing(file) as output:
+    if keep and file.is_file():
+        raise Invalid(f"{file} is a file; name a folder, or leave --keep out.")
+    if not (keep or to_stdout) and file.is_dir():
+        raise Invalid(f"{file} is a folder; name a file, or add --keep N for dated backups in it.")
+    with (
+        next_backup(file, clock.now(), keep) if keep else nullcontext(file) as target,
+        _standard_output() if to_stdout else _replacing(target) as output,
+    ):
         contents = with_database(settings, lambda database: write_backup(database, output, clock.now()))
     click.echo(
         f"Backed up {counted(contents.contacts, 'contact')} and {counted(contents.messages, 'message')}.", err=to_stdout
