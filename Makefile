@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo run install test soak install-check lint bench emulator-check
+.PHONY: demo run install test soak install-check vm-check lint bench emulator-check
 
 demo: install
 	@$(BIN)/gmail-ingest demo
@@ -22,6 +22,9 @@ soak: install .venv/dev.installed
 
 install-check:
 	scripts/install-check $(PYTHONS)
+
+vm-check:
+	scripts/vm-check $(SCENARIOS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
