@@ -36,7 +36,7 @@ async def test_every_route_but_liveness_needs_the_token(client):
 async def test_the_link_gives_a_cookie_that_lasts_until_sign_out(client, poller):
     with capture_logs() as logs:
         response = await sign_in(client)
-    assert response.headers["location"] == "/ingestion"
+    assert response.headers["location"] == "/"
     cookie = response.headers["set-cookie"]
     assert cookie.startswith(f"gmail_ingest_{client.base_url.port}=")
     assert ("HttpOnly" in cookie, "SameSite=lax" in cookie, "sesame" in f"{cookie}{logs}") == (True, True, False)
@@ -57,9 +57,9 @@ async def test_the_link_gives_a_cookie_that_lasts_until_sign_out(client, poller)
 async def test_signing_in_never_leads_elsewhere_or_keeps_a_token_in_the_address(client):
     del client.headers["Authorization"]
     assert "nearly" not in (await client.get("/sign-in?token=nearly")).headers["location"]
-    assert (await client.post("/sign-in", data={"token": "nearly"})).status_code == 401
+    assert "why=refused" in (await client.post("/sign-in", data={"token": "nearly"})).headers["location"]
     for then in ("//other.example", "/\\other.example", "https://other.example", "/\t/other.example"):
-        assert (await client.post("/sign-in", data={"token": TOKEN, "then": then})).headers["location"] == "/ingestion"
+        assert (await client.post("/sign-in", data={"token": TOKEN, "then": then})).headers["location"] == "/"
 
 
 async def test_hosts(client, poller):

@@ -1,5 +1,6 @@
 """What the commands share: finding the settings, opening the database, and printing."""
 
+import getpass
 import os
 import signal
 import sys
@@ -62,6 +63,14 @@ def for_instance(advice: str) -> str:
     return advice.replace("`gmail-ingest ", f"`sudo gmail-ingest --instance {name} ")
 
 
+def author_name() -> str:
+    """Who a command's changes are recorded as: the login name, also through sudo."""
+    try:
+        return printable(os.environ.get("SUDO_USER") or getpass.getuser())
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return f"uid {os.getuid()}"
+
+
 def clear_up_on_sigterm() -> None:
     """Makes SIGTERM act as Ctrl-C does, also in a background job, which starts with that ignored."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -74,10 +83,13 @@ def with_database(
     """Runs `work` with the database open and the logs set up. Only commands that add data pass `create`."""
     import asyncio
 
+    from structlog.contextvars import bind_contextvars
+
     from gmail_ingest.service.logs import configure_logs
     from gmail_ingest.store.postgres.database import open_database
 
     async def run() -> Result:
+        bind_contextvars(author=author_name())
         async with open_database(settings, create=create) as database:
             return await work(database)
 

@@ -59,7 +59,7 @@ def list_(reason: str | None, as_json: bool) -> None:
     letters = with_database(current_settings(), work)
     if as_json:
         for letter in letters:
-            click.echo(json.dumps(letter._asdict(), default=lambda time: time.isoformat()))
+            click.echo(json.dumps(vars(letter), default=lambda time: time.isoformat()))
     elif not letters:
         click.echo("Nothing is quarantined." if not reason else f"Nothing is quarantined as {reason}.")
     else:

@@ -1,7 +1,8 @@
 """A contact as users see it: a pure function of the evidence for its addresses."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypedDict
+
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic can describe no other.
 
 from gmail_ingest.base.folding import fold, folded_words
 from gmail_ingest.contacts.claims import Authority, Claim, Field

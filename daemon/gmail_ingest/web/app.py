@@ -1,5 +1,7 @@
 """The HTTP application: the API, and the pages that are built on it."""
 
+from importlib.metadata import version
+
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -7,15 +9,40 @@ from starlette.exceptions import HTTPException
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_ingest.web.api import contacts, curation, dlq, document, health, ingestion, messages
+from gmail_ingest.web.api import contacts, curation, dlq, health, ingestion, messages, users
 from gmail_ingest.web.backend import Backend
 from gmail_ingest.web.gate import Gate
-from gmail_ingest.web.pages import contact_pages, dlq_pages, ingestion_pages, message_pages, sign_in_pages
+from gmail_ingest.web.pages import (
+    contact_pages,
+    dlq_pages,
+    frame_pages,
+    ingestion_pages,
+    message_pages,
+    sign_in_pages,
+    user_pages,
+)
+from gmail_ingest.web.pages.notices import PageNotices
 from gmail_ingest.web.refusals import answer_failure
 from gmail_ingest.web.sign_ins import SignIns
 
-_API = (ingestion, dlq, contacts, curation, messages, health, document)
-_PAGES = (sign_in_pages, ingestion_pages, dlq_pages, contact_pages, message_pages)
+_API = (
+    ingestion,
+    dlq,
+    contacts,
+    curation,
+    messages,
+    health,
+    users,
+)
+_PAGES = (
+    frame_pages,
+    sign_in_pages,
+    user_pages,
+    ingestion_pages,
+    dlq_pages,
+    contact_pages,
+    message_pages,
+)
 
 
 def create_app(poller: Poller, token: str, watch: Watch) -> FastAPI:
@@ -23,12 +50,14 @@ def create_app(poller: Poller, token: str, watch: Watch) -> FastAPI:
         poller.settings, poller.database, poller.parsers, poller, watch, SignIns(token, StateFolder(poller.settings))
     )
     app = FastAPI(
+        title="gmail-ingest",
+        version=version("gmail-ingest"),
         routes=[route for module in (*_API, *_PAGES) for route in module.router.routes],
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), answer_failure),
         openapi_url=None,
         redirect_slashes=False,  # It would send a proxy's visitors to the daemon's own address.
     )
     app.state.backend = backend
-    app.state.notices = {}
+    app.state.notices = PageNotices()
     app.add_middleware(Gate, backend=backend)
     return app

@@ -4,18 +4,23 @@ import re
 import socket
 from urllib.parse import unquote_to_bytes, urlencode
 
-import orjson
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from structlog.contextvars import bound_contextvars
 
+from gmail_ingest.base.users import Role
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.settings.values import is_loopback
+from gmail_ingest.web.access import Access, access_at
+from gmail_ingest.web.authentication import user_of
 from gmail_ingest.web.backend import Backend
-from gmail_ingest.web.refusals import Refusal, answer_failure, wants_json
-
-MAX_BODY_BYTES = 65_536
+from gmail_ingest.web.bodies import check_text, read_body
+from gmail_ingest.web.clients import is_api, is_browser, is_carddav, is_console_script, wants_json
+from gmail_ingest.web.pages.forms import Forms, form_token
+from gmail_ingest.web.pages.rendering import came_from
+from gmail_ingest.web.refusals import Refusal, answer_failure
 
 _HEADERS = {
     "content-security-policy": (
@@ -27,15 +32,16 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "no-store",
 }
-_OPEN = re.compile(r"/healthz|/sign-in|/static/[\w.-]+")  # The sign-in page needs its style sheet.
+_BASIC_CHALLENGE = 'Basic realm="gmail-ingest", charset="UTF-8"'
+_NO_ROUTE = Access(Role.VIEWER)  # Any user may learn that there is none.
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::[0-9]{1,5})?")
-_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
 
 
 class Gate:
     def __init__(self, app: ASGIApp, backend: Backend) -> None:
         self._app = app
         self._backend = backend
+        self._forms = Forms(app)
         self._listen_host = backend.settings.admin_listen.host.lower()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,26 +52,47 @@ class Gate:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                headers = MutableHeaders(scope=message)
+                headers = MutableHeaders(scope=message)  # a copy, as an answer may be sent twice
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if message["status"] == 303 and is_console_script(request):
+                    message["status"] = 200  # A script cannot read a redirect, and this one follows it itself.
             await send(message)
 
         try:
             self._check_host(request)
             _check_origin(request)
-            request.state.signed_in = self._backend.sign_ins.admits(request)
-            if request.state.signed_in or _OPEN.fullmatch(scope["path"]):
-                _check_text(unquote_to_bytes(scope["raw_path"] + b"?" + scope["query_string"]))
-                await self._app(scope, _replaying(await _body(request), receive), send_guarded)
-            else:
-                await self._ask_to_sign_in(request)(scope, receive, send_guarded)
+            await self._serve(request, send_guarded)
         except ClientDisconnect:
             pass
         except Exception as error:
             if started:
                 raise  # The server cuts the connection, so that half a download never looks whole.
             await (await answer_failure(request, error))(scope, receive, send_guarded)
+
+    async def _serve(self, request: Request, send: Send) -> None:
+        scope = request.scope
+        access = access_at(request, request.method, scope["path"]) or _NO_ROUTE
+        basic, user = access.basic or is_carddav(request), None
+        if access.least_role:
+            if not (user := await user_of(request, self._backend, basic=basic)):
+                await self._ask_to_sign_in(request, basic=basic)(scope, request.receive, send)
+                return
+            request.state.user = user
+            if not user.has_role(access.least_role):
+                why = (
+                    f"This needs the role {access.least_role}, and {user.name} has the role {user.role}; ask an admin."
+                )
+                raise Refusal(403, "forbidden", why)
+        check_text(unquote_to_bytes(scope["raw_path"] + b"?" + scope["query_string"]))
+        body, receive = await read_body(request, access.upload_bytes)
+        with bound_contextvars(**({"author": user.name} if user else {})):
+            answer: ASGIApp = self._app
+            if user and request.method == "POST" and not is_api(request) and form_token(body):
+                answer = await self._forms.submit(request, body, receive)
+            elif user and request.method == "GET":
+                answer = self._forms.kept_page(request) or answer
+            await answer(scope, receive, send)
 
     def _check_host(self, request: Request) -> None:
         """Another site can point a name of its own at this address. Any port will do, for the sake of tunnels."""
@@ -83,16 +110,17 @@ class Gate:
                 "and have a reverse proxy send that.",
             )
 
-    def _ask_to_sign_in(self, request: Request) -> RedirectResponse:
+    def _ask_to_sign_in(self, request: Request, *, basic: bool) -> Response:
         if wants_json(request):
             file = StateFolder(self._backend.settings).admin_token_file
-            raise Refusal(
-                401, "unauthorized", f"Send `Authorization: Bearer <token>`; it is ADMIN_TOKEN, or else in {file}."
+            remedy = (
+                f"Send `Authorization: Bearer <token>`, with a user's token or the admin's: ADMIN_TOKEN, or {file}."
             )
-        wanted = (request.scope["raw_path"] + b"?" + request.scope["query_string"]).rstrip(b"?")
-        return RedirectResponse(
-            "/sign-in" + ("?" + urlencode({"next": wanted}) if request.method == "GET" else ""), 303
-        )
+            raise Refusal(401, "unauthorized", remedy, {"www-authenticate": _BASIC_CHALLENGE if basic else "Bearer"})
+        if request.method == "GET" and not (is_api(request) and is_browser(request) and "referer" in request.headers):
+            wanted = (request.scope["raw_path"] + b"?" + request.scope["query_string"]).rstrip(b"?")
+            return RedirectResponse("/sign-in?" + urlencode({"next": wanted}), 303)
+        return RedirectResponse("/sign-in?" + urlencode({"why": "ended", "next": came_from(request)}), 303)
 
 
 def _check_origin(request: Request) -> None:
@@ -106,44 +134,3 @@ def _check_origin(request: Request) -> None:
         is_ours = origin is None or origin.partition("://")[2].lower() == request.headers["host"].lower()
     if not is_ours:
         raise Refusal(403, "cross_site", "This request came from another site; make it in the console itself.")
-
-
-def _check_text(data: bytes) -> None:
-    try:
-        if "\0" not in data.decode():
-            return
-    except UnicodeDecodeError:
-        pass
-    raise Refusal(400, "bad_request", "The request holds a NUL or text that is not UTF-8; send it as UTF-8.")
-
-
-async def _body(request: Request) -> bytes:
-    """The API takes JSON and pages take forms, whatever Content-Type says: `curl -d` calls everything a form."""
-    body = b""
-    too_large = Refusal(413, "too_large", f"The request is too large; send at most {MAX_BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
-            raise too_large
-    if body and wants_json(request):
-        body = body.removeprefix(b"\xef\xbb\xbf")
-        try:
-            orjson.loads(body)  # Stricter than the framework's reader: it refuses lone surrogates and NaN.
-        except orjson.JSONDecodeError as error:
-            raise Refusal(400, "bad_request", f"The body is not JSON ({error}); send a JSON object.") from None
-        _check_text(_ESCAPED_NUL.sub(b"\0", body))
-        MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-    elif body:
-        _check_text(unquote_to_bytes(body))
-        MutableHeaders(scope=request.scope)["content-type"] = "application/x-www-form-urlencoded"
-    return body
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

@@ -1,17 +1,18 @@
 """Every failure in one shape: JSON for programs, a page for people."""
 
-from dataclasses import dataclass
 from http import HTTPStatus
 
 import structlog
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from gmail_ingest.base.errors import Conflict, DatabaseAway, Failure, Invalid, Misconfigured, Unknown
-from gmail_ingest.web.api.answers import json_response
-from gmail_ingest.web.pages.rendering import render
+from gmail_ingest.web.access import signed_in_user
+from gmail_ingest.web.api.routing import Error, ErrorDetail
+from gmail_ingest.web.clients import is_browser, wants_json
+from gmail_ingest.web.pages.rendering import came_from, go_to, render
 
 log = structlog.get_logger()
 
@@ -23,37 +24,39 @@ _FAILURES: dict[type[Failure], tuple[int, str]] = {
     Misconfigured: (503, "database_refused"),
     Failure: (503, "unavailable"),
 }
-_TITLES = {404: "Not found", 409: "That cannot be done now", 422: "That cannot be used", 500: "Something went wrong"}
+_TITLES = {
+    403: "That is not allowed",
+    404: "Not found",
+    409: "That cannot be done now",
+    422: "That cannot be used",
+    500: "Something went wrong",
+}
 
 
-@dataclass
-class Refusal(Exception):
-    status: int
-    code: str
-    message: str  # cause and remedy
-
-
-@dataclass(frozen=True)
-class Error:
-    error: Refusal
-
-
-def wants_json(request: Request) -> bool:
-    return f"{request.scope['path']}/".startswith(("/api/", "/metrics/", "/healthz/"))
+class Refusal(HTTPException):
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(status, message, headers)
+        self.status = status
+        self.code = code
+        self.message = message  # cause and remedy
 
 
 async def answer_failure(request: Request, error: Exception) -> Response:
     refusal = _refusal(request, error)
     if wants_json(request):
-        response = json_response(Error(refusal), refusal.status)
+        detail = ErrorDetail(status=refusal.status, code=refusal.code, message=refusal.message)
+        response: Response = JSONResponse(Error(error=detail).model_dump(), refusal.status)
+    elif request.method == "POST" and is_browser(request) and signed_in_user(request) and refusal.status != 403:
+        outcome = " That may not have been done." if refusal.status >= 500 else ""
+        return go_to(request, came_from(request), refusal.message + outcome, tone="bad")
     else:
         title = _TITLES.get(refusal.status, HTTPStatus(refusal.status).phrase.capitalize())
         title = "The database is away" if refusal.code.startswith("database") else title
-        response = render(request, "refusal.html", refusal.status, title=title, refusal=refusal)
+        response = render(
+            request, "refusal.html", refusal.status, title=title, refusal=refusal, back=came_from(request)
+        )
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
-    if refusal.status == 401:
-        response.headers["www-authenticate"] = "Bearer"
     if refusal.status == 503:
         response.headers["retry-after"] = "5"
     return response

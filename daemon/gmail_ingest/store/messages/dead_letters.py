@@ -1,6 +1,7 @@
 """The quarantine. A dead letter has the id of its message."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.postgres.connection import Connection
 
 
-class DeadLetter(NamedTuple):
+@dataclass(frozen=True)
+class DeadLetter:
     id: int
     source_id: str
     gmail_id: str | None
@@ -46,14 +48,14 @@ async def newest(
         """,
         *(reason, before, most),
     )
-    return list(map(DeadLetter._make, rows))
+    return [DeadLetter(*row) for row in rows]
 
 
 async def get(connection: Connection, message_id: int) -> DeadLetter:
     row = await connection.fetchrow(f"{_SELECT} WHERE id = $1", message_id)
     if not row:
         raise Unknown(f"There is no dead letter {message_id}; it may have been retried or discarded.")
-    return DeadLetter._make(row)
+    return DeadLetter(*row)
 
 
 async def counts(connection: Connection) -> dict[str, int]:

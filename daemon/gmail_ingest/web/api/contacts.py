@@ -13,6 +13,8 @@ from starlette.responses import Response
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.base.sources import Source
+from gmail_ingest.base.users import Role
+from gmail_ingest.contacts.card import Contact
 from gmail_ingest.outlets.export import FORMATS
 from gmail_ingest.store.contacts import contacts, provenance
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
@@ -20,8 +22,8 @@ from gmail_ingest.store.contacts.provenance import Address, FieldEvidence
 from gmail_ingest.store.messages import message_search
 from gmail_ingest.store.messages.message_search import Message
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.web.api.answers import JsonRouter, Page
-from gmail_ingest.web.api.downloads import Download
+from gmail_ingest.web.access import CurrentUser, needs
+from gmail_ingest.web.api.downloads import A_FILE, Download
 from gmail_ingest.web.api.parameters import (
     PAGE_SIZE,
     Blank,
@@ -29,6 +31,7 @@ from gmail_ingest.web.api.parameters import (
     Id,
     Limit,
     Moment,
+    Page,
     Search,
     cursor_for,
     id_in,
@@ -36,13 +39,18 @@ from gmail_ingest.web.api.parameters import (
     position_in,
     text_in,
 )
-from gmail_ingest.web.api.shapes import Contact
+from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Backend, Daemon
+from gmail_ingest.web.redaction import as_seen_by
 
 log = structlog.get_logger()
-router = JsonRouter(prefix="/api/contacts", tags=["contacts"])
+router = api_router("/api/contacts", "contacts")
 
 _MOST_EXPORTS = 2  # Each holds one of the connections that ingestion needs too.
+
+
+class ActiveContact(Contact):
+    status: Literal["active"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Tombstone:
 
 @dataclass(frozen=True)
 class Changes:
-    items: list[Contact | Tombstone]  # Here a contact has the status "active".
+    items: list[ActiveContact | Tombstone]
     next_cursor: str | None
     checkpoint: str  # the cursor with which to ask next, now or at any later time
 
@@ -106,7 +114,8 @@ class Wanted:
 Filters = Annotated[Wanted, Depends(_wanted)]
 
 
-@router.json("GET", "")
+@router.get("")
+@needs(Role.VIEWER)
 async def list_contacts(
     daemon: Daemon,
     wanted: Filters,
@@ -132,7 +141,8 @@ async def search(daemon: Backend, wanted: Wanted, cursor: str, limit: int) -> Pa
     return page_of(found, limit, lambda contact: (contact["id"],))
 
 
-@router.get("/export", operation_id="exportContacts", response_class=Response)
+@router.get("/export", response_class=Response, responses=A_FILE)
+@needs(Role.VIEWER, basic=True)
 async def export_contacts(
     daemon: Daemon,
     wanted: Filters,
@@ -161,7 +171,8 @@ async def export_contacts(
     return Download(daemon, chunks(), layout.media_type, f"contacts-{clock.now():%Y-%m-%d}.{layout.extension}")
 
 
-@router.json("GET", "/duplicates")
+@router.get("/duplicates")
+@needs(Role.VIEWER)
 async def list_duplicates(daemon: Daemon, cursor: Cursor = "", limit: Limit = 20) -> Page[Duplicates]:
     """Groups of contacts that share a name. Nothing merges by itself."""
     after = text_in(cursor)
@@ -170,10 +181,14 @@ async def list_duplicates(daemon: Daemon, cursor: Cursor = "", limit: Limit = 20
     return Page([Duplicates(group.total, group.contacts) for group in page.items], page.next_cursor)
 
 
-@router.json("GET", "/{contact_id}")
-async def get_contact(daemon: Daemon, contact_id: Id) -> OpenedContact:
-    """With the evidence for each field, and its history."""
+@router.get("/{contact_id}", operation_id="getContact")
+@needs(Role.VIEWER)
+async def show_contact(daemon: Daemon, user: CurrentUser, contact_id: Id) -> OpenedContact:
+    """With the evidence for each field, and its history. For a viewer each `line` is empty."""
+    return as_seen_by(user, await get_contact(daemon, contact_id))
 
+
+async def get_contact(daemon: Backend, contact_id: int) -> OpenedContact:
     async def read(db: Connection) -> OpenedContact:
         contact = await contacts.get(db, contact_id)
         addresses, fields = await provenance.of_contact(db, contact_id)
@@ -182,7 +197,8 @@ async def get_contact(daemon: Daemon, contact_id: Id) -> OpenedContact:
     return await daemon.read(read)
 
 
-@router.json("GET", "/{contact_id}/messages")
+@router.get("/{contact_id}/messages")
+@needs(Role.EDITOR)
 async def list_messages_of_contact(
     daemon: Daemon, contact_id: Id, cursor: Cursor = "", limit: Limit = PAGE_SIZE
 ) -> Page[Message]:

@@ -8,18 +8,20 @@ import structlog
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict
+from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import Changes
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.store.contacts import contacts, curation, erasure, profiles
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.web.api.answers import JsonRouter
+from gmail_ingest.web.access import needs
 from gmail_ingest.web.api.contacts import OpenedContact, get_contact
 from gmail_ingest.web.api.parameters import LARGEST_ID, Id, RequestBody
+from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Daemon
 
 log = structlog.get_logger()
-router = JsonRouter(prefix="/api/contacts", tags=["contacts"])
+router = api_router("/api/contacts", "contacts")
 
 Key = Literal["name", "kind", "organization", "title", "phones", "faxes", "address", "website", "socials", "bounced"]
 # A contact's keys, and the fields that they show.
@@ -81,7 +83,8 @@ class ErasedContact:
     messages: int  # that lost their text
 
 
-@router.json("PATCH", "/{contact_id}")
+@router.patch("/{contact_id}")
+@needs(Role.EDITOR)
 async def edit_contact(daemon: Daemon, contact_id: Id, edit: Edit) -> OpenedContact:
     """An edit outranks all mail, now and later."""
     region, changes = daemon.settings.phone_region, edit.changes()
@@ -90,7 +93,8 @@ async def edit_contact(daemon: Daemon, contact_id: Id, edit: Edit) -> OpenedCont
     return await get_contact(daemon, contact_id)
 
 
-@router.json("POST", "/{contact_id}/merge")
+@router.post("/{contact_id}/merge")
+@needs(Role.EDITOR)
 async def merge_contact(daemon: Daemon, contact_id: Id, other: Other) -> OpenedContact:
     """Makes the other contact part of this one."""
 
@@ -103,7 +107,8 @@ async def merge_contact(daemon: Daemon, contact_id: Id, other: Other) -> OpenedC
     return await get_contact(daemon, contact_id)
 
 
-@router.json("POST", "/{contact_id}/unmerge")
+@router.post("/{contact_id}/unmerge")
+@needs(Role.EDITOR)
 async def unmerge_contact(daemon: Daemon, contact_id: Id, merged: Merged) -> OpenedContact:
     """Undoes the merge that brought this address in."""
 
@@ -118,7 +123,8 @@ async def unmerge_contact(daemon: Daemon, contact_id: Id, merged: Merged) -> Ope
     return await get_contact(daemon, contact_id)
 
 
-@router.json("DELETE", "/{contact_id}")
+@router.delete("/{contact_id}")
+@needs(Role.ADMIN)
 async def erase_contact(daemon: Daemon, contact_id: Id) -> ErasedContact:
     """Removes the contact for good, with the text of all mail that names it."""
 

@@ -10,21 +10,32 @@ from pydantic import Field, model_validator
 from starlette.responses import Response
 
 from gmail_ingest.base.errors import Unknown
+from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.retry import Retried, retry_dead_letters
 from gmail_ingest.ingest.workers.message_text import BYTES_READ, Shown, show, show_bytes
 from gmail_ingest.mail.problems import Reason
 from gmail_ingest.store.messages import dead_letters
+from gmail_ingest.store.messages.dead_letters import DeadLetter
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.web.api.answers import JsonRouter, Page
-from gmail_ingest.web.api.downloads import Download
-from gmail_ingest.web.api.parameters import LARGEST_ID, PAGE_SIZE, Blank, Cursor, Id, Limit, RequestBody, id_in, page_of
-from gmail_ingest.web.api.shapes import AsObject
+from gmail_ingest.web.access import needs
+from gmail_ingest.web.api.downloads import A_FILE, Download
+from gmail_ingest.web.api.parameters import (
+    LARGEST_ID,
+    PAGE_SIZE,
+    Blank,
+    Cursor,
+    Id,
+    Limit,
+    Page,
+    RequestBody,
+    id_in,
+    page_of,
+)
+from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Backend, Daemon
 
 log = structlog.get_logger()
-router = JsonRouter(prefix="/api/dlq", tags=["dead letters"])
-
-DeadLetter = Annotated[dead_letters.DeadLetter, AsObject]
+router = api_router("/api/dlq", "dead letters")
 
 
 class DeadLetterSelection(RequestBody):
@@ -63,7 +74,8 @@ class Discarded:
     discarded: int
 
 
-@router.json("GET", "")
+@router.get("")
+@needs(Role.ADMIN)
 async def list_dead_letters(
     daemon: Daemon, reason: Annotated[Reason | None, Blank] = None, cursor: Cursor = "", limit: Limit = PAGE_SIZE
 ) -> Page[DeadLetter]:
@@ -73,13 +85,15 @@ async def list_dead_letters(
     return page_of(letters, limit, lambda letter: (letter.id,))
 
 
-@router.json("GET", "/reasons")
+@router.get("/reasons")
+@needs(Role.ADMIN)
 async def count_reasons(daemon: Daemon) -> Reasons:
     counts = await daemon.read(dead_letters.counts)
     return Reasons([ReasonCount(code, count, Reason(code).explanation) for code, count in counts.items()])
 
 
-@router.json("POST", "/retry")
+@router.post("/retry")
+@needs(Role.ADMIN)
 async def retry_selection(daemon: Daemon, selection: DeadLetterSelection) -> Retried:
     """Reads them again. Those that Gmail never delivered go back in the queue."""
     ids = await daemon.read(lambda db: dead_letters.select(db, selection.ids, selection.reason))
@@ -89,7 +103,8 @@ async def retry_selection(daemon: Daemon, selection: DeadLetterSelection) -> Ret
     return retried
 
 
-@router.json("POST", "/discard")
+@router.post("/discard")
+@needs(Role.ADMIN)
 async def discard_selection(daemon: Daemon, selection: DeadLetterSelection) -> Discarded:
     """They stay in Gmail, and are never taken up again."""
 
@@ -101,13 +116,15 @@ async def discard_selection(daemon: Daemon, selection: DeadLetterSelection) -> D
     return Discarded(discarded)
 
 
-@router.json("GET", "/{letter_id}")
+@router.get("/{letter_id}")
+@needs(Role.ADMIN)
 async def get_dead_letter(daemon: Daemon, letter_id: Id) -> Opened:
     letter = await daemon.read(lambda db: dead_letters.get(db, letter_id))
     return Opened(letter, Reason(letter.reason_code).explanation, await preview(daemon, letter))
 
 
-@router.get("/{letter_id}/raw", operation_id="downloadDeadLetter", response_class=Response)
+@router.get("/{letter_id}/raw", response_class=Response, responses=A_FILE)
+@needs(Role.ADMIN)
 async def download_dead_letter(daemon: Daemon, letter_id: Id) -> Response:
     """The message's bytes, as an .eml file."""
     if not (await daemon.read(lambda db: dead_letters.get(db, letter_id))).has_payload:
@@ -124,12 +141,14 @@ async def download_dead_letter(daemon: Daemon, letter_id: Id) -> Response:
     return Download(daemon, parts(), "application/octet-stream", f"dead-letter-{letter_id}.eml")
 
 
-@router.json("POST", "/{letter_id}/retry")
+@router.post("/{letter_id}/retry")
+@needs(Role.ADMIN)
 async def retry_dead_letter(daemon: Daemon, letter_id: Id) -> Retried:
     return await retry_selection(daemon, DeadLetterSelection(ids=[letter_id]))
 
 
-@router.json("POST", "/{letter_id}/discard")
+@router.post("/{letter_id}/discard")
+@needs(Role.ADMIN)
 async def discard_dead_letter(daemon: Daemon, letter_id: Id) -> Discarded:
     return await discard_selection(daemon, DeadLetterSelection(ids=[letter_id]))
 

@@ -10,15 +10,17 @@ from pydantic import Field, model_validator
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Unknown
 from gmail_ingest.base.sources import Source
+from gmail_ingest.base.users import Role
 from gmail_ingest.polling.status import FeedStatus, messages_per_minute, statuses_without_database
 from gmail_ingest.settings.model import MAX_DELAY_MS, MIN_DELAY_MS
 from gmail_ingest.store.runs import run_history
 from gmail_ingest.store.runs.run_history import PastRun, Volume
-from gmail_ingest.web.api.answers import JsonRouter, Page
-from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Id, Limit, RequestBody, page_of, position_in
+from gmail_ingest.web.access import needs
+from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Id, Limit, Page, RequestBody, page_of, position_in
+from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Daemon
 
-router = JsonRouter(prefix="/api/ingestion", tags=["ingestion"])
+router = api_router("/api/ingestion", "ingestion")
 
 Period = Literal["24h", "7d", "30d", "90d"]
 STEPS: dict[Period, tuple[int, int]] = {"24h": (1, 24), "7d": (4, 42), "30d": (24, 30), "90d": (48, 45)}  # hours, steps
@@ -62,12 +64,14 @@ class Volumes:
     items: list[Volume]
 
 
-@router.json("GET", "/control")
+@router.get("/control")
+@needs(Role.ADMIN)
 async def get_control(daemon: Daemon) -> ControlState:
     return ControlState(daemon.polling.control.paused, daemon.polling.control.delay_ms)
 
 
-@router.json("POST", "/control")
+@router.post("/control")
+@needs(Role.ADMIN)
 async def change_control(daemon: Daemon, change: ControlChange) -> ControlState:
     """Pause, resume or set the delay. Both values reset on restart, and neither needs the database."""
     control = daemon.polling.control
@@ -80,7 +84,8 @@ async def change_control(daemon: Daemon, change: ControlChange) -> ControlState:
     return await get_control(daemon)
 
 
-@router.json("GET", "/feeds")
+@router.get("/feeds")
+@needs(Role.ADMIN)
 async def list_feeds(daemon: Daemon) -> Feeds:
     """The counts are null while the database is away."""
     try:
@@ -94,7 +99,8 @@ async def list_feeds(daemon: Daemon) -> Feeds:
     return Feeds(daemon.mailbox, daemon.polling.control.paused_since, rate, backlog, seconds, statuses)
 
 
-@router.json("POST", "/feeds/{source_id}/run", 202)
+@router.post("/feeds/{source_id}/run", status_code=202)
+@needs(Role.ADMIN)
 async def run_now(daemon: Daemon, source_id: str) -> Requested:
     """Runs the feed at once, whatever its schedule. 409 when it is paused, locked or disabled."""
     if source_id not in list(Source):
@@ -103,7 +109,8 @@ async def run_now(daemon: Daemon, source_id: str) -> Requested:
     return Requested(Source(source_id))
 
 
-@router.json("GET", "/runs")
+@router.get("/runs")
+@needs(Role.ADMIN)
 async def list_runs(
     daemon: Daemon,
     source_id: Annotated[Source | None, Query(alias="sourceId")] = None,
@@ -119,12 +126,14 @@ async def list_runs(
     return page_of(runs, limit, lambda run: run.position)
 
 
-@router.json("GET", "/runs/{run_id}")
+@router.get("/runs/{run_id}")
+@needs(Role.ADMIN)
 async def get_run(daemon: Daemon, run_id: Id) -> PastRun:
     return await daemon.read(lambda db: run_history.get(db, run_id))
 
 
-@router.json("GET", "/volume")
+@router.get("/volume")
+@needs(Role.ADMIN)
 async def get_volume(daemon: Daemon, period: Period = "7d") -> Volumes:
     """Messages processed, failed attempts and failed polls over time, oldest first."""
     hours, steps = STEPS[period]

@@ -7,18 +7,20 @@ import structlog
 from fastapi import Path
 
 from gmail_ingest.base import clock
+from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.workers.message_text import Shown, show_stored
 from gmail_ingest.store.contacts import erasure
 from gmail_ingest.store.messages import dead_letters, message_search, texts
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
 from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import dlq
-from gmail_ingest.web.api.answers import JsonRouter, Page
-from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Limit, Search, page_of, position_in
+from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Limit, Page, Search, page_of, position_in
+from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Daemon
 
 log = structlog.get_logger()
-router = JsonRouter(prefix="/api/messages", tags=["messages"])
+router = api_router("/api/messages", "messages")
 
 Reference = Annotated[str, Path(max_length=100, description="Gmail's id for the message, or ours.")]
 
@@ -36,7 +38,8 @@ class Forgotten:
     contacts_removed: int
 
 
-@router.json("GET", "")
+@router.get("")
+@needs(Role.EDITOR)
 async def list_messages(daemon: Daemon, q: Search = "", cursor: Cursor = "", limit: Limit = PAGE_SIZE) -> Page[Message]:
     """Newest first. `q` is a Gmail id, or the beginnings of words in the subject, sender or publication."""
     before = position_in(cursor)
@@ -44,7 +47,8 @@ async def list_messages(daemon: Daemon, q: Search = "", cursor: Cursor = "", lim
     return page_of(found, limit, lambda message: message.position)
 
 
-@router.json("GET", "/{reference}")
+@router.get("/{reference}")
+@needs(Role.EDITOR)
 async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
     async def read(db: Connection) -> tuple[Message, list[LedgerRow], list[MentionedContact], bytes | None]:
         message = await message_search.get(db, reference)
@@ -60,7 +64,8 @@ async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
     return OpenedMessage(message, fates, mentions, body)
 
 
-@router.json("DELETE", "/{reference}")
+@router.delete("/{reference}")
+@needs(Role.ADMIN)
 async def forget_message(daemon: Daemon, reference: Reference) -> Forgotten:
     """Removes the message and what was learnt from it, for good."""
     message_id = await daemon.read(lambda db: erasure.find_message(db, reference))

@@ -3,8 +3,9 @@
 import base64
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Path, Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -12,7 +13,6 @@ from pydantic.alias_generators import to_camel
 
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.text import clean
-from gmail_ingest.web.api.answers import Page
 
 Item = TypeVar("Item")
 
@@ -39,6 +39,12 @@ Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 Limit = Annotated[int, Query(ge=1, le=500)]
 Cursor = Annotated[str, Query(max_length=8000, description="The `nextCursor` of the page before.")]
 Search = Annotated[str, Query(max_length=500)]
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
 
 
 class RequestBody(BaseModel):

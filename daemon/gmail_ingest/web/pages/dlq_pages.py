@@ -6,8 +6,10 @@ from fastapi import APIRouter, Form, Request
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
+from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.retry import Retried
 from gmail_ingest.mail.problems import Reason
+from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import dlq
 from gmail_ingest.web.api.parameters import LARGEST_ID, Blank, Cursor, Id
 from gmail_ingest.web.backend import Daemon
@@ -23,6 +25,7 @@ class Chosen(BaseModel):
 
 
 @router.get("")
+@needs(Role.ADMIN)
 async def queue(
     request: Request, daemon: Daemon, reason: Annotated[Reason | None, Blank] = None, cursor: Cursor = ""
 ) -> Response:
@@ -31,16 +34,18 @@ async def queue(
 
 
 @router.get("/{letter_id}")
+@needs(Role.ADMIN)
 async def letter(request: Request, daemon: Daemon, letter_id: Id) -> Response:
     return render(request, "dead_letter.html", opened=await dlq.get_dead_letter(daemon, letter_id))
 
 
 @router.post("/{action}")
+@needs(Role.ADMIN)
 async def retry_or_discard(
     request: Request, daemon: Daemon, action: Literal["retry", "discard"], chosen: Annotated[Chosen, Form()]
 ) -> Response:
     if not (chosen.ids or chosen.reason):
-        return go_to(request, router.prefix, "Nothing was selected; tick the dead letters first.", good=False)
+        return go_to(request, router.prefix, "Nothing was selected; tick the dead letters first.", tone="bad")
     selection = dlq.DeadLetterSelection(ids=chosen.ids) if chosen.ids else dlq.DeadLetterSelection(reason=chosen.reason)
     if action == "retry":
         return await act(request, dlq.retry_selection(daemon, selection), router.prefix, _outcome)

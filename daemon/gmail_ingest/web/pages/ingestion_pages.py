@@ -7,8 +7,10 @@ from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
 from gmail_ingest.base.errors import Failure
+from gmail_ingest.base.users import Role
 from gmail_ingest.settings.model import MAX_DELAY_MS, MIN_DELAY_MS
 from gmail_ingest.store.runs import run_history
+from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import ingestion
 from gmail_ingest.web.api.ingestion import STEPS, ControlChange, Period
 from gmail_ingest.web.api.parameters import Cursor, Id, cursor_for, position_in
@@ -21,6 +23,7 @@ _RUNS_SHOWN = 12
 
 
 @router.get("")
+@needs(Role.ADMIN)
 async def overview(
     request: Request, daemon: Daemon, period: Period = "7d", runs: Literal["", "all"] = "", cursor: Cursor = ""
 ) -> Response:
@@ -41,6 +44,7 @@ async def overview(
 
 
 @router.post("/control")
+@needs(Role.ADMIN)
 async def pause_or_resume(
     request: Request,
     daemon: Daemon,
@@ -48,37 +52,42 @@ async def pause_or_resume(
     then: Annotated[str, Form()] = "",
 ) -> Response:
     await ingestion.change_control(daemon, ControlChange(action=action))
-    return go_to(request, then)
+    return go_to(request, then or "/ingestion")
 
 
 @router.post("/delay")
+@needs(Role.ADMIN)
 async def set_delay(request: Request, daemon: Daemon, delay: Annotated[str, Form()] = "") -> Response:
     try:
         change = ControlChange.model_validate({"delayMs": int(delay)})
     except ValueError:
         advice = f"The delay is unchanged; give a whole number of milliseconds from {MIN_DELAY_MS} to {MAX_DELAY_MS}."
-        return go_to(request, "/ingestion", advice, good=False)
+        return go_to(request, "/ingestion", advice, tone="bad")
     await ingestion.change_control(daemon, change)
     return go_to(request, "/ingestion", f"The delay is {change.delay_ms:,} ms until the next restart.")
 
 
 @router.get("/runs/{run_id}")
+@needs(Role.ADMIN)
 async def run(request: Request, daemon: Daemon, run_id: Id) -> Response:
     return render(request, "run.html", run=await ingestion.get_run(daemon, run_id))
 
 
 @router.get("/feeds")
+@needs(Role.ADMIN)
 async def feeds(request: Request, daemon: Daemon) -> Response:
     return render(request, "feeds.html", state=await ingestion.list_feeds(daemon))
 
 
 @router.post("/feeds/{source_id}/run")
+@needs(Role.ADMIN)
 async def run_now(request: Request, daemon: Daemon, source_id: str) -> Response:
     running = ingestion.run_now(daemon, source_id)
     return await act(request, running, "/ingestion/feeds", lambda run: f"The {run.source_id} feed is running now.")
 
 
 @router.get("/health")
+@needs(Role.ADMIN)
 async def health(request: Request, daemon: Daemon) -> Response:
     return render(request, "health.html", report=await daemon.watch.report())
 

@@ -3,7 +3,9 @@
 from fastapi import APIRouter, Request
 from starlette.responses import Response
 
+from gmail_ingest.base.users import Role
 from gmail_ingest.store.messages import message_search
+from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import messages
 from gmail_ingest.web.api.messages import Reference
 from gmail_ingest.web.api.parameters import Cursor, Search
@@ -14,21 +16,25 @@ router = APIRouter(prefix="/messages", include_in_schema=False)
 
 
 @router.get("")
+@needs(Role.EDITOR)
 async def listing(request: Request, daemon: Daemon, q: Search = "", cursor: Cursor = "") -> Response:
     return render(request, "messages.html", page=await messages.list_messages(daemon, q, cursor))
 
 
 @router.get("/{reference}")
+@needs(Role.EDITOR)
 async def message(request: Request, daemon: Daemon, reference: Reference) -> Response:
     return render(request, "message.html", opened=await messages.get_message(daemon, reference))
 
 
 @router.get("/{reference}/forget")
+@needs(Role.ADMIN)
 async def ask_to_forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
     return render(request, "forget.html", message=await daemon.read(lambda db: message_search.get(db, reference)))
 
 
 @router.post("/{reference}/forget")
+@needs(Role.ADMIN)
 async def forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
     return await act(
         request,

@@ -1,7 +1,7 @@
 """The templates' filters: numbers, times and codes as people read them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -50,7 +50,21 @@ def time(moment: datetime | str | None, style: str = "minute", otherwise: str = 
 
 def sentence(text: str) -> Markup:
     """Sets what stands between backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def breakable(text: str) -> Markup:
+    """Lets an address wrap at its joints, rather than in the middle of a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[@/_])(?=\w)|(?<=\w\w)(?=[.+]\w\w)", text))
+
+
+def section(path: str, addresses: Iterable[str]) -> str:
+    """The entry of the navigation under which a page lies."""
+    return max(
+        (address for address in addresses if f"{path}/".startswith(f"{address}/") or path == address),
+        key=len,
+        default="",
+    )
 
 
 def words(code: str) -> str:
@@ -73,6 +87,6 @@ def phone(e164: str) -> str:
 
 _ALL: tuple[Callable[..., Any], ...] = (
     *(number, counted, unit, percent, duration, size, time),
-    *(sentence, words, feed, initials, phone),
+    *(sentence, breakable, section, words, feed, initials, phone),
 )
 FILTERS = {function.__name__: function for function in _ALL}
