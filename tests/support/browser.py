@@ -31,3 +31,27 @@ def tab(browser, **options):
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         yield page
     assert faults == []
+
+
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True).first
+
+
+def press(page, name):
+    button(page, name).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def notice(page):
+    return page.locator("#notice")
+
+
+def refresh_now(page):
+    """Spares the wait for the page's next refresh."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

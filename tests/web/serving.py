@@ -51,3 +51,9 @@ def refusal(response):
     (error,) = response.json().values()
     assert (set(error), error["status"]) == ({"status", "code", "message"}, response.status_code)
     return error["status"], error["code"]
+
+
+async def add_user(client, name, role):
+    """Returns the headers of that user's requests."""
+    added = (await client.post("/api/users", json={"name": name, "role": role})).raise_for_status().json()
+    return {"Authorization": f"Bearer {added['token']}"}

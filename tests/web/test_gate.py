@@ -146,7 +146,7 @@ async def test_the_document_describes_every_answer(client):
     response = await client.get("/api/openapi.json")
     schemas = response.json()["components"]["schemas"]
     assert set(re.findall(r'#/components/schemas/([^"]+)', response.text)) <= set(schemas)
-    for path, name in ((CONTROL, "Control"), ("/api/ingestion/feeds", "Feeds"), ("/api/health", "HealthReport")):
+    for path, name in ((CONTROL, "ControlState"), ("/api/ingestion/feeds", "Feeds"), ("/api/health", "HealthReport")):
         assert set(await get(client, path)) == set(schemas[name]["properties"])
     assert {"phoneTypes", "updatedAt"} <= set(schemas["Contact"]["properties"])
     assert "reasonCode" in schemas["DeadLetter"]["properties"]

@@ -14,6 +14,7 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBasic, HTTPBearer
 from pydantic import AliasGenerator, BaseModel, ConfigDict, RootModel, create_model
 from pydantic.alias_generators import to_camel, to_pascal
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from gmail_ingest.base.errors import Invalid
@@ -45,7 +46,7 @@ class _Answer(RootModel[Any]):
 
 
 class _Basic(HTTPBasic):
-    async def __call__(self, request: Request) -> None:
+    async def __call__(self, request: HTTPConnection) -> None:
         """Only for the OpenAPI document. The gate reads the header."""
 
 

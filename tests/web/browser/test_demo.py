@@ -9,12 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import chromium, needs_chromium, tab
+from tests.support.browser import follow, needs_chromium, press, tab
 from tests.support.program import Program
 from tests.web.serving import PAGES
 
 pytestmark = needs_chromium
-expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")
@@ -28,25 +27,11 @@ def demo(tmp_path_factory):
         yield daemon
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 @pytest.fixture
 def page(browser, demo):
     with tab(browser, base_url=demo.url, timezone_id="Asia/Kolkata") as opened:
         opened.goto(demo.link)
         yield opened
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
 
 
 @pytest.fixture
@@ -64,7 +49,7 @@ def test_the_link_works_from_another_site_which_cannot_post(browser, demo, other
     with tab(browser) as page:
         page.goto(f"http://localhost:{other_port}/")
         follow(page, "Console")
-        expect(page).to_have_url(f"{demo.url}/ingestion")
+        expect(page).to_have_url(re.compile(f"{demo.url}/(?!sign-in)"))
         assert page.evaluate("document.cookie") == ""
         page.goto(f"http://127.0.0.1:{other_port}/")
         press(page, "Go")
@@ -75,12 +60,13 @@ def test_the_link_works_from_another_site_which_cannot_post(browser, demo, other
 def test_sign_out_and_in_by_keyboard(page, demo):
     press(page, "Sign out")
     page.goto("/messages?q=ferry")
-    page.get_by_label("Admin token").press_sequentially(demo.token)
+    page.get_by_label("Token").press_sequentially(demo.token)
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{demo.url}/messages?q=ferry")
 
 
 def test_pause_resume_and_typing_through_a_refresh(page, demo):
+    follow(page, "Operations")
     press(page, "Pause Ingestion")
     expect(page.get_by_text("A restart of the daemon resumes")).to_be_visible()
     expect(page.get_by_role("button", name="Resume Ingestion")).to_have_css("background-color", "rgb(21, 128, 61)")
