@@ -57,13 +57,13 @@ async def test_every_route_refuses_those_below_its_role(client):
 
 
 async def test_a_viewer_reads_no_words_of_mail(client, database):
-    await take_in(database, signed(subject="Confidential", phone="Hotline desk: (202) 555-0143"))
+    await take_in(database, signed(subject="Confidential", phone="Office: (202) 555-0143"))
     number, viewer = await contact_id(client, "kim"), await add_user(client, "vi", "viewer")
-    assert "Hotline desk" in (await client.get(f"/api/contacts/{number}")).text
+    assert "Office: " in (await client.get(f"/api/contacts/{number}")).text
     for route in ROUTES:
         if "GET" in route.methods:
             text = (await client.get(re.sub(r"{[\w:]+}", str(number), route.path), headers=viewer)).text
-            assert not re.search("Confidential|Hotline desk", text), route.path
+            assert not re.search("Confidential|Office: ", text), route.path
 
 
 async def test_a_user_added_by_command_is_named_in_the_log_and_gone_when_removed(client, program, sql, environment):
