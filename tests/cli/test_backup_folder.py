@@ -1,5 +1,7 @@
 """`backup --keep`, which the systemd timer runs."""
 
+import errno
+import os
 import shutil
 import stat
 from datetime import UTC, datetime
@@ -84,3 +86,12 @@ def test_the_command_deletes_only_after_a_good_backup(program, folder, tmp_path)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     with file.open("rb") as backup:
         assert "messages" in read_manifest(backup)["tables"]
+
+
+def test_a_disk_that_fills_at_the_very_end_is_named_and_deletes_nothing(program, folder, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert "Cannot write the backup (No space" in program.run("backup", "--keep", 1, folder, status=1).stderr
+    assert names(folder) == EARLIER

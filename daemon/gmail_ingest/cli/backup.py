@@ -32,7 +32,7 @@ def backup(file: Path, keep: int | None) -> None:
 
     The daemon may be running. Tokens and settings are not included.
     """
-    from gmail_ingest.store.backup import write_backup
+    from gmail_ingest.store.backup import naming_a_full_disk, write_backup
 
     if to_stdout := str(file) == "-":
         if keep:
@@ -47,6 +47,7 @@ def backup(file: Path, keep: int | None) -> None:
     if not (keep or to_stdout) and file.is_dir():
         raise Invalid(f"{file} is a folder; name a file, or add --keep N for dated backups in it.")
     with (
+        naming_a_full_disk(),  # It can show as late as when the file is closed.
         next_backup(file, clock.now(), keep) if keep else nullcontext(file) as target,
         _standard_output() if to_stdout else _replacing(target) as output,
     ):

@@ -7,8 +7,8 @@ import errno
 import json
 import zipfile
 import zlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 from typing import IO, BinaryIO, NamedTuple, TypedDict, cast
 
@@ -40,13 +40,19 @@ class Contents(NamedTuple):
 async def write_backup(database: Database, output: IO[bytes], now: datetime) -> Contents:
     """As of one moment, while everything else carries on."""
     async with database.reading() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
-        try:
+        with naming_a_full_disk():
             await _dump(connection, output, now)
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise
-            raise Failure(f"Cannot write the backup ({error.strerror}); make room, or choose another disk.") from None
         return await _contents(connection)
+
+
+@contextmanager
+def naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Failure(f"Cannot write the backup ({error.strerror}); make room, or choose another disk.") from None
 
 
 async def _dump(connection: Connection, output: IO[bytes], now: datetime) -> None:
