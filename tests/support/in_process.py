@@ -22,7 +22,7 @@ def call_main(arguments, environment, folder, stdin):
         patch.dict(os.environ, environment),
         patch("sys.argv", ["gmail-ingest", *arguments]),
         chdir(folder),
-        _own_process_state(),
+        own_process_state(),
         CliRunner().isolation(stdin) as (stdout, stderr, _),
     ):
         try:
@@ -39,7 +39,7 @@ def _text(stream):
 
 
 @contextmanager
-def _own_process_state():
+def own_process_state():
     with ExitStack() as undo:
         undo.callback(os.umask, os.umask(0o022))
         for number in (signal.SIGINT, signal.SIGTERM):
