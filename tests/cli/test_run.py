@@ -98,7 +98,9 @@ def test_systemd_hears_of_readiness_and_life(gmail, program, tmp_path, state):
         manager.bind(address := str(tmp_path / "notify"))
         manager.settimeout(10)
         daemon = program.start(NOTIFY_SOCKET=address, WATCHDOG_USEC="300000", NEWSLETTER_RATE_LIMIT_MS="300000")
-        assert manager.recv(99) == b"READY=1"
+        while (said := manager.recv(99)).startswith(b"EXTEND_TIMEOUT_USEC="):
+            pass
+        assert said == b"READY=1"
         wait_for(lambda: fetches(gmail))
         if state == "paused":
             daemon.post(CONTROL, {"action": "pause"})

@@ -6,12 +6,13 @@ import random
 import signal
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from gmail_labels.standin import Fault
+from tests.support.disks import fill_up, small_disk
 from tests.support.ingestion import fetches
 from tests.support.letters import letter, numbered
 from tests.support.postgres import ExternalServer
@@ -167,25 +168,12 @@ def test_one_hung_fetch_holds_up_no_other_mail(gmail, program):
     wait_for(lambda: daemon.total("processed") == 10)
 
 
-@contextmanager
-def small_disk(folder):
-    folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=120m", "tmpfs", folder], capture_output=True).returncode:
-        pytest.skip("a full disk is made by mounting a tmpfs, which needs root")
-    try:
-        yield
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
-
-
 def test_a_full_disk_is_an_outage_that_ends_when_there_is_room(gmail, program, embedded):
     chance = random.Random(1)
     with small_disk(embedded.parent):
         daemon = program.start(RETRY_MAX_ATTEMPTS="1")
         wait_for(daemon.summaries)
-        with suppress(OSError), (embedded.parent / "ballast").open("wb", buffering=0) as ballast:
-            while True:
-                ballast.write(bytes(1 << 16))
+        fill_up(embedded.parent / "ballast")
         for number in range(5):
             gmail.mailbox.add(letter(f"pat{number}@acme.example", chance.randbytes(50_000).hex(" ", 30)), [gmail.rep])
         assert "free space" in wait_for_status(daemon, "error")["error"]

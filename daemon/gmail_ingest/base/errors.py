@@ -1,5 +1,13 @@
 """Failures that are expected. Each is one sentence that names the cause and the remedy."""
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
+def disk_is_full(place: object) -> str:
+    return f"The disk of {place} is full; make room, or use one with free space."
+
 
 class Failure(Exception):
     exit_status = 1

@@ -19,6 +19,9 @@ def replacing_privately(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(descriptor)
         draft.replace(path)
+    except OSError as error:
+        error.filename = error.filename or path  # A failed write names no file.
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

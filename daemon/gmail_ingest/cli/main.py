@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from gmail_ingest.base.errors import Failure
+from gmail_ingest.base.errors import NO_ROOM, Failure, disk_is_full
 from gmail_ingest.cli.common import for_instance, settings_options
 from gmail_labels.errors import GmailError, NeedsOperator
 
@@ -85,6 +85,8 @@ def main() -> None:
     except GmailError as error:
         _exit(str(error), 2 if isinstance(error, NeedsOperator) and error.code in _MISSING_SET_UP else 1)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            _exit(disk_is_full(error.filename or "the output"), 1)
         _exit(f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); mend that and try again.", 1)
 
 

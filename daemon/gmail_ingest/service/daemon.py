@@ -69,7 +69,8 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
     with server.bind(settings.admin_listen) as listener:
         async with _poller(settings) as poller:
             try:
-                await poller.database.ensure_ready()  # A mistake in DATABASE_URL ends the start. An outage does not.
+                # A mistake in DATABASE_URL ends the start. An outage does not.
+                await systemd.while_starting(poller.database.ensure_ready())
             except DatabaseAway as error:
                 log.error("database_away", error=str(error))
             url = server.local_url(listener)

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 
-from gmail_ingest.base.errors import Failure, Misconfigured
+from gmail_ingest.base.errors import NO_ROOM, Failure, Misconfigured, disk_is_full
 from gmail_ingest.base.private_file import replacing_privately
 from gmail_ingest.settings.model import Settings
 
@@ -32,8 +32,8 @@ class StateFolder:
             if not os.access(self.path, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):  # No mistake in the settings, so systemd tries again.
-                raise Failure(f"The disk of the state folder {self.path} is full; make room on it.") from None
+            if error.errno in NO_ROOM:  # No mistake in the settings, so systemd tries again.
+                raise Failure(disk_is_full(self.path)) from None
             raise Misconfigured(
                 f"Cannot write to the state folder {self.path} ({error.strerror}); "
                 "set STATE_DIRECTORY to a folder that this user may write to."

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -22,7 +21,6 @@ from gmail_ingest.web.sign_ins import SignIns
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_PROBES = 0.75
-_PROBE_SECONDS = 1.5
 _READING_SECONDS = 15
 
 
@@ -64,18 +62,17 @@ class Backend:
         task = _start(work)
         try:
             while not await _ends_within(task, _SECONDS_BETWEEN_PROBES):
-                probe = _start(self._probe())
-                await asyncio.wait([task, probe], timeout=_PROBE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-                if not task.done() and (probe.cancel() or time.monotonic() > deadline):
+                probe = _start(self.database.hangs())
+                await asyncio.wait([task, probe], return_when=asyncio.FIRST_COMPLETED)
+                if task.done():
+                    break
+                if probe.result():
                     raise DatabaseAway("The database is away (no answer in time); check that server and its disk.")
+                if time.monotonic() > deadline:
+                    raise DatabaseAway(f"The database is too busy to answer in {seconds:g} s; try again shortly.")
             return task.result()
         finally:
             task.cancel()  # Not awaited: a hanging connection is as slow to let go as it is to answer.
-
-    async def _probe(self) -> None:
-        with suppress(DatabaseAway):  # The work itself will say so.
-            async with self.database.reading() as connection, connection.transaction(readonly=True):
-                pass
 
 
 def _start(work: Coroutine[Any, Any, Result]) -> "asyncio.Task[Result]":

@@ -5,6 +5,7 @@ Three flocks coordinate them, because a flock outlives neither kill -9 nor a reb
 and the server's processes inherit a lock on the cluster's folder, which is free only when all of them are gone.
 """
 
+import errno
 import fcntl
 import os
 import pwd
@@ -17,7 +18,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from gmail_ingest.base.errors import DatabaseAway, Misconfigured
+from gmail_ingest.base.errors import DatabaseAway, Misconfigured, disk_is_full
 
 USER = "gmail_ingest"
 DATABASE = "postgres"
@@ -142,6 +143,9 @@ class EmbeddedServer:
         return False
 
     def _failure(self, output: str) -> DatabaseAway:
+        # On a full disk it may have no log to say so.
+        if os.strerror(errno.ENOSPC) in output or shutil.disk_usage(self.folder).free < 1_000_000:
+            return DatabaseAway(disk_is_full(self.folder))
         cause = " ".join(output.strip().splitlines()[-2:]) or "it gave no reason"
         return DatabaseAway(
             f"The embedded PostgreSQL in {self.folder} did not start ({cause}); check the disk's free space."
