@@ -11,7 +11,8 @@ from gmail_ingest.ingest.retry import retry_dead_letters
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.problems import Reason, Unreadable
-from gmail_ingest.store.contacts import contacts, curation, erasure, own_addresses
+from gmail_ingest.store.contacts import erasure, forgetting, hiding
+from tests.support.curating import merge
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import all_contacts, arrival, tables_holding, take_in
 
@@ -59,9 +60,7 @@ async def test_nothing_of_an_erased_contact_is_kept_whenever_the_mail_comes(data
 async def test_erasing_a_merged_contact_erases_all_its_addresses(database):
     for raw in (letter(), letter(BO)):
         await take_in(database, raw)
-    async with database.writing() as connection:
-        ids = [await contacts.id_of(connection, email) for email in (KIM, "bo@globex.example")]
-        await curation.merge(connection, *ids, clock.now())
+    await merge(database, KIM, "bo@globex.example")
     await erase(database, "bo@globex.example")
     await take_in(database, letter(subject="Again"))
     assert await all_contacts(database) == {}
@@ -70,7 +69,7 @@ async def test_erasing_a_merged_contact_erases_all_its_addresses(database):
 async def test_the_mailboxs_own_address_is_not_erased(database, sql):
     await take_in(database, letter())
     async with database.writing() as connection:
-        await own_addresses.learn(connection, "owner@team.example", ["owner@team.example"], clock.now())
+        await hiding.learn_own(connection, "owner@team.example", "owner@team.example", clock.now())
     with pytest.raises(Conflict):
         await erase(database, "owner@team.example")
     assert await sql.fetchval("SELECT count(*) FROM message_texts") == 1
@@ -81,7 +80,7 @@ async def test_forgetting_a_message_takes_back_what_it_said_and_it_never_returns
     misfiled = [signed("Policy Director", subject="Private matter"), letter(BO)]
     ids = [(await take_in(database, raw, day=2)).message_id for raw in misfiled]
     async with database.writing() as connection:
-        assert await erasure.forget(connection, ids, clock.now()) == 1
+        assert await forgetting.forget(connection, ids, clock.now()) == (1, 0)
     for raw in misfiled:
         await take_in(database, raw, again=True)
     assert {email: c["title"] for email, c in (await all_contacts(database)).items()} == {KIM: "Press Secretary"}

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
+from gmail_ingest.contacts.claims import Claim, Field
+from gmail_ingest.contacts.evidence import load_claims
 from gmail_ingest.ingest.storing import store_arrivals
-from gmail_ingest.store.contacts import addresses, own_addresses
+from gmail_ingest.store import backup
+from gmail_ingest.store.contacts import hiding
 from gmail_ingest.store.messages import texts
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import START, all_contacts, arrival, take_in
@@ -20,7 +23,7 @@ async def test_a_job_change_wins_and_the_old_job_stays_as_history(database, sql)
     assert (new.added, old.added, old.duplicates) == (1, 0, 1)
     assert (await all_contacts(database))[KIM]["title"] == "Policy Director"
     async with database.reading() as connection:
-        evidence = addresses.load_evidence(await connection.fetchval("SELECT evidence FROM addresses"))
+        evidence = load_claims(await connection.fetchval("SELECT evidence FROM addresses"))
     assert [(claim.line, claim.message_id, claim.date.day) for claim in evidence if claim.field == "title"] == [
         ("Policy Director", new.message_id, 10),
         ("Press Secretary", old.message_id, 2),
@@ -57,7 +60,7 @@ async def test_order_and_batching_do_not_matter(database, sql):
     ]
     results = []
     for size in (40, 1, 7):
-        await sql.execute("TRUNCATE messages, claims, addresses, profiles CASCADE")
+        await sql.execute(f"TRUNCATE {', '.join(backup.TABLES)}")
         chance.shuffle(mail)
         for start in range(0, len(mail), size):
             await store_arrivals(database, mail[start : start + size])
@@ -95,7 +98,7 @@ async def test_a_change_of_own_addresses_applies_to_stored_contacts_both_ways(da
     await take_in(database, letter())
     for patterns, expected in (({"acme.example"}, []), (set(), [KIM])):
         async with database.writing() as connection:
-            await own_addresses.configure(connection, "owner@team.example", patterns, clock.now())
+            await hiding.apply_setting(connection, "owner@team.example", patterns, clock.now())
         assert list(await all_contacts(database)) == expected
 
 
@@ -107,3 +110,29 @@ async def test_pruning_drops_old_text_and_keeps_the_contacts(database):
         assert not await texts.packed(connection, old.message_id)
         assert await texts.packed(connection, new.message_id)
     assert await all_contacts(database) == before
+
+
+async def test_a_value_that_returns_after_a_hundred_others_still_wins_the_vote(database, sql):
+    names = [name for number in range(120) for name in (f"Alert {number}", *(["Orr for Ohio"] * (number % 60 == 59)))]
+    mail = [arrival(letter("info@orr.example", subject=f"Issue {day}"), day) for day in range(len(names) + 60)]
+    for message, name in zip(mail, names + [f"Late {n}" for n in range(60)], strict=True):
+        said = (Field.EMAIL, "info@orr.example"), (Field.KIND, "organization"), (Field.ORGANIZATION, name)
+        message.parsed.claims = {"info@orr.example": [Claim(*claim) for claim in said]}
+    random.Random(1).shuffle(mail)
+    for start in range(0, len(mail), 5):
+        await store_arrivals(database, mail[start : start + 5])
+    assert (await all_contacts(database))["info@orr.example"]["organization"] == "Orr for Ohio"
+    assert await sql.fetchval("SELECT jsonb_array_length(evidence) FROM addresses") < 60
+
+
+async def test_gmails_copy_replaces_an_imported_one_in_either_order(database, sql):
+    results = []
+    for order in (1, -1):
+        await sql.execute(f"TRUNCATE {', '.join(backup.TABLES)}")
+        await take_in(database, signed("Policy Director"), day=5)
+        imported = replace(arrival(signed(), imported=True), received_at=None)
+        for copy in [imported, arrival(signed(), day=9)][::order]:
+            await store_arrivals(database, [copy])
+        results.append((await all_contacts(database))[KIM] | dict.fromkeys(("id", "createdAt", "updatedAt")))
+    assert results[0] == results[1]
+    assert results[0]["title"] == "Press Secretary"

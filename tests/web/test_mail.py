@@ -45,7 +45,7 @@ async def test_a_gmail_id_tells_any_fate(client, gmail, environment, sql):
     assert [fate["sourceId"] for fate in opened["fates"]] == ["newsletter", "rep"]
     assert "Press Secretary" in opened["body"]["text"]
     assert {"field": "title", "value": "Press Secretary"} in opened["contacts"][0]["said"]
-    assert (await client.delete(f"/api/messages/{stored}")).json() == {"contactsRemoved": 1}
+    assert (await client.delete(f"/api/messages/{stored}")).json() == {"contactsRemoved": 1, "addressesRemoved": 0}
     forgotten = await get(client, f"/api/messages/{stored}")
     assert (forgotten["message"]["state"], forgotten["body"], forgotten["contacts"]) == ("forgotten", None, [])
 

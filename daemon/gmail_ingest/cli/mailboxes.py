@@ -37,14 +37,14 @@ def list_() -> None:
 @settings_options
 def remove(address: str, yes: bool) -> None:
     """Remove a mailbox's mail, runs, and the contacts known from it alone. Stop its daemon first."""
-    from gmail_ingest.store.contacts import erasure
+    from gmail_ingest.store.contacts import forgetting
 
     settings = current_settings()
     confirm(f"Remove everything that came from {address}?", yes=yes)
 
     async def work(database: "Database") -> tuple[int, int]:
         async with database.writing() as connection:
-            return await erasure.remove_mailbox(connection, address.strip().lower(), clock.now())
+            return await forgetting.remove_mailbox(connection, address.strip().lower(), clock.now())
 
     messages, contacts = with_database(settings, work)
     click.echo(f"Removed {address}, with {counted(messages, 'message')} and {counted(contacts, 'contact')}.")

@@ -27,16 +27,16 @@ def forget(reference: str, yes: bool) -> None:
 
     ID is Gmail's id for it, or the one that the console shows.
     """
-    from gmail_ingest.store.contacts import erasure
+    from gmail_ingest.store.contacts import forgetting
 
     settings = current_settings()
     confirm(f"Forget message {reference} and what was learnt from it, for good?", yes=yes, on_terminal_only=True)
 
-    async def work(database: "Database") -> int:
+    async def work(database: "Database") -> tuple[int, int]:
         async with database.writing() as connection:
-            message_id = await erasure.find_message(connection, reference.strip())
-            return await erasure.forget(connection, [message_id], clock.now())
+            message_id = await forgetting.find_message(connection, reference.strip())
+            return await forgetting.forget(connection, [message_id], clock.now())
 
-    click.echo(
-        f"Forgot message {reference}, and {counted(with_database(settings, work), 'contact')} known from it alone."
-    )
+    contacts, merged = with_database(settings, work)
+    also = f", and {merged:,} of the addresses of contacts that stay" if merged else ""
+    click.echo(f"Forgot message {reference}, and {counted(contacts, 'contact')} known from it alone{also}.")

@@ -1,12 +1,27 @@
-"""A contact as users see it: a pure function of the evidence for its addresses."""
+"""A contact as users see it: the details of its addresses, put together."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic can describe no other.
 
-from gmail_ingest.base.folding import fold, folded_words
-from gmail_ingest.contacts.claims import Authority, Claim, Field
-from gmail_ingest.contacts.evidence import condense, standing
+from gmail_ingest.contacts.address import AddressDetails
+from gmail_ingest.contacts.claims import MANY_VALUED, PERSON, Authority, Claim, Field
+from gmail_ingest.contacts.employers import same_name
+from gmail_ingest.contacts.organizations import COLLEAGUES
+from gmail_ingest.contacts.standing import Fields
+
+JOB_FIELDS = (Field.ORGANIZATION, Field.TITLE, Field.ADDRESS, Field.WEBSITE)
+
+
+class DetailsAtAddress(TypedDict):
+    email: str
+    organization: str | None
+    title: str | None
+    phones: list[str]
+    faxes: list[str]
+    address: str | None
+    website: str | None
 
 
 class Card(TypedDict):
@@ -21,9 +36,17 @@ class Card(TypedDict):
     address: str | None
     website: str | None
     socials: list[str]
-    emails: list[str]  # of a merged contact; those that bounced are left out while another works
+    emails: list[str]  # of a merged contact; those that bounced or were left are not listed while another works
     feeds: list[str]
     bounced: bool
+    domain: str | None  # None at a mail provider
+    tags: list[str]
+    note: str | None
+    doNotMail: bool
+    doNotMailReason: str | None  # opted_out, left or team
+    phoneExtensions: dict[str, str]
+    organizationLearnt: bool  # from colleagues
+    details: list[DetailsAtAddress]  # of a merged contact, the main address first
 
 
 class Contact(Card):
@@ -34,67 +57,128 @@ class Contact(Card):
     updatedAt: str
 
 
-def derive_card(addresses: Sequence[list[Claim]], feeds: Iterable[str]) -> Card | None:
-    """`addresses` holds the evidence for each address, the main one first. A bounce alone makes no contact."""
-    emails = {email: _has_bounced(evidence) for evidence in addresses if (email := spelling(evidence))}
-    if not emails:
-        return None
-    working = [email for email, bounced in emails.items() if not bounced]
-    current = standing(condense(claim for evidence in addresses for claim in evidence))
+@dataclass(slots=True)
+class Combined:
+    addresses: list[AddressDetails]  # those that make it a contact, the main one first
+    fields: Fields
 
-    def values(field: Field) -> list[str]:
-        return sorted(claim.value for claim in current.get(field, ()))
+    @property
+    def main(self) -> AddressDetails:
+        return self.addresses[0]
 
-    def value(field: Field) -> str | None:
-        return next(iter(values(field)), None)
+    def values(self, name: Field) -> list[str]:
+        return sorted(claim.value for claim in self.fields.get(name, ()))
 
+    def value(self, name: Field) -> str | None:
+        claims = self.fields.get(name)
+        return claims[0].value if claims else None
+
+
+def listed(addresses: Iterable[AddressDetails]) -> list[AddressDetails]:
+    """Those that make a contact, the main one first: the user's choice or else the first given, if it works."""
+    found = [details for details in addresses if details.email and not details.record.hidden]
+    if len(found) > 1:
+        found.sort(key=lambda details: (not details.works, -_chosen_at(details)))
+    return found
+
+
+def combine(addresses: list[AddressDetails]) -> Combined:
+    """Takes what `listed` gave."""
+    main, *others = addresses
+    if not others:
+        return Combined(addresses, main.fields)
+    fields: Fields = {name: _all_values(addresses, name) for name in (*MANY_VALUED, Field.NOTE)}
+    named = max(addresses, key=lambda details: _rank_of_name(details.claim(Field.NAME)))
+    fields[Field.NAME] = _typed_last(addresses, Field.NAME, named)
+    fields[Field.KIND] = _typed_last(addresses, Field.KIND, named)
+    fields |= {name: main.fields.get(name, []) for name in JOB_FIELDS}
+    settled = set(main.edits)
+    for other in others:
+        for name in [name for name in JOB_FIELDS if name not in settled and _may_lend(other, main, fields, name)]:
+            if name in other.edits or not fields[name]:
+                fields[name] = other.fields.get(name, [])
+            if name in other.edits:
+                settled.add(name)
+    return Combined(addresses, fields)
+
+
+def card_of(contact: Combined) -> Card:
+    addresses, main = contact.addresses, contact.main
+    phones = contact.fields.get(Field.PHONE, ())
+    reason = _reason_not_to_mail(addresses)
     return Card(
-        email=next(iter(working or emails)),
-        kind=value(Field.KIND) or "person",
-        name=value(Field.NAME),
-        organization=value(Field.ORGANIZATION),
-        title=value(Field.TITLE),
-        phones=values(Field.PHONE),
-        phoneTypes={claim.value: claim.label for claim in current.get(Field.PHONE, ()) if claim.label},
-        faxes=values(Field.FAX),
-        address=value(Field.ADDRESS),
-        website=value(Field.WEBSITE),
-        socials=values(Field.SOCIAL),
-        emails=working or list(emails),
-        feeds=sorted(set(feeds)),
-        bounced=not working,
+        email=main.email or "",
+        kind=contact.value(Field.KIND) or PERSON,
+        name=contact.value(Field.NAME),
+        organization=contact.value(Field.ORGANIZATION),
+        title=contact.value(Field.TITLE),
+        phones=contact.values(Field.PHONE),
+        phoneTypes={claim.value: claim.label for claim in phones if claim.label},
+        faxes=contact.values(Field.FAX),
+        address=contact.value(Field.ADDRESS),
+        website=contact.value(Field.WEBSITE),
+        socials=contact.values(Field.SOCIAL),
+        emails=[details.email or "" for details in addresses if details.works or not main.works],
+        feeds=sorted({feed for details in addresses for feed in details.record.feeds}),
+        bounced=all(details.bounce for details in addresses),
+        domain=main.domain,
+        tags=contact.values(Field.TAG),
+        note="\n\n".join(claim.value for claim in contact.fields.get(Field.NOTE, ())) or None,
+        doNotMail=reason is not None,
+        doNotMailReason=reason,
+        phoneExtensions={claim.value: claim.extension for claim in phones if claim.extension},
+        organizationLearnt=any(claim.place == COLLEAGUES for claim in contact.fields.get(Field.ORGANIZATION, ())),
+        details=list(map(_at_address, addresses)) if len(addresses) > 1 else [],
     )
 
 
-def spelling(evidence: list[Claim]) -> str | None:
-    """How the best evidence spells the address, or None if nothing makes it a contact."""
-    return next((claim.value for claim in condense(c for c in evidence if c.field == Field.EMAIL)), None)
+def _chosen_at(details: AddressDetails) -> int:
+    chosen = details.claim(Field.MAIN)
+    return chosen.moment if chosen else 0
 
 
-def search_text(card: Card) -> str:
-    parts = (card["name"], card["organization"], card["title"], *card["emails"], *card["phones"], *card["faxes"])
-    return fold(" ".join(filter(None, parts)))
+def _all_values(addresses: Sequence[AddressDetails], name: Field) -> list[Claim]:
+    found: dict[str, Claim] = {}
+    for details in addresses:
+        for claim in details.fields.get(name, ()):
+            if claim.authority == Authority.OPERATOR or claim.value.casefold() not in found:
+                found[claim.value.casefold()] = claim
+    return list(found.values())
 
 
-def name_key(card: Card) -> str | None:
-    """Contacts with equal keys are suggested as duplicates. Middle names are ignored, and one word is too little."""
-    if card["kind"] != "person":
-        return " ".join(folded_words(card["organization"] or "")) or None
-    words = folded_words(card["name"] or "")
-    if len(words) == 1 and not words[0].isascii():  # Some scripts write a whole name without a space.
-        return words[0]
-    return " ".join(sorted((words[0], words[-1]))) if len(words) > 1 else None
+def _rank_of_name(name: Claim | None) -> tuple[bool, bool, int]:
+    if not name:
+        return False, False, 0
+    return name.field == Field.NAME, name.authority > Authority.THIRD_PARTY, name.strength
 
 
-def _has_bounced(evidence: list[Claim]) -> bool:
-    """Until its owner writes again, or the operator says that it works."""
-    bounces = [claim for claim in evidence if claim.field == Field.BOUNCED]
-    if not bounces:
-        return False
-    latest = max(bounces, key=lambda claim: (claim.moment, claim.value))
-    return bool(latest.value) and not any(
-        claim.field == Field.EMAIL
-        and claim.authority in (Authority.UNAUTHENTICATED, Authority.AUTHENTICATED)
-        and claim.moment > latest.moment
-        for claim in evidence
+def _typed_last(addresses: Sequence[AddressDetails], name: Field, otherwise: AddressDetails) -> list[Claim]:
+    edited = (details for details in addresses if name in details.edits)
+    return max(edited, key=lambda details: details.edits[name].latest.moment, default=otherwise).fields.get(name, [])
+
+
+def _may_lend(other: AddressDetails, main: AddressDetails, shown: Fields, name: Field) -> bool:
+    """Never so that one employer's title, or its address, stands beside another's name."""
+    theirs = other.value(Field.ORGANIZATION)
+    if theirs and shown[Field.ORGANIZATION]:
+        return same_name(theirs, shown[Field.ORGANIZATION][0].value)
+    is_near = main.domain is None or other.domain in (None, main.domain)
+    return (is_near or name in other.edits) and not (theirs and shown[Field.TITLE])
+
+
+def _reason_not_to_mail(addresses: Sequence[AddressDetails]) -> str | None:
+    if opt_outs := [details.opt_out.field for details in addresses if details.opt_out]:
+        return "opted_out" if Field.OPTED_OUT in opt_outs else "team"
+    return "left" if not addresses[0].works and any(details.departure for details in addresses) else None
+
+
+def _at_address(details: AddressDetails) -> DetailsAtAddress:
+    return DetailsAtAddress(
+        email=details.email or "",
+        organization=details.value(Field.ORGANIZATION),
+        title=details.value(Field.TITLE),
+        phones=details.values(Field.PHONE),
+        faxes=details.values(Field.FAX),
+        address=details.value(Field.ADDRESS),
+        website=details.value(Field.WEBSITE),
     )

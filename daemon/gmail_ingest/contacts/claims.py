@@ -11,7 +11,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 class Field(StrEnum):
     EMAIL = "email"  # The address is a contact at all. The value is the address.
-    KIND = "kind"  # "person" or "organization"
+    KIND = "kind"  # `PERSON` or `ORGANIZATION`
     NAME = "name"
     DISPLAY_NAME = "display_name"  # what a shared mailbox's From line shows
     ORGANIZATION = "organization"  # The label is `OWNER` where the mail states who is behind it.
@@ -24,8 +24,15 @@ class Field(StrEnum):
     BOUNCED = "bounced"  # Mail to the address failed for good. Makes no contact by itself.
     OPTED_OUT = "opted_out"  # The author asks to get no more mail. The value is "yes".
     LEFT = "left"  # An automatic reply says that the address's owner has left. The value is "yes".
+    # The team alone gives these.
+    TAG = "tag"
+    NOTE = "note"
+    DO_NOT_MAIL = "do_not_mail"  # "yes", or empty to overrule what mail has said so far
+    MAIN = "main"  # the address that a merged contact shows first
 
 
+MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL, Field.TAG)
+PERSON, ORGANIZATION = "person", "organization"
 OWNER = "owner"  # "Paid for by", an imprint or a copyright line
 
 
@@ -63,6 +70,7 @@ class Claim(NamedTuple):
     # Where it stands for all the messages that gave its value:
     first_moment: int = 0
     messages: int = 1
+    author: str = ""  # of the team's own entry
 
     @property
     def rank(self) -> tuple[int, int, int]:

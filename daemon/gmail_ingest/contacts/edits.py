@@ -1,68 +1,121 @@
-"""The operator's corrections, as claims that outrank all mail."""
+"""Turns what somebody asks for into entries for a contact's addresses, touching nothing that they left alone."""
 
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from gmail_ingest.base.errors import Invalid
-from gmail_ingest.base.text import clean
-from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength, moment_of
-from gmail_ingest.contacts.evidence import MANY_VALUED, VALUES_PER_FIELD
+from gmail_ingest.base.errors import Conflict, Invalid
+from gmail_ingest.contacts.address import AddressDetails
+from gmail_ingest.contacts.card import Combined
+from gmail_ingest.contacts.claims import MANY_VALUED, Claim, Field
+from gmail_ingest.contacts.entries import Action, TeamEntry
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.contacts.typed_values import TypedValue, checked
 
-# The new values of each field. No values clears it; None goes back to what the mail says.
-Changes = Mapping[Field, Sequence[str] | None]
+MOST_VALUES = 40
 
-_LONGEST_VALUE = 300
-_PHONE_TYPES = ("work", "mobile", "home")
-
-
-def operator_claim(field: Field, value: str, now: datetime, label: str = "") -> Claim:
-    return Claim(field, value, label, Authority.OPERATOR, Strength.STRONG, "edit", "", moment_of(now), 0)
+Planned = Iterator[tuple[AddressDetails, TeamEntry]]
 
 
-def edit_claims(changes: Changes, phone_region: str, now: datetime) -> list[Claim]:
-    claims = []
-    for field, typed in changes.items():
-        if typed is None:
-            continue
-        values = typed if field in MANY_VALUED else [" ".join(typed)]  # as when a shell split the words
-        texts = [text for value in values if (text := " ".join(clean(value).split()))]
-        if len(texts) > VALUES_PER_FIELD or any(len(text) > _LONGEST_VALUE for text in texts):
-            raise Invalid(
-                f"The {field} is too long; give {VALUES_PER_FIELD} values of {_LONGEST_VALUE} characters at most."
+@dataclass(frozen=True)
+class ContactEdit:
+    # Each field's new values. No values clears it, and None goes back to what the mail says.
+    values: Mapping[Field, Sequence[str] | None] = field(default_factory=dict)
+    add: Mapping[Field, Sequence[str]] = field(default_factory=dict)
+    remove: Mapping[Field, Sequence[str]] = field(default_factory=dict)
+    # The values that the form showed, so that what a colleague has changed since is not changed back.
+    seen: Mapping[Field, Sequence[str]] = field(default_factory=dict)
+    phone_region: str = "US"
+
+    def typed(self, name: Field, texts: Sequence[str]) -> list[TypedValue]:
+        if len(texts) > MOST_VALUES:
+            raise Invalid(f"That is too many values for {name}; give {MOST_VALUES} at most.")
+        texts = texts if name in MANY_VALUED else [" ".join(texts)]  # as when a shell split the words
+        return [value for text in texts if (value := checked(name, text, self.phone_region)).value]
+
+
+def entries_for(contact: Combined, edit: ContactEdit) -> dict[int, list[TeamEntry]]:
+    """By address id. Empty if nothing would change."""
+    entries: dict[int, list[TeamEntry]] = defaultdict(list)
+    for details, entry in _plan(contact, edit):
+        if not (planned := entries[details.record.id]):
+            planned.append(TeamEntry(Field.EMAIL, Action.SET, details.email or ""))
+        planned.append(entry)
+    return entries
+
+
+def _plan(contact: Combined, edit: ContactEdit) -> Planned:
+    for name, texts in edit.values.items():
+        if texts is None:
+            yield from ((d, TeamEntry(name, Action.REVERT)) for d in contact.addresses if name in d.edits)
+        elif name in MANY_VALUED:
+            yield from _replace_list(contact, name, edit.typed(name, texts), edit)
+        else:
+            yield from _set(contact, name, next(iter(edit.typed(name, texts)), TypedValue("")).value, edit)
+    for name, texts in edit.remove.items():
+        yield from _remove(contact, name, {value.value for value in edit.typed(name, texts)})
+    for name, texts in edit.add.items():
+        yield from _add(contact, name, edit.typed(name, texts))
+
+
+def _set(contact: Combined, name: Field, value: str, edit: ContactEdit) -> Planned:
+    entry = TeamEntry(name, Action.SET, value)
+    if name == Field.BOUNCED:
+        yield from ((details, entry) for details in contact.addresses if details.bounce and not contact.main.works)
+    elif name == Field.DO_NOT_MAIL:
+        for details in contact.addresses:
+            is_held = bool(details.opt_out or (details.departure and not contact.main.works and not value))
+            if is_held != bool(value):
+                yield details, entry
+    elif name == Field.MAIN:
+        yield from _choose_main(contact, value)
+    else:
+        shown = "\n\n".join(claim.value for claim in contact.fields.get(name, ()))
+        if name in edit.seen and shown.split() not in (" ".join(edit.seen[name]).split(), value.split()):
+            raise Conflict(f"The {name} has become {shown or 'empty'!r} since you saw it; save again to replace that.")
+        if shown != value or not (name == Field.NOTE or name in contact.main.edits):
+            yield contact.main, entry
+            if name == Field.NOTE:  # The notes of all its addresses were shown, and edited, as one.
+                yield from ((d, entry._replace(value="")) for d in contact.addresses[1:] if d.value(name))
+
+
+def _choose_main(contact: Combined, email: str) -> Planned:
+    chosen = next((details for details in contact.addresses if details.record.key == identity_key(email)), None)
+    if chosen is None:
+        raise Conflict(f"{email} is not one of this contact's addresses; merge it in first.")
+    if contact.main.works and not chosen.works:
+        raise Conflict(f"Mail to {email} no longer arrives, so it cannot be the main address; choose one that works.")
+    if chosen is not contact.main:
+        yield chosen, TeamEntry(Field.MAIN, Action.SET, "yes")
+
+
+def _replace_list(contact: Combined, name: Field, wanted: list[TypedValue], edit: ContactEdit) -> Planned:
+    if not wanted and name not in edit.seen and name != Field.TAG:  # A cleared field stays so, whatever mail comes.
+        yield from ((details, TeamEntry(name, Action.SET)) for details in contact.addresses)
+        return
+    seen = edit.typed(name, edit.seen[name]) if name in edit.seen else None
+    before = {value.value for value in seen} if seen is not None else set(contact.values(name))
+    yield from _remove(contact, name, before, kept={value.value.casefold() for value in wanted})
+    yield from _add(contact, name, [value for value in wanted if value not in (seen or ())])
+
+
+def _remove(contact: Combined, name: Field, values: set[str], kept: set[str] | None = None) -> Planned:
+    unwanted = {value.casefold() for value in values} - (kept or set())
+    for details in contact.addresses:
+        for claim in details.fields.get(name, ()):
+            if claim.value.casefold() in unwanted:
+                yield details, TeamEntry(name, Action.REMOVE, claim.value)
+
+
+def _add(contact: Combined, name: Field, values: list[TypedValue]) -> Planned:
+    shown = {claim.value.casefold(): claim for claim in contact.fields.get(name, ())}
+    for value in values:
+        claim = shown.get(value.value.casefold())
+        if claim is None or value.label not in ("", claim.label) or value.extension not in ("", claim.extension):
+            known = claim or Claim(name, value.value)
+            entry = TeamEntry(
+                name, Action.ADD, known.value, value.label or known.label, value.extension or known.extension
             )
-        for text in texts or [""]:
-            value, label = _checked(field, text, phone_region)
-            claims.append(operator_claim(field, value, now, label))
-    return claims
-
-
-def _checked(field: Field, text: str, phone_region: str) -> tuple[str, str]:
-    if field == Field.KIND and text not in ("person", "organization"):
-        raise Invalid("The kind is either person or organization.")
-    if text and field in (Field.PHONE, Field.FAX):
-        return _phone(text, phone_region)
-    if text and field in (Field.WEBSITE, Field.SOCIAL):
-        return _link(text), ""
-    return text, ""
-
-
-def _phone(text: str, region: str) -> tuple[str, str]:
-    """A type may stand before or after the number: "mobile: 202 555 0143"."""
-    import phonenumbers  # The daemon seldom needs it.
-
-    label = next((kind for kind in _PHONE_TYPES if kind in text.lower()), "")
-    try:
-        number = phonenumbers.parse(text.lower().replace(label, ""), region)
-        if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164), label
-    except phonenumbers.NumberParseException:
-        pass
-    raise Invalid(f"{text!r} is not a phone number in {region}; write it with its country code, as in +1 202 555 0143.")
-
-
-def _link(text: str) -> str:
-    link = text if "://" in text else f"https://{text}"
-    host = link.partition("://")[2].partition("/")[0]
-    if not link.lower().startswith(("http://", "https://")) or " " in link or "." not in host:
-        raise Invalid(f"{text!r} is not a web address; write it as in https://acme.example.")
-    return link
+            holder = next((d for d in contact.addresses if known.value in d.values(name)), contact.main)
+            shown[value.value.casefold()] = entry.as_claim()
+            yield holder, entry

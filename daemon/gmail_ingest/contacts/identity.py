@@ -20,9 +20,13 @@ def untagged_key(email: str) -> str:
     return f"{local.partition('+')[0]}@{domain}"
 
 
+def patterns_for(email: str) -> set[str]:
+    """Each pattern that would cover this address: itself, itself without its plus tag, and every domain above it."""
+    key = identity_key(email)
+    labels = key.rpartition("@")[2].split(".")
+    return {key, untagged_key(key), *(".".join(labels[start:]) for start in range(len(labels) - 1))}
+
+
 def is_own(email: str, own: Collection[str]) -> bool:
-    """`own` holds untagged keys and domains. A domain covers its subdomains."""
-    if not own:
-        return False
-    labels = email.lower().rpartition("@")[2].split(".")
-    return untagged_key(email) in own or any(".".join(labels[start:]) in own for start in range(len(labels)))
+    """`own` holds untagged keys and domains."""
+    return bool(own) and not patterns_for(email).isdisjoint(own)

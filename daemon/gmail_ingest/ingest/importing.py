@@ -11,7 +11,6 @@ from gmail_ingest.base.errors import Failure
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.card import Card
 from gmail_ingest.contacts.identity import identity_key
-from gmail_ingest.ingest import intake
 from gmail_ingest.ingest.batches import in_batches
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.preview import cards_in
@@ -23,6 +22,8 @@ from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.files import takeout
 from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
 from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.store.contacts import contacts
+from gmail_ingest.store.messages import writing
 from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import runs
 from gmail_ingest.store.runs.runs import Run, Tally
@@ -85,7 +86,7 @@ class Import:
             seen_keys.update(keys)
             if database:
                 async with database.reading() as connection:
-                    keys = await intake.would_be_added(connection, keys)
+                    keys = await contacts.would_be_added(connection, keys)
             tally.added += len(keys)
             for key in keys:
                 show(cards[key])
@@ -105,7 +106,7 @@ class Import:
             unknown = {fingerprint(message.raw): message for message in messages}
             if database:
                 async with database.reading() as connection:
-                    for known in await intake.already_stored(connection, list(unknown), self.source):
+                    for known in await writing.already_stored(connection, list(unknown), self.source):
                         del unknown[known]
             jobs = [Job(message.raw, self.source, sent=sent_from(message) is not None) for message in unknown.values()]
             results = await self.parsers.parse(jobs)

@@ -3,7 +3,7 @@
 from gmail_ingest.base import clock
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_ingest.store.contacts import own_addresses
+from gmail_ingest.store.contacts import hiding
 from gmail_ingest.store.postgres.database import Database
 
 
@@ -11,5 +11,5 @@ async def apply_own_addresses(settings: Settings, database: Database) -> str:
     """Returns the mailbox that these settings belong to, or '' if no daemon has run with them yet."""
     mailbox = StateFolder(settings).recall("mailbox") or ""
     async with database.writing() as connection:
-        await own_addresses.configure(connection, mailbox, settings.own_addresses, clock.now())
+        await hiding.apply_setting(connection, mailbox, settings.own_addresses, clock.now())
     return mailbox

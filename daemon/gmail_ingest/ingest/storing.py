@@ -21,24 +21,26 @@ Alongside = Callable[[Connection, Outcome], Awaitable[None]]
 
 
 async def store_arrivals(
-    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None = None
+    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None = None, *, rebuild_later: bool = False
 ) -> list[Outcome]:
     """`alongside` runs for each outcome in the transaction that stores it."""
     if not arrivals:
         return []
     try:
-        return await _commit(database, arrivals, alongside)
+        return await _commit(database, arrivals, alongside, rebuild_later)
     except _REFUSALS as error:
         if len(arrivals) > 1:
             return [outcome for arrival in arrivals for outcome in await store_arrivals(database, [arrival], alongside)]
         problem = Unreadable(Reason.REFUSED_BY_DATABASE, type(error).__name__)  # Its text quotes the value.
         bare = Parsed(named=arrivals[0].parsed.named, date=arrivals[0].parsed.date, problem=problem)
-        return await _commit(database, [replace(arrivals[0], parsed=bare)], alongside)
+        return await _commit(database, [replace(arrivals[0], parsed=bare)], alongside, rebuild_later)
 
 
-async def _commit(database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None) -> list[Outcome]:
+async def _commit(
+    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None, rebuild_later: bool
+) -> list[Outcome]:
     async with database.writing() as connection:
-        outcomes = await intake.store(connection, arrivals, clock.now())
+        outcomes = await intake.store(connection, arrivals, clock.now(), rebuild_later=rebuild_later)
         if alongside:
             for outcome in outcomes:
                 await alongside(connection, outcome)

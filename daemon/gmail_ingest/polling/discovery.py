@@ -16,7 +16,7 @@ from gmail_ingest.polling.problems import Problem
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_ingest.store.contacts import own_addresses
+from gmail_ingest.store.contacts import hiding
 from gmail_ingest.store.ledger import ledger, mailboxes
 from gmail_ingest.store.ledger.ledger import Priority
 from gmail_labels.changes import Change, ChangesPage, read_changes
@@ -76,7 +76,7 @@ class Discovery:
         async with self._database.writing() as connection:
             # The cursor is taken before any listing, so that nothing falls between the two.
             mailbox_id = await mailboxes.register(connection, address, profile.history_id)
-            await own_addresses.learn(connection, address, [address], clock.now())
+            await hiding.learn_own(connection, address, address, clock.now())
         StateFolder(self._settings).remember("mailbox", address)
         self._state.mailbox = Mailbox(mailbox_id, address)
         return self._state.mailbox
@@ -90,7 +90,7 @@ class Discovery:
     async def _apply_settings(self, mailbox: Mailbox) -> None:
         disabled = [source for source, feed in self._state.feeds.items() if not feed.settings.enabled]
         async with self._database.writing() as connection:
-            await own_addresses.configure(connection, mailbox.address, self._settings.own_addresses, clock.now())
+            await hiding.apply_setting(connection, mailbox.address, self._settings.own_addresses, clock.now())
             await mailboxes.set_listed(connection, mailbox.id, disabled, None)
 
     async def _check_labels(self, mailbox: Mailbox, feeds: list[Feed]) -> None:

@@ -10,12 +10,13 @@ import structlog
 from gmail_ingest.base.errors import DatabaseAway, Misconfigured
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.watch import Watch
+from gmail_ingest.ingest.reprocess import finish_upgrade
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.service import systemd
-from gmail_ingest.service.housekeeping import keep_house, tidy
+from gmail_ingest.service.housekeeping import keep_house, tidy, upgrade_stored_mail
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.postgres.database import open_database
@@ -57,6 +58,7 @@ async def run_once(settings: Settings) -> bool:
                 await watch.evaluate()
         if succeeded and not poller.state.standing_by:
             await tidy(settings, poller.database)
+            await finish_upgrade(poller.database, poller.parsers, beside_polling=False)
         return succeeded
 
 
@@ -78,7 +80,12 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
             async with (
                 server.serving(create_app(poller, state.ensure_admin_token(), watch), listener),
                 watch.delivering(),
-                _in_background(systemd.feed_watchdog(), keep_house(settings, poller.database), watch.run()),
+                _in_background(
+                    systemd.feed_watchdog(),
+                    keep_house(settings, poller.database),
+                    upgrade_stored_mail(poller.database, poller.parsers),
+                    watch.run(),
+                ),
             ):
                 state.remember("console", url)
                 log.info("daemon_started", console=url, state_directory=str(state.path))

@@ -1,4 +1,4 @@
-"""Chores that keep the database from growing without need."""
+"""Chores that keep the database up to date, and from growing without need."""
 
 import asyncio
 from datetime import timedelta
@@ -6,6 +6,8 @@ from datetime import timedelta
 import structlog
 
 from gmail_ingest.base import clock
+from gmail_ingest.ingest.reprocess import finish_upgrade
+from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.polling.problems import Problem
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.messages import texts
@@ -15,6 +17,7 @@ from gmail_ingest.store.runs.roll_up import roll_up
 log = structlog.get_logger()
 
 _BATCH = 2000
+_RETRY_SECONDS = 60
 
 
 async def keep_house(settings: Settings, database: Database) -> None:
@@ -24,6 +27,15 @@ async def keep_house(settings: Settings, database: Database) -> None:
         except Exception as error:
             log.warning("housekeeping_postponed", error=Problem.of(error).text)
         await asyncio.sleep(min(settings.reconcile_interval_seconds, 3600))
+
+
+async def upgrade_stored_mail(database: Database, parsers: Parsers) -> None:
+    while True:
+        try:
+            return await finish_upgrade(database, parsers, beside_polling=True)
+        except Exception as error:
+            log.warning("stored_mail_rereading_postponed", error=Problem.of(error).text)
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 async def tidy(settings: Settings, database: Database) -> None:

@@ -1,164 +1,97 @@
-"""Claims, and the condensed evidence that each address keeps of them."""
+"""Addresses, and all that is stored of each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, NamedTuple
+from collections.abc import Collection
 
-from gmail_ingest.base.clock import UNDATED
-from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.contacts.evidence import condense, witnessed
+from gmail_ingest.contacts.address import AddressRecord
+from gmail_ingest.contacts.claims import moment_of
+from gmail_ingest.contacts.entries import TeamEntry
+from gmail_ingest.contacts.evidence import load_claims
+from gmail_ingest.contacts.identity import patterns_for
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.store.postgres.database import as_json
 
 
-class Statement(NamedTuple):
-    """What one message, read as one feed's, says of one address."""
-
-    key: str
-    message_id: int
-    source: str
-    received_at: datetime
-    said: list[Claim]
-
-    @property
-    def makes_contact(self) -> bool:
-        return any(claim[0] == Field.EMAIL for claim in self.said)
-
-
-class Absorbed(NamedTuple):
-    address_ids: set[int]
-    were_contacts: set[str]  # keys
-
-
-@dataclass(slots=True)
-class _Address:
-    evidence: list[Claim] = field(default_factory=list)
-    feeds: set[str] = field(default_factory=set)
-    dates: list[datetime] = field(default_factory=list)
-
-
-async def absorb(connection: Connection, statements: Sequence[Statement]) -> Absorbed:
-    if not statements:
-        return Absorbed(set(), set())
-    addresses = {statement.key: _Address() for statement in statements}
-    ids: dict[str, int] = {}
-    were_contacts = set()
-    for row in await connection.fetch(
-        "SELECT id, key, evidence, feeds, first_seen, last_seen FROM addresses WHERE key = ANY($1)", list(addresses)
-    ):
-        ids[row["key"]] = row["id"]
-        dates = [date for date in (row["first_seen"], row["last_seen"]) if date]
-        addresses[row["key"]] = address = _Address(load_evidence(row["evidence"]), set(row["feeds"]), dates)
-        if any(claim.field == Field.EMAIL for claim in address.evidence):
-            were_contacts.add(row["key"])
-    if new_keys := [key for key in addresses if key not in ids]:
-        rows = await connection.fetch(
-            "INSERT INTO addresses (key, evidence, feeds) SELECT unnest($1::text[]), '[]', '{}' RETURNING key, id",
-            new_keys,
-        )
-        ids.update((row["key"], row["id"]) for row in rows)
-    for statement in statements:
-        address = addresses[statement.key]
-        address.evidence += witnessed(statement.said, statement.received_at, statement.message_id)
-        if statement.makes_contact:
-            address.feeds.add(statement.source)
-            address.dates.append(statement.received_at)
-    await connection.execute(
-        """
-        INSERT INTO claims
-        SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::timestamptz[], $5::jsonb[])
-        """,
-        *zip(*((s.message_id, ids[s.key], s.source, s.received_at, as_json(s.said)) for s in statements), strict=True),
-    )
-    await _save(connection, {ids[key]: address for key, address in addresses.items()})
-    return Absorbed(set(ids.values()), were_contacts)
-
-
-async def withdraw(connection: Connection, claims: Sequence[tuple[int, int, str]]) -> set[int]:
-    """Removes claims by (message, address, feed), and returns the addresses that must be rebuilt.
-
-    Those are few: most claims are outranked by a newer message that says the same.
-    """
-    if not claims:
-        return set()
-    message_ids, address_ids, sources = zip(*claims, strict=True)
-    await connection.execute(
-        """
-        DELETE FROM claims WHERE message_id = ANY($1)
-          AND (message_id, address_id, source_id) IN (SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[]))
-        """,
-        *(message_ids, address_ids, sources),
-    )
+async def create(connection: Connection, keys: Collection[str]) -> dict[str, int]:
+    """The ids of these new addresses, each with a contact id of its own."""
     rows = await connection.fetch(
         """
-        SELECT id, evidence, cardinality(feeds) > 1
-               OR first_seen < (SELECT min(received_at) FROM claims WHERE address_id = id) AS shrank
-        FROM addresses WHERE id = ANY($1)
+        INSERT INTO addresses (key, contact_id, own_contact_id, evidence, feeds)
+        SELECT key, number, number, '[]', '{}'
+        FROM (SELECT key, nextval('profiles_id_seq') AS number FROM unnest($1::text[]) AS key) AS new
+        RETURNING key, id
         """,
-        address_ids,
+        list(keys),
     )
-    cited = set(message_ids)
-    return {
-        row["id"]
-        for row in rows
-        if row["shrank"] or any(claim.message_id in cited for claim in load_evidence(row["evidence"]))
-    }
+    return {row["key"]: row["id"] for row in rows}
 
 
-async def rebuild(connection: Connection, address_ids: Collection[int]) -> None:
-    """Condenses these addresses' claims afresh, after some were changed or removed."""
-    if not address_ids:
-        return
-    addresses: dict[int, _Address] = defaultdict(_Address, {number: _Address() for number in address_ids})
-    # Most of a sender's messages say the same, and then the newest speaks for all.
-    for row in await connection.fetch(
+async def ids_of(connection: Connection, keys: Collection[str]) -> dict[str, int]:
+    """Of those that are stored."""
+    rows = await connection.fetch("SELECT key, id FROM addresses WHERE key = ANY($1)", list(keys))
+    return {row["key"]: row["id"] for row in rows}
+
+
+async def contacts_of(connection: Connection, address_ids: Collection[int]) -> list[int]:
+    found: list[int] = await connection.fetchval(
+        "SELECT ARRAY(SELECT DISTINCT contact_id FROM addresses WHERE id = ANY($1))", list(address_ids)
+    )
+    return found
+
+
+async def of_contacts(connection: Connection, contact_ids: Collection[int]) -> dict[int, list[AddressRecord]]:
+    """Each contact's addresses, beginning with the one that it started from."""
+    groups: dict[int, list[AddressRecord]] = defaultdict(list)
+    records: dict[int, AddressRecord] = {}
+    for contact_id, key, evidence, *rest in await connection.fetch(
         """
-        SELECT address_id, source_id, said, min(nullif(received_at, 'epoch')) AS first, max(received_at) AS last,
-               (array_agg(message_id ORDER BY received_at DESC, message_id))[1] AS message_id
-        FROM claims WHERE address_id = ANY($1) GROUP BY address_id, source_id, said
+        SELECT contact_id, key, evidence, feeds, first_seen, last_seen, id, own_contact_id FROM addresses
+        WHERE contact_id = ANY($1) ORDER BY contact_id <> own_contact_id, key
         """,
-        list(address_ids),
+        list(contact_ids),
     ):
-        address = addresses[row["address_id"]]
-        address.evidence += (evidence := witnessed(row["said"], row["last"], row["message_id"]))
-        if any(claim.field == Field.EMAIL for claim in evidence):
-            address.feeds.add(row["source_id"])
-            address.dates += (row["first"] or UNDATED, row["last"])
-    await _save(connection, addresses)
-
-
-async def drop_unclaimed(connection: Connection, address_ids: Collection[int]) -> None:
-    """Removes the addresses of which nothing is known, unless a merge rests on them."""
-    await connection.execute(
+        record = AddressRecord(key, load_claims(evidence), (), *rest)
+        groups[contact_id].append(records.setdefault(record.id, record))
+    for address_id, typed, at, author in await connection.fetch(
         """
-        DELETE FROM addresses
-        WHERE id = ANY($1) AND evidence = '[]' AND edits = '[]' AND merged_into IS NULL
-          AND NOT EXISTS (SELECT FROM addresses AS member WHERE member.merged_into = addresses.id)
+        SELECT address_id, typed, at, author FROM entries JOIN changes ON changes.id = change_id
+        WHERE address_id = ANY($1) AND NOT undone ORDER BY entries.id
         """,
-        list(address_ids),
+        list(records),
+    ):
+        entries = (TeamEntry(*entry)._replace(moment=moment_of(at), author=author) for entry in typed)
+        records[address_id].entries = [*records[address_id].entries, *entries]
+    hidden = await hidden_among(connection, [record.key for record in records.values()])
+    for record in records.values():
+        record.hidden = record.key in hidden
+    return groups
+
+
+async def hidden_among(connection: Connection, keys: Collection[str]) -> set[str]:
+    patterns = {key: patterns_for(key) for key in keys}
+    found = await connection.fetchval(
+        "SELECT array_agg(pattern) FROM hidden WHERE pattern = ANY($1) AND NOT overruled",
+        list(set().union(*patterns.values())),
     )
+    hiding = set(found or ())
+    return {key for key in keys if not hiding.isdisjoint(patterns[key])} if hiding else set()
 
 
-def load_evidence(stored: Iterable[Sequence[Any]]) -> list[Claim]:
-    return [Claim(*claim) for claim in stored]
-
-
-async def _save(connection: Connection, addresses: dict[int, _Address]) -> None:
-    rows = []
-    for number, address in addresses.items():
-        dates = [date for date in address.dates if date != UNDATED]
-        evidence, feeds = as_json(condense(address.evidence)), ",".join(sorted(address.feeds))
-        rows.append((number, evidence, feeds, min(dates, default=None), max(dates, default=None)))
-    await connection.execute(
-        """
-        UPDATE addresses
-        SET evidence = new.evidence, feeds = string_to_array(new.feeds, ','),
-            first_seen = new.first_seen, last_seen = new.last_seen
-        FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::timestamptz[], $5::timestamptz[])
-            AS new (id, evidence, feeds, first_seen, last_seen)
-        WHERE addresses.id = new.id AND addresses.id = ANY($1)
+async def matching(connection: Connection, patterns: Collection[str]) -> dict[int, str]:
+    """The keys, by id, of the addresses that these addresses and domains cover."""
+    endings = [f"%{dot}{pattern}" for pattern in patterns if "@" not in pattern for dot in "@."]
+    rows = await connection.fetch(
+        r"""
+        SELECT id, key FROM addresses WHERE key = ANY($1)
+        UNION SELECT id, key FROM addresses WHERE key LIKE '%+%' AND regexp_replace(key, '\+.*@', '@') = ANY($1)
+        UNION SELECT id, key FROM addresses WHERE cardinality($2::text[]) > 0 AND key LIKE ANY($2)
         """,
-        *zip(*rows, strict=True),
+        *(list(patterns), endings),
     )
+    return {number: key for number, key in rows if not patterns_for(key).isdisjoint(patterns)}
+
+
+async def delete(connection: Connection, address_ids: Collection[int]) -> None:
+    """With their claims and entries. Their contacts must be refreshed or retired."""
+    for table in ("claims", "statements", "spare_evidence", "entries", "events"):
+        await connection.execute(f"DELETE FROM {table} WHERE address_id = ANY($1)", list(address_ids))
+    await connection.execute("DELETE FROM addresses WHERE id = ANY($1)", list(address_ids))

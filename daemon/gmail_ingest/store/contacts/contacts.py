@@ -1,7 +1,7 @@
 """Reads contacts."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, cast
@@ -11,6 +11,7 @@ import asyncpg
 from gmail_ingest.base.errors import Unknown
 from gmail_ingest.contacts.card import Card, Contact
 from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.store.contacts import addresses, erasure
 from gmail_ingest.store.contacts.contact_filter import MATCHES
 from gmail_ingest.store.contacts.contact_filter import ContactFilter as ContactFilter
 from gmail_ingest.store.postgres import searching
@@ -20,16 +21,11 @@ from gmail_ingest.store.postgres.database import Database
 _KEYS = dict.fromkeys(("id", *Contact.__annotations__))  # jsonb forgets their order.
 # PostgreSQL writes the times, which in Python would be a third of an export's work.
 _COLUMNS = """
-    profiles.id, card, btrim(to_json(seen.first)::text, '"'), btrim(to_json(seen.last)::text, '"'),
+    profiles.id, card, btrim(to_json(first_seen)::text, '"'), btrim(to_json(last_seen)::text, '"'),
     btrim(to_json(created_at)::text, '"'), btrim(to_json(updated_at)::text, '"')
 """
-_SEEN = """
-    LATERAL (
-        SELECT min(first_seen) AS first, max(last_seen) AS last FROM addresses
-        WHERE addresses.id = profiles.id OR addresses.merged_into = profiles.id
-    ) AS seen
-"""
-_SELECT = f"SELECT {_COLUMNS} FROM profiles, {_SEEN}"
+_SEEN = "LEFT JOIN contact_dates ON contact_id = profiles.id"
+_SELECT = f"SELECT {_COLUMNS} FROM profiles {_SEEN}"
 _NAMESAKES_SHOWN = 12
 _BATCH = 250  # fits the socket's buffer, and keeps the daemon's other tasks waiting for 10 ms at most
 
@@ -104,8 +100,8 @@ async def changes(connection: Connection, after: tuple[datetime, int], most: int
     rows = await connection.fetch(
         f"""
         SELECT {_COLUMNS}, status, merged_into, updated_at
-        FROM (SELECT * FROM profiles WHERE (updated_at, id) > ($1, $2) ORDER BY updated_at, id LIMIT $3) AS profiles,
-             {_SEEN}
+        FROM (SELECT * FROM profiles WHERE (updated_at, id) > ($1, $2) ORDER BY updated_at, id LIMIT $3) AS profiles
+        {_SEEN}
         ORDER BY updated_at, profiles.id
         """,
         *(*after, most),
@@ -119,7 +115,7 @@ async def changes(connection: Connection, after: tuple[datetime, int], most: int
 async def get(connection: Connection, contact_id: int) -> Contact:
     row = await connection.fetchrow(f"{_SELECT} WHERE profiles.id = $1 AND status = 'active'", contact_id)
     if not row:
-        raise Unknown(f"There is no contact {contact_id}; it may have been merged or erased.")
+        raise Unknown(f"There is no contact {contact_id}; it may have been merged, hidden or erased.")
     return _contact(row)
 
 
@@ -131,7 +127,7 @@ async def merged_into(connection: Connection, contact_id: int) -> int | None:
 async def id_of(connection: Connection, email: str) -> int:
     contact_id: int | None = await connection.fetchval(
         """
-        SELECT profiles.id FROM addresses JOIN profiles ON profiles.id = coalesce(addresses.merged_into, addresses.id)
+        SELECT profiles.id FROM addresses JOIN profiles ON profiles.id = contact_id
         WHERE key = $1 AND status = 'active'
         """,
         identity_key(email),
@@ -139,6 +135,17 @@ async def id_of(connection: Connection, email: str) -> int:
     if contact_id is None:
         raise Unknown(f"No contact has the address {email}; check its spelling.")
     return contact_id
+
+
+async def would_be_added(connection: Connection, keys: Sequence[str]) -> list[str]:
+    """Those of these addresses that are not contacts yet, and are neither erased nor hidden."""
+    rows = await connection.fetch(
+        "SELECT key FROM addresses JOIN profiles ON profiles.id = contact_id WHERE key = ANY($1) AND status = 'active'",
+        keys,
+    )
+    barred = await erasure.erased_among(connection, keys) | await addresses.hidden_among(connection, keys)
+    barred.update(row["key"] for row in rows)
+    return [key for key in keys if key not in barred]
 
 
 async def likely_duplicates(connection: Connection) -> list[list[Card]]:

@@ -1,65 +1,89 @@
-"""What the operator does to contacts by hand: edit, merge and undo. Each needs a writing transaction."""
+"""Adding and editing contacts by hand, and undoing any change. Each needs a writing transaction."""
 
-from datetime import datetime
+from collections.abc import Sequence
 
-from gmail_ingest.base.errors import Conflict, Invalid
-from gmail_ingest.contacts.card import spelling
+from gmail_ingest.base.errors import Conflict, Unknown
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.contacts.edits import Changes, edit_claims, operator_claim
+from gmail_ingest.contacts.edits import ContactEdit, entries_for
+from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
-from gmail_ingest.store.contacts import contacts, profiles
-from gmail_ingest.store.contacts.addresses import load_evidence
+from gmail_ingest.contacts.typed_values import checked_address
+from gmail_ingest.store.contacts import addresses, changes, erasure, hiding, merging, profiles, unclaimed
+from gmail_ingest.store.contacts.changes import Actor, EntryRow
 from gmail_ingest.store.postgres.connection import Connection
 
 
-async def edit(connection: Connection, contact_id: int, changes: Changes, phone_region: str, now: datetime) -> None:
-    contact = await contacts.get(connection, contact_id)
-    group = (await profiles.members(connection, [contact_id]))[contact_id]
-    reverted = {field for field, values in changes.items() if values is None}
-    for address in group:
-        is_edited = address["key"] == identity_key(contact["email"])
-        dropped = {Field.EMAIL, *(changes if is_edited else reverted)}
-        edits = [claim for claim in load_evidence(address["edits"]) if claim.field not in dropped]
-        if is_edited:
-            edits += edit_claims(changes, phone_region, now)
-        if edits and (email := spelling(profiles.evidence_of(address))):
-            # An edited contact stays one, whatever a later reading of its mail finds.
-            edits.append(operator_claim(Field.EMAIL, email, now))
-        await connection.execute("UPDATE addresses SET edits = $2 WHERE id = $1", address["id"], edits)
-    await profiles.refresh(connection, [contact_id], now)
+class AlreadyAContact(Conflict):
+    def __init__(self, email: str, contact_id: int) -> None:
+        super().__init__(f"{email} is a contact already; edit that one.")
+        self.contact_id = contact_id
 
 
-async def merge(connection: Connection, kept_id: int, other_id: int, now: datetime) -> None:
-    if kept_id == other_id:
-        raise Invalid("Those are one contact already; name two different ones.")
-    for contact_id in (kept_id, other_id):
-        await contacts.get(connection, contact_id)
-    await connection.execute(
-        """
-        UPDATE addresses SET merged_into = $1, merged_via = CASE WHEN id = $2 THEN $1 ELSE merged_via END
-        WHERE id = $2 OR merged_into = $2
-        """,
-        *(kept_id, other_id),
+async def edit(connection: Connection, contact_id: int, wanted: ContactEdit, actor: Actor) -> int | None:
+    """Returns the change's id, or None if all was as wanted already."""
+    if not await profiles.derive(connection, [contact_id]):
+        raise Unknown(f"There is no contact {contact_id}; it may have been merged, hidden or erased.")
+    return await edit_many(connection, [contact_id], wanted, actor)
+
+
+async def edit_many(
+    connection: Connection,
+    contact_ids: Sequence[int],
+    wanted: ContactEdit,
+    actor: Actor,
+    summary: str = "",
+    change_id: int | None = None,
+) -> int | None:
+    """As one change, with one undo. Contacts that have gone meanwhile are passed over."""
+    edited = []
+    for start in range(0, len(contact_ids), profiles.AT_ONCE):
+        rows: list[EntryRow] = []
+        for number, contact in (
+            await profiles.derive(connection, contact_ids[start : start + profiles.AT_ONCE])
+        ).items():
+            if entries := entries_for(contact, wanted):
+                edited.append(number)
+                rows += merging.entry_rows(number, contact, entries)
+        if rows:
+            change_id = change_id or await changes.begin(connection, "edit", actor, summary)
+            await changes.write_entries(connection, change_id, rows)
+    await profiles.refresh(connection, edited, actor.now)
+    return change_id
+
+
+async def add(connection: Connection, email: str, wanted: ContactEdit, actor: Actor) -> tuple[int, int]:
+    """Returns the ids of the contact and of the change."""
+    key = identity_key(email := checked_address(email))
+    if await erasure.erased_among(connection, [key]):
+        raise Conflict(f"{email} was erased at its owner's request, and cannot be a contact again.")
+    if await addresses.hidden_among(connection, [key]):
+        raise Conflict(f"{email} is hidden; `gmail-ingest contacts hidden` says why, and how to list it again.")
+    address_id = (await addresses.ids_of(connection, [key]) or await addresses.create(connection, [key]))[key]
+    (contact_id,) = await addresses.contacts_of(connection, [address_id])
+    if await profiles.derive(connection, [contact_id]):
+        raise AlreadyAContact(email, contact_id)
+    change_id = await changes.begin(connection, "add", actor)
+    await changes.write_entries(
+        connection, change_id, [EntryRow(address_id, [TeamEntry(Field.EMAIL, Action.ADD, email)])]
     )
-    await profiles.refresh(connection, [kept_id], now)
+    await edit_many(connection, [contact_id], wanted, actor, change_id=change_id)
+    await profiles.refresh(connection, [contact_id], actor.now)
+    return contact_id, change_id
 
 
-async def unmerge(connection: Connection, email: str, now: datetime) -> int:
-    """Undoes the merge that brought this address in, and returns the id that it has again."""
-    address = await connection.fetchrow("SELECT id, merged_into FROM addresses WHERE key = $1", identity_key(email))
-    if not address or not address["merged_into"]:
-        raise Conflict(f"{email} was not merged into another contact; name the address that was.")
-    await connection.execute(
-        """
-        WITH RECURSIVE brought AS (
-            SELECT $1::bigint AS id
-            UNION
-            SELECT addresses.id FROM addresses JOIN brought ON merged_via = brought.id WHERE merged_into = $2
-        )
-        UPDATE addresses SET merged_into = nullif($1, id), merged_via = CASE WHEN id <> $1 THEN merged_via END
-        WHERE id IN (SELECT id FROM brought)
-        """,
-        *address,
-    )
-    await profiles.refresh(connection, list(address), now)
-    return int(address["id"])
+async def undo(connection: Connection, change_id: int, actor: Actor) -> None:
+    """Takes back that change alone; later ones stand. Undoing twice is the same as once."""
+    change = await changes.get(connection, change_id)
+    if change.undone_at:
+        return
+    if change.kind not in ("edit", "add", "import", "merge", "hide"):
+        raise Conflict(f"A change of the kind {change.kind} has no undo; where it can be reversed, do the opposite.")
+    address_ids = await changes.addresses_of(connection, change_id)
+    await changes.mark_undone(connection, change_id, actor)
+    if change.kind == "hide":
+        await hiding.undo(connection, change_id, actor.now)
+    elif change.kind == "merge":
+        for address_id in address_ids:
+            await merging.take_out(connection, address_id, actor)
+    else:
+        await unclaimed.drop_and_refresh(connection, address_ids, actor.now)

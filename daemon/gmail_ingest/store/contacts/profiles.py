@@ -1,65 +1,82 @@
-"""Keeps each contact's card in step with the evidence for its addresses."""
+"""Keeps each contact's card, dates and events in step with the evidence and entries for its addresses."""
 
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
-import asyncpg
-
-from gmail_ingest.contacts.card import derive_card, name_key, search_text
-from gmail_ingest.contacts.claims import Claim
-from gmail_ingest.contacts.identity import is_own
-from gmail_ingest.store.contacts.addresses import load_evidence
+from gmail_ingest.contacts.address import AddressDetails, details_of
+from gmail_ingest.contacts.card import Combined, card_of, combine, listed
+from gmail_ingest.contacts.events import events_of, new_since
+from gmail_ingest.contacts.organizations import Organization, apply_organization
+from gmail_ingest.contacts.search_keys import name_key, search_text
+from gmail_ingest.store.contacts import addresses, memberships
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
+AT_ONCE = 1000  # contacts in memory
 
-async def refresh(connection: Connection, address_ids: Collection[int], now: datetime) -> None:
-    """Derives again the contacts that these addresses belong to. An unchanged card keeps its `updated_at`."""
-    if not address_ids:
-        return
-    own = await own_patterns(connection)
-    contact_ids = await connection.fetchval(
-        "SELECT array_agg(DISTINCT coalesce(merged_into, id)) FROM addresses WHERE id = ANY($1)", list(address_ids)
-    )
-    groups = await members(connection, contact_ids or [])
-    active = []
-    gone: list[tuple[int, str, int | None]] = []
-    for contact_id, group in groups.items():
-        counted = [address for address in group if not is_own(address["key"], own)]
-        card = derive_card([evidence_of(a) for a in counted], (feed for a in counted for feed in a["feeds"]))
-        if card:
-            active.append((contact_id, as_json(card), search_text(card), name_key(card)))
-        else:
-            gone.append((contact_id, "removed", None))
-        gone += [(address["id"], "merged", contact_id) for address in group[1:]]
-    if active:
-        await connection.execute(
-            """
-            INSERT INTO profiles (id, status, card, search, name_key, created_at, updated_at)
-            SELECT new.id, 'active', new.card, new.search, new.name_key, $5, $5
-            FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::text[]) AS new (id, card, search, name_key)
-            WHERE new.card IS DISTINCT FROM (SELECT card FROM profiles WHERE profiles.id = new.id)
-            ON CONFLICT (id) DO UPDATE
-            SET status = 'active', merged_into = NULL, card = excluded.card, search = excluded.search,
-                name_key = excluded.name_key, updated_at = excluded.updated_at
-            """,
-            *zip(*active, strict=True),
-            await _change_time(connection, now),
-        )
-    await retire(connection, gone, now)
+Groups = Mapping[int, list[AddressDetails]]  # by contact id
 
 
-async def retire(connection: Connection, gone: Collection[tuple[int, str, int | None]], now: datetime) -> None:
-    """Takes (id, status, merged into) and leaves of each contact only what the change feed needs."""
+class Retired(NamedTuple):
+    id: int
+    status: str  # merged, removed or erased
+    merged_into: int | None = None
+
+
+async def derive(connection: Connection, contact_ids: Collection[int]) -> dict[int, Combined]:
+    """Those that are active, with the evidence for each value."""
+    active = {number: listed(group) for number, group in (await _load(connection, contact_ids)).items()}
+    domains = {details.domain for group in active.values() for details in group if details.domain}
+    return _combined(active, await memberships.by_domain(connection, domains))
+
+
+async def refresh(connection: Connection, contact_ids: Collection[int], now: datetime) -> None:
+    """Derives these contacts again, and their colleagues if they must. An unchanged card keeps its `updated_at`."""
+    waiting = sorted(contact_ids)
+    renamed_in: dict[int, int] = {}  # for each organization, where the last batch that changed its name began
+    for start in range(0, len(waiting), AT_ONCE):
+        renamed_in |= dict.fromkeys(await _refresh(connection, waiting[start : start + AT_ONCE], now), start)
+    if renamed_in:
+        place = {contact_id: position for position, contact_id in enumerate(waiting)}
+        members = await memberships.members(connection, renamed_in)
+        await refresh(connection, {member for member, of in members if place.get(member, -1) < renamed_in[of]}, now)
+
+
+async def refresh_addresses(connection: Connection, address_ids: Collection[int], now: datetime) -> None:
+    if address_ids:
+        await refresh(connection, await addresses.contacts_of(connection, address_ids), now)
+
+
+async def _refresh(connection: Connection, contact_ids: list[int], now: datetime) -> set[int]:
+    groups = await _load(connection, contact_ids)
+    active = {number: listed(groups.get(number, ())) for number in contact_ids}
+    organizations, renamed = await memberships.update(connection, active)
+    contacts = _combined(active, organizations)
+    await _write_cards(connection, contacts, organizations, now)
+    await _write_dates(connection, contacts)
+    await _write_events(connection, groups)
+    gone = [Retired(number, "removed") for number in contact_ids if number not in contacts]
+    for number, group in groups.items():
+        gone += (Retired(d.record.own_contact_id, "merged", number) for d in group if d.record.own_contact_id != number)
+    await retire(connection, {retired.id: retired for retired in gone}.values(), now)
+    return renamed
+
+
+async def retire(connection: Connection, gone: Collection[Retired], now: datetime) -> None:
+    """Leaves of each contact only what the change feed needs."""
     if gone:
         await connection.execute(
             """
+            WITH dates AS (DELETE FROM contact_dates WHERE contact_id = ANY($1))
             UPDATE profiles
             SET status = new.status, merged_into = new.merged_into, card = NULL, search = NULL, name_key = NULL,
                 updated_at = $4
             FROM unnest($1::bigint[], $2::text[], $3::bigint[]) AS new (id, status, merged_into)
-            WHERE profiles.id = new.id
+            WHERE profiles.id = new.id AND profiles.status <> 'erased'
+              AND (new.status <> 'removed' OR profiles.status = 'active' OR EXISTS (
+                  SELECT FROM addresses WHERE contact_id = new.id
+              ))
               AND (profiles.status, profiles.merged_into) IS DISTINCT FROM (new.status, new.merged_into)
             """,
             *zip(*gone, strict=True),
@@ -67,27 +84,75 @@ async def retire(connection: Connection, gone: Collection[tuple[int, str, int | 
         )
 
 
-async def members(connection: Connection, contact_ids: Collection[int]) -> dict[int, list[asyncpg.Record]]:
-    """Each contact's addresses, the main one first."""
-    groups: dict[int, list[asyncpg.Record]] = defaultdict(list)
-    for row in await connection.fetch(
-        """
-        SELECT id, key, merged_into, merged_via, evidence, edits, feeds FROM addresses
-        WHERE (id = ANY($1) AND merged_into IS NULL) OR merged_into = ANY($1)
-        ORDER BY merged_into NULLS FIRST, key
-        """,
-        list(contact_ids),
-    ):
-        groups[row["merged_into"] or row["id"]].append(row)
-    return groups
+async def _load(connection: Connection, contact_ids: Collection[int]) -> Groups:
+    groups = await addresses.of_contacts(connection, contact_ids)
+    return {number: list(map(details_of, group)) for number, group in groups.items()}
 
 
-def evidence_of(address: asyncpg.Record) -> list[Claim]:
-    return load_evidence(address["edits"] + address["evidence"])
+def _combined(active: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
+    for group in active.values():
+        for details in group:
+            if organization := organizations.get(details.domain or ""):
+                apply_organization(details, organization)
+    return {number: combine(group) for number, group in active.items() if group}
 
 
-async def own_patterns(connection: Connection) -> set[str]:
-    return {row["pattern"] for row in await connection.fetch("SELECT pattern FROM own_addresses")}
+async def _write_cards(
+    connection: Connection, contacts: Mapping[int, Combined], organizations: Mapping[str, Organization], now: datetime
+) -> None:
+    rows = await connection.fetch("SELECT id, card, search FROM profiles WHERE id = ANY($1)", list(contacts))
+    stored = {number: (card, search) for number, card, search in rows}
+    changed = []
+    for number, contact in contacts.items():
+        card = card_of(contact)
+        theirs = (organizations[details.domain] for details in contact.addresses if details.domain)
+        search = search_text(card, filter(None, (each.team_name or each.agreed_name for each in theirs)))
+        if (card, search) != stored.get(number):
+            changed.append((number, as_json(card), search, name_key(card)))
+    if changed:
+        await connection.execute(
+            """
+            INSERT INTO profiles AS old (id, status, card, search, name_key, created_at, updated_at)
+            SELECT id, 'active', card, search, name_key, $5, $5
+            FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::text[]) AS new (id, card, search, name_key)
+            ON CONFLICT (id) DO UPDATE
+            SET status = 'active', merged_into = NULL, card = excluded.card, search = excluded.search,
+                name_key = excluded.name_key,
+                updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
+            """,
+            *zip(*changed, strict=True),
+            await _change_time(connection, now),
+        )
+
+
+async def _write_dates(connection: Connection, contacts: Mapping[int, Combined]) -> None:
+    rows = [
+        (
+            number,
+            min(filter(None, (details.record.first_seen for details in contact.addresses)), default=None),
+            max(filter(None, (details.record.last_seen for details in contact.addresses)), default=None),
+            new_since(contact.addresses),
+        )
+        for number, contact in contacts.items()
+    ]
+    if rows:
+        await connection.execute(
+            """
+            INSERT INTO contact_dates AS old
+            SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[])
+            ON CONFLICT (contact_id) DO UPDATE
+            SET first_seen = excluded.first_seen, last_seen = excluded.last_seen, new_since = excluded.new_since
+            WHERE (old.*) IS DISTINCT FROM (excluded.*)
+            """,
+            *zip(*rows, strict=True),
+        )
+
+
+async def _write_events(connection: Connection, groups: Groups) -> None:
+    everyone = [(number, details) for number, group in groups.items() for details in group]
+    await connection.execute("DELETE FROM events WHERE address_id = ANY($1)", [d.record.id for _, d in everyone])
+    if events := [(details.record.id, number, *event) for number, details in everyone for event in events_of(details)]:
+        await connection.executemany("INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", events)
 
 
 async def _change_time(connection: Connection, now: datetime) -> datetime:

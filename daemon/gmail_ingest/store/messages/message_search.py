@@ -117,7 +117,7 @@ async def of_contact(connection: Connection, contact_id: int, before: Position |
               AND ($1::timestamptz IS NULL OR (received_at, message_id) < ($1, $2::bigint))
             ORDER BY received_at DESC, message_id DESC LIMIT 2 * $3  -- A message has a claim for each feed.
         ) AS latest
-        WHERE id = $4 OR merged_into = $4 GROUP BY 1, 2 ORDER BY 1 DESC, 2 DESC LIMIT $3
+        WHERE contact_id = $4 GROUP BY 1, 2 ORDER BY 1 DESC, 2 DESC LIMIT $3
         """,
         *(*(before or (None, None)), most, contact_id),
     )
@@ -150,8 +150,8 @@ async def mentions(connection: Connection, message_id: int) -> list[MentionedCon
     rows = await connection.fetch(
         """
         SELECT profiles.id, card ->> 'email', coalesce(card ->> 'name', card ->> 'organization'), jsonb_agg(said)
-        FROM claims JOIN addresses ON addresses.id = address_id
-        JOIN profiles ON profiles.id = coalesce(addresses.merged_into, addresses.id)
+        FROM claims JOIN statements USING (address_id, digest) JOIN addresses ON addresses.id = address_id
+        JOIN profiles ON profiles.id = contact_id
         WHERE message_id = $1 AND status = 'active' GROUP BY profiles.id ORDER BY profiles.id
         """,
         message_id,

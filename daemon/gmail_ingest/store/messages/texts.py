@@ -8,9 +8,9 @@ from gmail_ingest.store.postgres.connection import Connection
 
 class StoredText(NamedTuple):
     message_id: int
-    received_at: datetime
     fingerprint: bytes
     sources: list[str]
+    sent: bool
     size: int
     packed: bytes
 
@@ -27,25 +27,22 @@ async def count(connection: Connection) -> int:
     return total
 
 
-async def oldest_first(
-    connection: Connection, after: StoredText | None, most: int, most_bytes: int
+async def following(
+    connection: Connection, after: int, until: int | None, most: int, most_bytes: int
 ) -> list[StoredText]:
-    """The next few. In this order a changed reading rarely displaces the evidence that a contact cites."""
+    """The next few by id."""
     rows = await connection.fetch(
         """
         WITH next AS (
-            SELECT id, received_at, fingerprint, sources, size FROM messages
-            WHERE (received_at, id) > (coalesce($1, '-infinity'::timestamptz), $2)
-              AND EXISTS (SELECT FROM message_texts WHERE message_id = id)
-            ORDER BY received_at, id LIMIT $3
+            SELECT id, fingerprint, sources, sent, size FROM message_texts JOIN messages ON id = message_id
+            WHERE message_id > $1 AND id > $1 AND message_id <= coalesce($2, message_id) ORDER BY message_id LIMIT $3
         )
-        SELECT id, received_at, fingerprint, sources, size, packed
-        FROM (SELECT *, sum(size) OVER (ORDER BY received_at, id) - size AS bytes_before FROM next) AS sized
+        SELECT id, fingerprint, sources, sent, size, packed
+        FROM (SELECT *, sum(size) OVER (ORDER BY id) - size AS bytes_before FROM next) AS sized
         JOIN message_texts ON message_id = id
-        WHERE bytes_before < $4 ORDER BY received_at, id
+        WHERE bytes_before < $4 ORDER BY id
         """,
-        *((after.received_at, after.message_id) if after else (None, 0)),
-        *(most, most_bytes),
+        *(after, until, most, most_bytes),
     )
     return list(map(StoredText._make, rows))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import asyncpg
 
 from gmail_ingest.base.errors import Misconfigured
+from gmail_ingest.store.postgres import format_2
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.embedded import OLDEST_VERSION
 
@@ -55,6 +56,8 @@ async def migrate(connection: Connection, target: int | None = None) -> None:
             await connection.execute("CREATE TABLE IF NOT EXISTS schema_versions (version integer PRIMARY KEY)")
             for number in sorted(MIGRATIONS):
                 if current < number <= target:
+                    if number == 2:
+                        await format_2.prepare(connection)
                     await connection.execute(MIGRATIONS[number], timeout=_MIGRATION_SECONDS)
                     await connection.execute("INSERT INTO schema_versions VALUES ($1)", number)
         except (asyncpg.InsufficientPrivilegeError, asyncpg.DuplicateTableError) as error:

@@ -7,14 +7,13 @@ import pydantic
 import structlog
 
 from gmail_ingest.base import clock
-from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.contacts.edits import Changes
-from gmail_ingest.contacts.identity import identity_key
-from gmail_ingest.store.contacts import contacts, curation, erasure, profiles
+from gmail_ingest.contacts.edits import ContactEdit
+from gmail_ingest.store.contacts import contacts, curation, erasure, merging
+from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.web.access import needs
+from gmail_ingest.web.access import CurrentUser, needs
 from gmail_ingest.web.api.contacts import OpenedContact, get_contact
 from gmail_ingest.web.api.parameters import LARGEST_ID, Id, RequestBody
 from gmail_ingest.web.api.routing import api_router
@@ -54,7 +53,7 @@ class Edit(RequestBody):
     bounced: Literal[False] | None = None
     revert: list[Key] = pydantic.Field(default_factory=list)
 
-    def changes(self) -> Changes:
+    def changes(self) -> dict[Field, list[str] | None]:
         given = {field: getattr(self, key) or [] for key, field in EDITABLE.items() if key in self.model_fields_set}
         values = {field: [value] if isinstance(value, str) else value for field, value in given.items()}
         return values | {EDITABLE[key]: None for key in self.revert}
@@ -85,22 +84,26 @@ class ErasedContact:
 
 @router.patch("/{contact_id}")
 @needs(Role.EDITOR)
-async def edit_contact(daemon: Daemon, contact_id: Id, edit: Edit) -> OpenedContact:
+async def edit_contact(daemon: Daemon, user: CurrentUser, contact_id: Id, edit: Edit) -> OpenedContact:
     """An edit outranks all mail, now and later."""
     region, changes = daemon.settings.phone_region, edit.changes()
-    await daemon.write(lambda db: curation.edit(db, contact_id, changes, region, clock.now()))
+    await daemon.write(
+        lambda db: curation.edit(
+            db, contact_id, ContactEdit(changes, phone_region=region), Actor(user.name, clock.now())
+        )
+    )
     log.info("contact_edited", id=contact_id, fields=list(map(str, changes)))
     return await get_contact(daemon, contact_id)
 
 
 @router.post("/{contact_id}/merge")
 @needs(Role.EDITOR)
-async def merge_contact(daemon: Daemon, contact_id: Id, other: Other) -> OpenedContact:
+async def merge_contact(daemon: Daemon, user: CurrentUser, contact_id: Id, other: Other) -> OpenedContact:
     """Makes the other contact part of this one."""
 
     async def merge(db: Connection) -> int:
         other_id = other.id or await contacts.id_of(db, other.email or "")
-        await curation.merge(db, contact_id, other_id, clock.now())
+        await merging.merge(db, contact_id, other_id, Actor(user.name, clock.now()))
         return other_id
 
     log.info("contacts_merged", id=contact_id, other_id=await daemon.write(merge))
@@ -109,15 +112,12 @@ async def merge_contact(daemon: Daemon, contact_id: Id, other: Other) -> OpenedC
 
 @router.post("/{contact_id}/unmerge")
 @needs(Role.EDITOR)
-async def unmerge_contact(daemon: Daemon, contact_id: Id, merged: Merged) -> OpenedContact:
+async def unmerge_contact(daemon: Daemon, user: CurrentUser, contact_id: Id, merged: Merged) -> OpenedContact:
     """Undoes the merge that brought this address in."""
 
     async def unmerge(db: Connection) -> int:
         await contacts.get(db, contact_id)
-        members = (await profiles.members(db, [contact_id]))[contact_id]
-        if identity_key(merged.email) not in (member["key"] for member in members):
-            raise Conflict("That address is not one of this contact's; name one that was merged into it.")
-        return await curation.unmerge(db, merged.email, clock.now())
+        return await merging.unmerge(db, merged.email, Actor(user.name, clock.now()), contact_id)
 
     log.info("merge_undone", id=contact_id, other_id=await daemon.write(unmerge))
     return await get_contact(daemon, contact_id)

@@ -9,7 +9,7 @@ from fastapi import Path
 from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.workers.message_text import Shown, show_stored
-from gmail_ingest.store.contacts import erasure
+from gmail_ingest.store.contacts import forgetting
 from gmail_ingest.store.messages import dead_letters, message_search, texts
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
 from gmail_ingest.store.postgres.connection import Connection
@@ -36,6 +36,7 @@ class OpenedMessage:
 @dataclass(frozen=True)
 class Forgotten:
     contacts_removed: int
+    addresses_removed: int  # from merged contacts that stay
 
 
 @router.get("")
@@ -68,7 +69,7 @@ async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
 @needs(Role.ADMIN)
 async def forget_message(daemon: Daemon, reference: Reference) -> Forgotten:
     """Removes the message and what was learnt from it, for good."""
-    message_id = await daemon.read(lambda db: erasure.find_message(db, reference))
-    removed = await daemon.write(lambda db: erasure.forget(db, [message_id], clock.now()))
-    log.info("message_forgotten", id=message_id, contacts_removed=removed)
-    return Forgotten(removed)
+    message_id = await daemon.read(lambda db: forgetting.find_message(db, reference))
+    removed = await daemon.write(lambda db: forgetting.forget(db, [message_id], clock.now()))
+    log.info("message_forgotten", id=message_id, contacts_removed=removed.contacts)
+    return Forgotten(*removed)

@@ -59,7 +59,7 @@ async def edit_form(request: Request, daemon: Daemon, contact_id: Id) -> Respons
 
 @router.post("/{contact_id}/edit")
 @needs(Role.EDITOR)
-async def edit(request: Request, daemon: Daemon, contact_id: Id) -> Response:
+async def edit(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id) -> Response:
     """Only what was changed becomes an edit. The other fields go on following the mail."""
     form = {name: str(value) for name, value in (await request.form()).items()}
     changes = {
@@ -70,7 +70,7 @@ async def edit(request: Request, daemon: Daemon, contact_id: Id) -> Response:
     if not changes:
         return go_to(request, f"/contacts/{contact_id}", "Nothing was changed.")
     try:
-        await curation.edit_contact(daemon, contact_id, Edit.model_validate(changes))
+        await curation.edit_contact(daemon, user, contact_id, Edit.model_validate(changes))
     except (Invalid, ValidationError) as error:
         contact = await daemon.read(lambda db: stored.get(db, contact_id))
         mistake = str(error) if isinstance(error, Invalid) else "The kind is either person or organization."
@@ -80,29 +80,35 @@ async def edit(request: Request, daemon: Daemon, contact_id: Id) -> Response:
 
 @router.post("/{contact_id}/revert")
 @needs(Role.EDITOR)
-async def revert(request: Request, daemon: Daemon, contact_id: Id, key: Annotated[Key, Form()]) -> Response:
-    editing = curation.edit_contact(daemon, contact_id, Edit(revert=[key]))
+async def revert(
+    request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, key: Annotated[Key, Form()]
+) -> Response:
+    editing = curation.edit_contact(daemon, user, contact_id, Edit(revert=[key]))
     return await act(request, editing, f"/contacts/{contact_id}", lambda _: "That field follows the mail again.")
 
 
 @router.post("/{contact_id}/working")
 @needs(Role.EDITOR)
-async def mark_as_working(request: Request, daemon: Daemon, contact_id: Id) -> Response:
-    editing = curation.edit_contact(daemon, contact_id, Edit(bounced=False))
+async def mark_as_working(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id) -> Response:
+    editing = curation.edit_contact(daemon, user, contact_id, Edit(bounced=False))
     return await act(request, editing, f"/contacts/{contact_id}", lambda _: "Exports include this address again.")
 
 
 @router.post("/{contact_id}/merge")
 @needs(Role.EDITOR)
-async def merge(request: Request, daemon: Daemon, contact_id: Id, email: Annotated[str, Form()]) -> Response:
-    merging = curation.merge_contact(daemon, contact_id, Other(email=email))
+async def merge(
+    request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, email: Annotated[str, Form()]
+) -> Response:
+    merging = curation.merge_contact(daemon, user, contact_id, Other(email=email))
     return await act(request, merging, f"/contacts/{contact_id}", lambda _: f"Merged {email} into this contact.")
 
 
 @router.post("/{contact_id}/unmerge")
 @needs(Role.EDITOR)
-async def unmerge(request: Request, daemon: Daemon, contact_id: Id, email: Annotated[str, Form()]) -> Response:
-    undoing = curation.unmerge_contact(daemon, contact_id, Merged(email=email))
+async def unmerge(
+    request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, email: Annotated[str, Form()]
+) -> Response:
+    undoing = curation.unmerge_contact(daemon, user, contact_id, Merged(email=email))
     return await act(request, undoing, f"/contacts/{contact_id}", lambda _: f"{email} is a contact of its own again.")
 
 

@@ -1,0 +1,21 @@
+"""`contacts`"""
+
+import click
+
+from gmail_ingest.cli.common import settings_options
+from gmail_ingest.cli.contacts import editing, erase, export, hiding, merging
+
+
+@click.group(
+    "contacts",
+    commands=[
+        export.export,
+        *(editing.add, editing.edit, editing.tag, editing.untag, editing.history, editing.undo),
+        *(merging.duplicates, merging.merge, merging.unmerge),
+        *(hiding.hide, hiding.unhide, hiding.hidden),
+        erase.erase,
+    ],
+)
+@settings_options
+def command() -> None:
+    """Export, add, correct, merge, hide or erase contacts."""

@@ -1,0 +1,112 @@
+"""One address's details: a pure function of its mail's claims and the team's entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from gmail_ingest.contacts import standing
+from gmail_ingest.contacts.claims import PERSON, Authority, Claim, Field
+from gmail_ingest.contacts.domains import host_of, organization_domain
+from gmail_ingest.contacts.entries import Action, FieldEdit, TeamEntry, replay
+from gmail_ingest.contacts.evidence import by_field, condense
+from gmail_ingest.contacts.standing import Fields, Move
+
+_FIRST_HAND = (Authority.UNAUTHENTICATED, Authority.AUTHENTICATED)
+
+
+@dataclass(slots=True)
+class AddressRecord:
+    """What is stored of an address."""
+
+    key: str
+    evidence: list[Claim]  # condensed
+    entries: Sequence[TeamEntry] = ()
+    feeds: Sequence[str] = ()
+    first_seen: datetime | None = None
+    last_seen: datetime | None = None
+    id: int = 0
+    own_contact_id: int = 0  # the contact that it is by itself
+    hidden: bool = False
+
+    @property
+    def brought_by_team(self) -> TeamEntry | None:
+        """Set if it was imported from a list or added by hand, and so needs no mail to be a contact."""
+        return next((e for e in self.entries if e.field == Field.EMAIL and e.action != Action.SET), None)
+
+
+@dataclass(slots=True)
+class AddressDetails:
+    record: AddressRecord
+    email: str | None  # as the best evidence spells it; None if nothing makes it a contact
+    domain: str | None
+    said: Fields  # all its claims, best first
+    edits: dict[str, FieldEdit]
+    fields: Fields = field(default_factory=dict)  # the claims that stand
+    move: Move | None = None
+    # In force:
+    bounce: Claim | None = None
+    departure: Claim | None = None
+    opt_out: Claim | None = None  # the owner's own, or the team's "do not mail"
+
+    def claim(self, name: Field) -> Claim | None:
+        claims = self.fields.get(name)
+        return claims[0] if claims else None
+
+    def value(self, name: Field) -> str | None:
+        claims = self.fields.get(name)
+        return claims[0].value if claims else None
+
+    def values(self, name: Field) -> list[str]:
+        return sorted(claim.value for claim in self.fields.get(name, ()))
+
+    @property
+    def works(self) -> bool:
+        return not (self.bounce or self.departure)
+
+
+def details_of(record: AddressRecord) -> AddressDetails:
+    said = by_field(record.evidence)
+    edits = replay(record.entries)
+    if imported := [entry.as_claim() for entry in record.entries if entry.action == Action.IMPORT]:
+        said = by_field(condense([*record.evidence, *(standing.rank_imported(claim, said) for claim in imported)]))
+    details = AddressDetails(
+        record, _spelling(record, said, edits), organization_domain(host_of(record.key)), said, edits
+    )
+    kind = edits[Field.KIND].latest.as_claim() if Field.KIND in edits else standing.kind_of(said)
+    if kind.value == PERSON:
+        details.fields, details.move = standing.of_person(said, details.domain)
+    else:
+        details.fields = standing.of_shared_mailbox(said)
+    details.fields[Field.KIND] = [kind]
+    for name, edit in edits.items():
+        details.fields[name] = edit.apply(details.fields.get(name, ()))
+    if Field.BOUNCED in said:
+        details.bounce = _until_owner_writes(details, _unless_overruled(details, Field.BOUNCED, Field.BOUNCED))
+    if Field.LEFT in said:
+        details.departure = _until_owner_writes(details, _unless_overruled(details, Field.LEFT, Field.DO_NOT_MAIL))
+    details.opt_out = _unless_overruled(details, Field.OPTED_OUT, Field.DO_NOT_MAIL) or details.claim(Field.DO_NOT_MAIL)
+    return details
+
+
+def _spelling(record: AddressRecord, said: Fields, edits: dict[str, FieldEdit]) -> str | None:
+    if claims := said.get(Field.EMAIL):
+        return claims[0].value
+    if edit := edits.get(Field.EMAIL):  # Every edit carries the address, so that it outlives the mail.
+        return edit.latest.value if len(edits) > 1 or record.brought_by_team else None
+    return None
+
+
+def _unless_overruled(details: AddressDetails, name: Field, overruling: Field) -> Claim | None:
+    if not (claims := details.said.get(name)):
+        return None
+    latest = max(claims, key=lambda claim: (claim.moment, claim.value))
+    edit = details.edits.get(overruling)
+    return None if edit and not edit.added and edit.latest.moment >= latest.moment else latest
+
+
+def _until_owner_writes(details: AddressDetails, mark: Claim | None) -> Claim | None:
+    wrote_since = mark and any(
+        claim.field == Field.EMAIL and claim.authority in _FIRST_HAND and claim.moment > mark.moment
+        for claim in details.record.evidence
+    )
+    return None if wrote_since else mark

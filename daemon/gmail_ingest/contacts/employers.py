@@ -1,0 +1,81 @@
+"""Whether two wordings name one employer. Dropping a value needs positive evidence, so doubt counts as "the same"."""
+
+import re
+from functools import lru_cache
+
+from gmail_ingest.base.folding import folded_words
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_JOINING = _words("the of and for at in on de du des la le der die das und fur del y et s")
+_LEGAL_FORMS = _words(
+    "inc incorporated corp corporation co company llc llp lp ltd limited plc gmbh ag kg ev sa sas sarl srl bv nv pty "
+    "group holding holdings"
+)
+_OFFICE_HOLDERS = _words(
+    "senator sen representative rep congressman congresswoman assemblymember assemblyman assemblywoman delegate "
+    "councilmember councilman councilwoman councillor alderman mayor governor gov supervisor mp mep mdb mdl"
+)
+_LEGISLATURES = _words("senate house congress assembly legislature parliament council bundestag landtag")
+_DEPARTMENTS = _words(
+    "department dept division office bureau branch section unit team desk faculty school college laboratory lab "
+    "program programme committee subcommittee abteilung referat fachbereich departement departamento"
+)
+_SAY_NOTHING = _JOINING | _LEGAL_FORMS | _OFFICE_HOLDERS | _words("office offices u us united states hon honorable")
+_PUBLIC_BODY = re.compile(r"\.(?:gov|mil|edu)$|(?:^|\.)(?:gov|govt|gouv|gob|gv|gc|go|mil|edu|ac)\.\w\w$|\.\w\w\.us$")
+_LEAST_ABBREVIATION = 3
+_SHARE_OF_DOMAIN = 0.6
+
+
+@lru_cache(maxsize=4096)
+def _telling_words(name: str) -> tuple[str, ...]:
+    return tuple(word for word in folded_words(name) if word not in _SAY_NOTHING)
+
+
+def initials(name: str) -> str:
+    return "".join(word[0] for word in _telling_words(name))
+
+
+def is_public_body(domain: str) -> bool:
+    return bool(_PUBLIC_BODY.search(domain))
+
+
+def same_name(one: str, other: str) -> bool:
+    """Allowing for a shorter wording, abbreviations and initials."""
+    shorter, longer = sorted((_telling_words(one), _telling_words(other)), key=len)
+    if not shorter:
+        return folded_words(one) == folded_words(other)
+    if "".join(shorter) in ("".join(longer), "".join(word[0] for word in longer)):
+        return True
+    return all(any(_abbreviates(word, full) or _abbreviates(full, word) for full in longer) for word in shorter)
+
+
+def spells_domain(name: str, domain: str) -> bool:
+    label = domain.partition(".")[0].replace("-", "")
+    covered = sum(len(word) for word in set(_telling_words(name)) if len(word) > 1 and word in label)
+    return covered >= _SHARE_OF_DOMAIN * len(label) or (len(label) > 1 and label == initials(name))
+
+
+def is_job_change(old: str, new: str, domain: str | None) -> bool:
+    """For two signatures from one address. A department, a parent body or another wording is none."""
+    old_words, new_words = set(folded_words(old)), set(folded_words(new))
+    shared = set(_telling_words(old)).intersection(_telling_words(new))
+    if old_words & _OFFICE_HOLDERS and new_words & _OFFICE_HOLDERS:
+        return not shared and bool(_telling_words(old) and _telling_words(new))
+    if same_name(old, new) or _is_part(old_words, new_words) or _is_part(new_words, old_words):
+        return False
+    if domain is None:
+        return True
+    is_parent = spells_domain(new, domain) or (is_public_body(domain) and spells_domain(old, domain))
+    return not (is_parent or any(len(word) > _LEAST_ABBREVIATION and word in domain for word in shared))
+
+
+def _is_part(part: set[str], whole: set[str]) -> bool:
+    return bool(whole & _LEGISLATURES) if part & _OFFICE_HOLDERS else bool(part & _DEPARTMENTS)
+
+
+def _abbreviates(short: str, full: str) -> bool:
+    return short == full or (len(short) >= _LEAST_ABBREVIATION and full.startswith(short))

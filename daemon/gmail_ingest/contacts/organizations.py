@@ -1,0 +1,68 @@
+"""An organization is a registered domain, with the names that its people use and one that the team may set."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gmail_ingest.contacts.address import AddressDetails
+from gmail_ingest.contacts.claims import OWNER, PERSON, Authority, Claim, Field, Strength
+from gmail_ingest.contacts.employers import initials, same_name, spells_domain
+
+COLLEAGUES = "colleagues"  # the place of a claim that is learnt from them
+
+_GOVERNMENT = re.compile(r"\.(?:gov|mil)$|(?:^|\.)(?:gov|govt|gouv|gob|gv|gc|go|mil)\.\w\w$|\.\w\w\.us$")
+_MANY_OFFICES = re.compile(
+    r"^(?:\w\w|\w*state)?(?:senate?|house|assembly|congress|leg)\.|legislat|parl[ei]a?ment|bundestag|landtag|"
+    r"assemblee-nationale|^parl\.|^europa\.eu$|^(?:city|town|county|state)of|(?:city|county)\.(?:org|us|net)$"
+)
+
+
+class Organization(NamedTuple):
+    """What its people's cards depend on."""
+
+    id: int
+    domain: str
+    team_name: str | None
+    agreed_name: str | None
+
+
+def has_many_employers(domain: str) -> bool:
+    """A legislature, a city or another part of government, where one person's office says nothing of the next's."""
+    return bool(_MANY_OFFICES.search(domain) or _GOVERNMENT.search(domain))
+
+
+def stated_employer(details: AddressDetails) -> str:
+    """What this address tells its colleagues. A newsletter's display name need not be anybody's employer."""
+    claim = details.claim(Field.ORGANIZATION)
+    if not claim or details.move:  # Whoever has moved on speaks for another employer.
+        return ""
+    is_firm = claim.strength > Strength.WEAK or claim.label == OWNER or spells_domain(claim.value, details.domain or "")
+    return claim.value if is_firm else ""
+
+
+def agreed_name(domain: str, people: Mapping[str, int]) -> str | None:
+    """`people` counts who states each name. One witness is enough only for a name that spells the domain."""
+    if not people:
+        return None
+    name = max(people, key=lambda name: (people[name], spells_domain(name, domain), len(name), name))
+    agreeing = sum(count for other, count in people.items() if same_name(name, other))
+    share = agreeing / sum(people.values())
+    if has_many_employers(domain):  # An agency's own domain is its initials.
+        label = domain.partition(".")[0]
+        return name if len(label) > 2 and label in (initials(name), name.lower()) and share > 1 / 2 else None
+    return name if (share > 1 / 2 if spells_domain(name, domain) else agreeing > 1 and share >= 3 / 4) else None
+
+
+def apply_organization(details: AddressDetails, organization: Organization) -> None:
+    """Gives the team's name for it to everybody, and the colleagues' to whoever states none."""
+    if Field.ORGANIZATION in details.edits or details.move:
+        return
+    stated = details.claim(Field.ORGANIZATION)
+    is_display_name = stated and details.value(Field.KIND) != PERSON and not stated_employer(details)
+    if organization.team_name and (organization.agreed_name or not has_many_employers(details.domain or "")):
+        name = Claim(Field.ORGANIZATION, organization.team_name, authority=Authority.OPERATOR, place="organization")
+    elif organization.agreed_name and (not stated or is_display_name):
+        name = Claim(Field.ORGANIZATION, organization.agreed_name, place=COLLEAGUES, line=organization.domain)
+    else:
+        return
+    details.fields[Field.ORGANIZATION] = [name]

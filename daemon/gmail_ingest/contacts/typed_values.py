@@ -1,0 +1,100 @@
+"""Checks the values that people type or import."""
+
+import re
+from typing import NamedTuple
+
+from gmail_ingest.base.errors import Invalid
+from gmail_ingest.base.text import clean
+from gmail_ingest.contacts.claims import ORGANIZATION, PERSON, Field
+
+LONGEST_VALUE = 300
+LONGEST_NOTE = 5000
+LONGEST_TAG = 60
+
+_ADDRESS = re.compile(r"[^\s@<>()\[\],;:\\\"]{1,64}@(?:[\w-]{1,63}\.){1,8}[\w-]{2,63}")
+_DOMAIN = re.compile(r"(?:[\w-]{1,63}\.){1,8}[\w-]{2,63}")
+_PHONE_TYPES = {
+    **dict.fromkeys(("work", "office", "direct", "desk", "business", "main", "w", "o", "d"), "work"),
+    **dict.fromkeys(("mobile", "cell", "cellular", "mobil", "mob", "handy", "portable", "m", "c"), "mobile"),
+    **dict.fromkeys(("home", "private", "h"), "home"),
+    **dict.fromkeys(("tel", "telephone", "phone", "ph", "fax", "other", "t", "p", "f"), ""),
+}
+_EXTENSION = re.compile(r"(?<=[\d)])[\s,;(]*(?:x|ext(?:ension|n)?[.:=]?|#)\s*(\d{1,8})\)?")
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+class TypedValue(NamedTuple):
+    value: str
+    label: str = ""
+    extension: str = ""
+
+
+def checked(field: Field, typed: str, phone_region: str) -> TypedValue:
+    """Empty text gives an empty value."""
+    text = clean(typed).replace("\r\n", "\n").strip() if field == Field.NOTE else " ".join(clean(typed).split())
+    longest = LONGEST_NOTE if field == Field.NOTE else LONGEST_TAG if field == Field.TAG else LONGEST_VALUE
+    if len(text) > longest:
+        raise Invalid(f"The {field} is too long; give {longest:,} characters at most.")
+    if field == Field.KIND and text not in (PERSON, ORGANIZATION):
+        raise Invalid("The kind is either person or organization.")
+    if text and field in (Field.PHONE, Field.FAX):
+        return _phone(text, phone_region)
+    return TypedValue(_link(text) if text and field in (Field.WEBSITE, Field.SOCIAL) else text)
+
+
+def checked_address(typed: str) -> str:
+    """Takes "Kim Lee <kim@acme.example>" and a mailto: link too."""
+    text = typed.strip().rstrip(">").rpartition("<")[2].strip().lower().removeprefix("mailto:")
+    if not (_ADDRESS.fullmatch(text) and text.isprintable()):
+        raise Invalid(f"{typed[:80]!r} is not an email address; write a whole one, such as kim@acme.example.")
+    return text
+
+
+def checked_pattern(typed: str) -> str:
+    """An address, or a domain without its @."""
+    text = typed.strip().lower().removeprefix("*").removeprefix("@")
+    if "@" in text:
+        return checked_address(text)
+    if not _DOMAIN.fullmatch(text):
+        raise Invalid(f"{typed[:80]!r} is neither an address nor a domain; write kim@acme.example or @acme.example.")
+    return text
+
+
+def _phone(text: str, region: str) -> TypedValue:
+    """A type may stand before or after the number: "mobile: 202 555 0143", "202 555 0143 x204 work"."""
+    import phonenumbers  # The daemon seldom needs it.
+
+    extension = _EXTENSION.search(rest := text.lower())
+    rest = _EXTENSION.sub(" ", rest, 1)
+    words = _LETTERS.findall(rest)
+    if all(word in _PHONE_TYPES for word in words):  # The library would dial any other letters.
+        try:
+            number = phonenumbers.parse(_LETTERS.sub(" ", rest), region)
+        except phonenumbers.NumberParseException:
+            number = None
+        if number and (phonenumbers.is_valid_number(number) or ("+" in rest and _is_plausible(number))):
+            label = next(filter(None, map(_PHONE_TYPES.get, words)), "")
+            full = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+            return TypedValue(full, label, extension[1] if extension else "")
+    raise Invalid(
+        f"{text!r} is not a phone number in {region}; write it in full with its country code, "
+        "as in +1 202 555 0143 x204 work."
+    )
+
+
+def _is_plausible(number: object) -> bool:
+    """For a range that is newer than the library's list."""
+    import phonenumbers
+
+    assert isinstance(number, phonenumbers.PhoneNumber)
+    digits = phonenumbers.national_significant_number(number)
+    is_whole = phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
+    return is_whole and len(set(digits)) > 1 and digits[0] not in ("01" if number.country_code == 1 else "0")
+
+
+def _link(text: str) -> str:
+    link = text if "://" in text else f"https://{text}"
+    host = link.partition("://")[2].partition("/")[0]
+    if not link.lower().startswith(("http://", "https://")) or " " in link or "." not in host:
+        raise Invalid(f"{text!r} is not a web address; write it as in https://acme.example.")
+    return link

@@ -1,0 +1,129 @@
+"""The history of what people did: each change, and the entries that it made."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from gmail_ingest.base.errors import Unknown
+from gmail_ingest.contacts.entries import TeamEntry
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import as_json
+
+ChangeKind = Literal["edit", "add", "import", "merge", "unmerge", "hide", "unhide", "organization", "erase", "forget"]
+_WITHOUT_VALUES = {"merge": "merged in", "unmerge": "merge undone"}
+
+
+class Actor(NamedTuple):
+    """Who acts, and when."""
+
+    name: str
+    now: datetime
+
+
+class EntryRow(NamedTuple):
+    address_id: int
+    typed: list[TeamEntry]
+    while_in: int | None = None  # a merged contact, whose undoing takes these entries back
+
+
+@dataclass(frozen=True)
+class TeamChange:
+    id: int
+    kind: ChangeKind
+    summary: str
+    author: str
+    at: datetime
+    undone_by: str | None
+    undone_at: datetime | None
+
+
+@dataclass(frozen=True)
+class ChangedValue:
+    field: str
+    action: str
+    value: str = ""
+    label: str = ""
+    extension: str = ""
+
+    @property
+    def description(self) -> str:
+        value = " ".join(filter(None, (self.value, self.extension and f"x{self.extension}", self.label)))
+        wording = "revert" if self.action == "revert" else self.action if value else "clear"
+        return f"{wording} {self.field.replace('_', ' ')} {value}".rstrip()
+
+
+@dataclass(frozen=True)
+class HistoryItem:
+    change: TeamChange
+    email: str
+    values: list[ChangedValue]
+    undone: bool  # with its change, or with the merge during which it was made
+
+    @property
+    def description(self) -> str:
+        done = "; ".join(value.description for value in self.values) or _WITHOUT_VALUES.get(self.change.kind, "")
+        return f"{done} (undone)" if self.undone else done
+
+
+async def begin(connection: Connection, kind: ChangeKind, actor: Actor, summary: str = "") -> int:
+    """The summary outlasts an erasure, so it names no contact. Each change is later than the one before."""
+    change_id: int = await connection.fetchval(
+        """
+        INSERT INTO changes (kind, summary, author, at)
+        VALUES ($1, $2, $3, greatest($4, (SELECT max(at) + interval '1 microsecond' FROM changes))) RETURNING id
+        """,
+        *(kind, summary, *actor),
+    )
+    return change_id
+
+
+async def write_entries(connection: Connection, change_id: int, rows: Iterable[EntryRow]) -> None:
+    """Their contacts must be refreshed afterwards."""
+    if columns := [(row.address_id, as_json([entry[:5] for entry in row.typed]), row.while_in) for row in rows]:
+        await connection.execute(
+            """
+            INSERT INTO entries (change_id, address_id, typed, while_in)
+            SELECT $1, * FROM unnest($2::bigint[], $3::jsonb[], $4::bigint[])
+            """,
+            *(change_id, *zip(*columns, strict=True)),
+        )
+
+
+async def get(connection: Connection, change_id: int) -> TeamChange:
+    if not (row := await connection.fetchrow("SELECT * FROM changes WHERE id = $1", change_id)):
+        raise Unknown(f"There is no change {change_id}; a contact's history shows those that there are.")
+    return TeamChange(*row)
+
+
+async def addresses_of(connection: Connection, change_id: int) -> list[int]:
+    found: list[int] = await connection.fetchval(
+        "SELECT ARRAY(SELECT address_id FROM entries WHERE change_id = $1 AND NOT undone)", change_id
+    )
+    return found
+
+
+async def mark_undone(connection: Connection, change_id: int, actor: Actor) -> None:
+    await connection.execute(
+        """
+        WITH marked AS (UPDATE changes SET undone_by = $2, undone_at = $3 WHERE id = $1)
+        UPDATE entries SET undone = true WHERE change_id = $1
+        """,
+        *(change_id, *actor),
+    )
+
+
+async def history(connection: Connection, contact_id: int, most: int = 200) -> list[HistoryItem]:
+    """Newest first."""
+    rows = await connection.fetch(
+        """
+        SELECT key, typed, undone, changes.* FROM addresses
+        JOIN entries ON address_id = addresses.id JOIN changes ON changes.id = change_id
+        WHERE contact_id = $1 ORDER BY entries.id DESC LIMIT $2
+        """,
+        *(contact_id, most),
+    )
+    return [
+        HistoryItem(TeamChange(*change), key, [ChangedValue(*e) for e in typed if e[:2] != ["email", "set"]], undone)
+        for key, typed, undone, *change in rows
+    ]

@@ -1,0 +1,137 @@
+"""Who belongs to which organization, and what they call it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+from gmail_ingest.contacts.address import AddressDetails
+from gmail_ingest.contacts.organizations import Organization, agreed_name, stated_employer
+from gmail_ingest.store.postgres.connection import Connection
+
+_NAMES_WEIGHED = 200
+
+_Membership = tuple[int, int, str]  # contact, organization, and the employer that it states
+
+
+async def by_domain(connection: Connection, domains: Collection[str]) -> dict[str, Organization]:
+    """The organization that each domain is, or has been joined into."""
+    rows = await connection.fetch(
+        """
+        SELECT own.domain, root.id, root.domain, root.team_name, root.agreed_name
+        FROM organizations AS own JOIN organizations AS root ON root.id = coalesce(own.joined_into, own.id)
+        WHERE own.domain = ANY($1)
+        """,
+        list(domains),
+    )
+    return {domain: Organization(*root) for domain, *root in rows}
+
+
+async def update(
+    connection: Connection, contacts: Mapping[int, list[AddressDetails]]
+) -> tuple[dict[str, Organization], set[int]]:
+    """Returns the organizations by domain, and the ids of those that their people now call otherwise."""
+    domains = {details.domain for addresses in contacts.values() for details in addresses if details.domain}
+    organizations = await by_domain(connection, domains) if domains else {}
+    if new := sorted(domains.difference(organizations)):
+        rows = await connection.fetch(
+            "INSERT INTO organizations (domain) SELECT unnest($1::text[]) RETURNING id, domain", new
+        )
+        organizations |= {domain: Organization(number, domain, None, None) for number, domain in rows}
+    stated: dict[tuple[int, int], str] = {}
+    for contact_id, addresses in contacts.items():
+        for details in addresses:
+            if details.domain:
+                member = (contact_id, organizations[details.domain].id)
+                stated[member] = stated.get(member) or stated_employer(details)
+    wanted = {(*member, name) for member, name in stated.items()}
+    rows = await connection.fetch("SELECT * FROM memberships WHERE contact_id = ANY($1)", list(contacts))
+    stored = {(contact_id, organization_id, name) for contact_id, organization_id, name in rows}
+    if wanted == stored:
+        return organizations, set()
+    renamed = await recount(connection, await _write(connection, stored - wanted, wanted - stored))
+    return (await by_domain(connection, domains) if renamed else organizations), renamed
+
+
+async def members(connection: Connection, organization_ids: Collection[int]) -> list[tuple[int, int]]:
+    """(contact, organization) pairs."""
+    rows = await connection.fetch(
+        "SELECT contact_id, organization_id FROM memberships WHERE organization_id = ANY($1)", list(organization_ids)
+    )
+    return [(contact_id, organization_id) for contact_id, organization_id in rows]
+
+
+async def _write(connection: Connection, gone: set[_Membership], come: set[_Membership]) -> set[int]:
+    if gone:
+        await connection.execute(
+            """
+            DELETE FROM memberships WHERE contact_id = ANY($1)
+              AND (contact_id, organization_id, stated)
+                  IN (SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[]))
+            """,
+            *zip(*gone, strict=True),
+        )
+    if come:
+        await connection.execute(
+            "INSERT INTO memberships SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[])",
+            *zip(*come, strict=True),
+        )
+    totals = Counter(membership[1:] for membership in come)
+    totals.subtract(membership[1:] for membership in gone)
+    await connection.execute(
+        """
+        INSERT INTO employer_names AS old SELECT * FROM unnest($1::bigint[], $2::text[], $3::integer[])
+        ON CONFLICT (organization_id, stated) DO UPDATE SET contacts = old.contacts + excluded.contacts
+        """,
+        *zip(*((*name, count) for name, count in totals.items()), strict=True),
+    )
+    touched = {organization_id for organization_id, _ in totals}
+    if gone:
+        await connection.execute(
+            "DELETE FROM employer_names WHERE organization_id = ANY($1) AND contacts = 0", list(touched)
+        )
+    return touched
+
+
+async def recount(connection: Connection, organization_ids: Collection[int]) -> set[int]:
+    """Returns those whose agreed name changed. One that nobody belongs to goes, unless the team has worked on it."""
+    updates, renamed, empty = [], set(), []
+    names: dict[int, dict[str, int]] = defaultdict(dict)
+    for number, name, contacts in await connection.fetch(
+        """
+        SELECT number, stated, contacts FROM unnest($1::bigint[]) AS number, LATERAL (
+            SELECT stated, contacts FROM employer_names WHERE organization_id = number AND stated <> ''
+            ORDER BY contacts DESC, stated LIMIT $2
+        ) AS commonest
+        """,
+        *(list(organization_ids), _NAMES_WEIGHED),
+    ):
+        names[number][name] = contacts
+    for number, domain, before, contacts in await connection.fetch(
+        """
+        SELECT id, domain, agreed_name, (SELECT sum(contacts) FROM employer_names WHERE organization_id = id)
+        FROM organizations WHERE id = ANY($1)
+        """,
+        list(organization_ids),
+    ):
+        updates.append((number, name := agreed_name(domain, names[number]), contacts or 0))
+        if name != before:
+            renamed.add(number)
+        if not contacts:
+            empty.append(number)
+    if updates:
+        await connection.execute(
+            """
+            UPDATE organizations SET agreed_name = new.name, contacts = new.contacts
+            FROM unnest($1::bigint[], $2::text[], $3::integer[]) AS new (id, name, contacts)
+            WHERE organizations.id = new.id AND organizations.id = ANY($1)
+            """,
+            *zip(*updates, strict=True),
+        )
+    if empty:
+        await connection.execute(
+            """
+            DELETE FROM organizations WHERE id = ANY($1) AND team_name IS NULL AND joined_into IS NULL
+              AND NOT EXISTS (SELECT FROM organizations AS joined WHERE joined.joined_into = organizations.id)
+            """,
+            empty,
+        )
+    return renamed

@@ -1,0 +1,124 @@
+"""Keeps each publication's name, count and rhythm in step with its issues."""
+
+from collections.abc import Collection
+
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.contacts.publications import identity_of, rhythm_of, usual_name
+from gmail_ingest.store.postgres.connection import Connection
+
+IS_ISSUE = "'newsletter' = ANY(sources)"  # with a publication; the index `messages_issues` holds these
+_RECENT = 60
+
+
+async def unrecorded(connection: Connection) -> list[str]:
+    """Keys that messages have and publications do not, as after an upgrade."""
+    found: list[str] = await connection.fetchval(
+        f"""
+        SELECT ARRAY(
+            SELECT publication FROM messages WHERE publication IS NOT NULL AND {IS_ISSUE}
+            EXCEPT SELECT key FROM publication_keys
+        )
+        """
+    )
+    return found
+
+
+async def refresh(connection: Connection, keys: Collection[str]) -> None:
+    """After messages with these values of `publication` came, changed or went."""
+    if not keys:
+        return
+    touched = set()
+    for key, shown, publication_id, identity in await connection.fetch(
+        f"""
+        SELECT key, ARRAY(
+            SELECT sender_name FROM (
+                SELECT sender_name, received_at, id FROM messages WHERE publication = key AND {IS_ISSUE}
+                ORDER BY received_at DESC, id DESC LIMIT $2
+            ) AS recent ORDER BY received_at, sender_name
+        ), publication_id, identity
+        FROM unnest($1::text[]) AS key LEFT JOIN publication_keys USING (key)
+        LEFT JOIN publications ON id = publication_id
+        """,
+        *(list(keys), _RECENT),
+    ):
+        touched.add(publication_id)
+        if not shown:
+            await connection.execute("DELETE FROM publication_keys WHERE key = $1", key)
+        elif (wanted := identity_of(key, usual_name(shown))) != identity:
+            touched.add(await _assign(connection, key, wanted, publication_id))
+    await _sum_up(connection, [number for number in touched if number])
+
+
+async def _assign(connection: Connection, key: str, identity: str, before: int | None) -> int:
+    """A publication that only changes its name keeps its id."""
+    publication_id: int = await connection.fetchval(
+        """
+        WITH found AS (SELECT id FROM publications WHERE identity = $2),
+        renamed AS (
+            UPDATE publications SET identity = $2 WHERE id = $3 AND NOT EXISTS (SELECT FROM found)
+              AND NOT EXISTS (SELECT FROM publication_keys WHERE publication_id = $3 AND key <> $1)
+            RETURNING id
+        ), made AS (
+            INSERT INTO publications (identity, name)
+            SELECT $2, $1 WHERE NOT EXISTS (TABLE found UNION TABLE renamed) RETURNING id
+        )
+        INSERT INTO publication_keys SELECT $1, id FROM (TABLE found UNION TABLE renamed UNION TABLE made) AS chosen
+        ON CONFLICT (key) DO UPDATE SET publication_id = excluded.publication_id RETURNING publication_id
+        """,
+        *(key, identity, before),
+    )
+    return publication_id
+
+
+async def _sum_up(connection: Connection, publication_ids: list[int]) -> None:
+    rows = await connection.fetch(
+        f"""
+        SELECT number, keys, totals.*, recent.* FROM unnest($1::bigint[]) AS number,
+        LATERAL (SELECT ARRAY(SELECT key FROM publication_keys WHERE publication_id = number ORDER BY key))
+            AS own (keys),
+        LATERAL (
+            SELECT count(*), min(nullif(received_at, 'epoch')), max(nullif(received_at, 'epoch'))
+            FROM messages WHERE publication = ANY(keys) AND {IS_ISSUE}
+        ) AS totals,
+        LATERAL (
+            SELECT array_agg(sender_name ORDER BY received_at, sender_name),
+                   array_agg(received_at ORDER BY received_at) FILTER (WHERE received_at > 'epoch'),
+                   CASE WHEN count(DISTINCT sender) = 1 THEN min(sender) END
+            FROM (
+                SELECT latest.* FROM unnest(keys) AS key, LATERAL (
+                    SELECT sender, sender_name, received_at FROM messages WHERE publication = key AND {IS_ISSUE}
+                    ORDER BY received_at DESC, id DESC LIMIT $2
+                ) AS latest ORDER BY received_at DESC LIMIT $2
+            ) AS latest
+        ) AS recent
+        """,
+        *(publication_ids, _RECENT),
+    )
+    updates, empty = [], []
+    for number, keys, issues, first, last, shown, dates, sender in rows:
+        if issues:
+            name = usual_name(shown) or await _name_of_sender(connection, sender) or keys[0]
+            updates.append((number, name, issues, first, last, *rhythm_of(dates or [])))
+        else:
+            empty.append(number)
+    await connection.executemany(
+        """
+        UPDATE publications
+        SET name = $2, issues = $3, first_issue_at = $4, last_issue_at = $5, usual_interval = $6, silent_after = $7
+        WHERE id = $1
+        """,
+        updates,
+    )
+    if empty:
+        await connection.execute("DELETE FROM publications WHERE id = ANY($1)", empty)
+
+
+async def _name_of_sender(connection: Connection, sender: str | None) -> str | None:
+    name: str | None = await connection.fetchval(
+        """
+        SELECT coalesce(card ->> 'name', card ->> 'organization')
+        FROM addresses JOIN profiles ON profiles.id = contact_id WHERE key = $1
+        """,
+        identity_key(sender or ""),
+    )
+    return name
