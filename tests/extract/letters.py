@@ -44,6 +44,9 @@ def contacts(raw, source=Source.REP, region="US"):
             elif claim.field is not Field.EMAIL:
                 assert claim.field.value not in contact
                 contact[claim.field.value] = claim.value
+        # What a shared mailbox displays is its name, listed only where it is not its organization too.
+        if (shown := contact.pop("display_name", None)) and shown != contact.get("organization"):
+            contact["name"] = shown
     return found
 
 

@@ -97,9 +97,10 @@ def test_a_congressional_office_keeps_its_offices_and_not_the_numbers_it_passes_
         "Fax: (202) 555-0144</td><td>Eastfold Office<br>1 Main Street<br>Eastfold, ME 04101<br>(207) 555-0145</td></tr>"
     )
     assert newsletter(html=html, sender="Congresswoman Dana Orr <ME09DO.Outreach@house.example>") == {
-        "me09do.outreach@house.example": organization(
-            "Congresswoman Dana Orr",
-            name="Dana Orr",
+        "me09do.outreach@house.example": person(
+            "Dana Orr",
+            title="Congresswoman",
+            organization="Office of Representative Dana Orr",
             address="100 Cannon HOB, Washington, DC 20515",
             phone=["+12025550143", "+12075550145", "+12075550146"],
             fax=["+12025550144"],
@@ -109,7 +110,7 @@ def test_a_congressional_office_keeps_its_offices_and_not_the_numbers_it_passes_
 
 def test_an_officeholders_own_address_is_a_person():
     assert newsletter(sender="Senator Dana Orr <senator.orr@senate.example>") == {
-        "senator.orr@senate.example": person("Dana Orr", title="Senator")
+        "senator.orr@senate.example": person("Dana Orr", title="Senator", organization="Office of Senator Dana Orr")
     }
 
 
@@ -178,7 +179,9 @@ def test_addresses_that_are_not_offered(text):
 def test_a_german_imprint():
     text = "Impressum\nNordlicht GmbH · Hafenstraße 12 · 10115 Berlin\nkontakt@nordlicht.example\nTel. 030 23125 143"
     assert newsletter(text, sender="Nordlicht Newsletter <news@nordlicht.example>") == {
-        "news@nordlicht.example": organization("Nordlicht Newsletter", address="Hafenstraße 12, 10115 Berlin"),
+        "news@nordlicht.example": organization(
+            "Nordlicht GmbH", name="Nordlicht Newsletter", address="Hafenstraße 12, 10115 Berlin"
+        ),
         "kontakt@nordlicht.example": organization("Nordlicht GmbH", phone=["+493023125143"]),
     }
 

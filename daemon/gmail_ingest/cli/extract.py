@@ -13,9 +13,10 @@ _OF_STORED_CONTACTS = ("emails", "feeds", "bounced")
 
 @click.command("extract")
 @click.option("--source", type=click.Choice(Source, case_sensitive=False), default="rep", help="The kind of mail.")
+@click.option("--explain", is_flag=True, help="Print each value's rule and line, and the scored candidates, as text.")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @settings_options
-def command(source: Source, paths: tuple[Path, ...]) -> None:
+def command(source: Source, explain: bool, paths: tuple[Path, ...]) -> None:
     """Print the contacts in .eml files, mbox files, folders or archives: a JSON line for each message.
 
     Needs no database and no Gmail.
@@ -32,6 +33,9 @@ def command(source: Source, paths: tuple[Path, ...]) -> None:
 
     settings = current_settings(needs_state=False)
     output = sys.stdout.buffer
+    if explain:
+        _explain(paths, source, settings.phone_region)
+        return
 
     def line(message: FiledMessage, parsed: Parsed) -> bytes:
         cards = [] if parsed.problem else cards_in(parsed, settings.own_addresses)
@@ -57,3 +61,22 @@ def command(source: Source, paths: tuple[Path, ...]) -> None:
 
     with Parsers(settings.phone_region) as parsers:
         asyncio.run(run())
+
+
+def _explain(paths: tuple[Path, ...], source: Source, phone_region: str) -> None:
+    """In this process, since the candidates do not travel back from a worker."""
+    from gmail_ingest.extract.cards import tidy
+    from gmail_ingest.extract.explanation import explain
+    from gmail_ingest.extract.fields.cues import recorded_decisions
+    from gmail_ingest.ingest.workers.jobs import Job
+    from gmail_ingest.ingest.workers.worker import parse
+    from gmail_ingest.mail.files.mail_files import MailFiles
+
+    for message in MailFiles(paths).messages():
+        with recorded_decisions() as decisions:
+            parsed = parse(Job(message.raw, source, pack=False), phone_region)
+        click.echo(tidy(message.file) + (f", message {message.number}" if message.number else ""))
+        lines = (
+            [f"  Unreadable: {parsed.problem.reason}"] if parsed.problem else explain(parsed.claims or {}, decisions)
+        )
+        click.echo("\n".join(lines) + "\n")

@@ -5,63 +5,91 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import Claim, Field, Strength
-from gmail_ingest.contacts.domains import (
-    host_of,
-)
+from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
+from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.extract.body.imprints import read_sponsor
 from gmail_ingest.extract.body.introductions import read_introduction
 from gmail_ingest.extract.body.signatures import find_signature
+from gmail_ingest.extract.body.signers import improves
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, read_affiliation, weigh
+from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
+from gmail_ingest.extract.fields.cues import Score, is_recording, record
+from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.phrases import is_phrase
+from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.envelope import Author
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_free_mail, is_machine, is_role, local_words
+from gmail_ingest.extract.legislators import legislator_facts, read_legislator
+from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES
 from gmail_ingest.extract.lexicon.words import squeeze
 from gmail_ingest.mail.mime.addresses import NamedAddress
 
-_ORNAMENT = re.compile("[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]")
+_ORNAMENT = re.compile("[\u2190-\u23a0\u23b0-\u24ff\u2503-\u2bff\ufe0f\U0001f000-\U0001faff]")
+_BRAND_FIRST = re.compile(r"(.+?)(?:\s?[|•⎥│｜¦]\s?| [-–—] |: )(.+)")  # Acme | Kim Lee
+_NO_NAME = re.compile(r"(?i)(?:do\W?not|no)\W?reply|info|admin|mail|news(?:letter)?|contact")
+_CAMPAIGN = re.compile(r"(?:for|4)(?:congress|senate|president|governor|mayor|assembly|council|america)\w*\.\w+$")
 
 
 class Display(NamedTuple):
     is_person: bool
     name: str  # of the human who signs, even at a shared mailbox
     facts: Sequence[Claim]
+    order_is_known: bool = False
 
 
 def header_line(mailbox: NamedAddress) -> str:
     return f"{mailbox.name[:200]} <{mailbox.email}>".strip()
 
 
-@lru_cache(maxsize=512)  # The same few senders write most of a mailbox.
+def _shown(mailbox: NamedAddress) -> str:
+    return _ORNAMENT.sub("", names.VIA.sub("", mailbox.name[:300])).strip(" '\"")
+
+
 def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
-    email, line = mailbox.email, header_line(mailbox)
-    shown = names.VIA.sub("", mailbox.name[:300]).strip(" '\"")
-    shown = _ORNAMENT.sub("", shown).strip()
-    name = names.read_name(shown)
+    return (_read_display if is_recording() else _cached_display)(mailbox, in_newsletter)
+
+
+def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
+    email, line, shown = mailbox.email, header_line(mailbox), _shown(mailbox)
+    name = _read_shown_name(shown, email)
     is_shared = _is_shared(email, name)
-    is_login = shown.islower() and " " not in shown and shown in email and shown not in names.GIVEN_NAMES
-    if not shown or ("@" in shown and name is None) or (is_login and not in_newsletter and "." not in shown):
+    is_login = shown.islower() and " " not in shown and shown in email and shown not in COMMON_GIVEN_NAMES
+    is_blank = not shown or ("@" in shown and name is None) or _NO_NAME.fullmatch(shown)
+    if is_blank or (is_login and not in_newsletter and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
-    if name is None or not _is_human(name, email, needs_evidence=in_newsletter or is_shared):
-        if not in_newsletter and not is_shared and name is None and weigh(shown, ()) < AffiliationCues.BUSINESS:
+    candidate = name and _score_display(name, email, is_personal=not in_newsletter and not is_shared)
+    if candidate:
+        record(f"display name of {email}", [candidate], candidate if candidate.passes else None)
+    if not name or not candidate or not candidate.passes:
+        if not in_newsletter and not is_shared and name is None and not score_organization(shown).passes:
             return Display(True, "", [])
-        is_remark = shown[0].islower() and shown.count(" ") > 2  # "do not reply to this"
-        return Display(False, "", [] if is_remark else [Claim(Field.ORGANIZATION, shown, line=line)])
-    full = name.full
-    if shown.isupper() and names.name_words(full)[::-1] == local_words(email):
-        full = " ".join(reversed(full.split()))  # Capitals hide which is the surname; the address shows it.
-    facts = [Claim(Field.NAME, full, line=line, strength=Strength.STRONG if names.is_full(full) else Strength.WEAK)]
+        return Display(False, "", _shared_mailbox(shown, line))
+    if is_shared:
+        facts = [Claim(Field.DISPLAY_NAME, name.full if not name.office else shown, line=line, rule="display_name")]
+        affiliation = _affiliation(name, shown, email, line, in_newsletter)
+        facts += [fact._replace(strength=Strength.WEAK) for fact in affiliation if fact.field is Field.ORGANIZATION]
+        return Display(False, name.full, facts)
+    full = name.full if name.is_surname_first else _in_order_of_address(name.full, shown, email)
+    strength = Strength.STRONG if names.is_full(full) else Strength.WEAK
+    facts = [Claim(Field.NAME, full, line=line, strength=strength, rule="scored_display_name")]
     if name.office:
-        facts.append(
-            Claim(Field.ORGANIZATION, shown, line=line) if is_shared else Claim(Field.TITLE, name.office, line=line)
-        )
-    aside = shown.partition("(")[2].rstrip(")") if in_newsletter else ""
-    if affiliation := name.affiliation or aside:
-        found = list(read_affiliation([(affiliation, line)], brands_of(host_of(email)), trusted=False))
-        if not found and in_newsletter and name.affiliation and is_phrase(affiliation):
-            found = [Claim(Field.ORGANIZATION, affiliation, line=line)]
-        facts += [fact._replace(strength=Strength.FAIR) for fact in found if not is_shared or fact.field != Field.TITLE]
-    return Display(not is_shared, full, facts)
+        facts.append(Claim(Field.TITLE, name.office, line=line, rule="office_before_name"))
+    facts += _affiliation(name, shown, email, line, in_newsletter)
+    return Display(True, full, facts, name.is_surname_first)
+
+
+_cached_display = lru_cache(maxsize=512)(_read_display)  # The same few senders write most of a mailbox.
+
+
+def _read_shown_name(shown: str, email: str) -> names.Name | None:
+    name = names.read_name(shown)
+    if (halves := _BRAND_FIRST.fullmatch(shown)) and (second := names.read_name(halves[2])):
+        first = names.score_person(name.full, email).total if name and name.full != second.full else 0
+        if names.is_person(second.full, email) and names.score_person(second.full, email).total > first:
+            is_label = ": " in shown and not score_organization(halves[1], brands_of(host_of(email))).passes
+            return second._replace(affiliation="" if is_label else halves[1])
+    return name
 
 
 def _is_shared(email: str, name: names.Name | None) -> bool:
@@ -70,17 +98,47 @@ def _is_shared(email: str, name: names.Name | None) -> bool:
     return is_role(email) or bool(name and name.office and not names.spells(email, name.full))
 
 
-def _is_human(name: names.Name, email: str, *, needs_evidence: bool) -> bool:
-    if not names.could_be_person(name.full) or (names.is_brand(email, name.full) and " " not in name.full):
-        return False
-    if not needs_evidence or name.office:
-        return True
-    if " " not in name.full:
-        return squeeze(name.full) in names.GIVEN_NAMES
-    if names.is_person(name.full) or (is_free_mail(email) and not is_role(email)):
-        return True
-    spelled_out = squeeze(name.full) in local_words(email)  # as brands do
-    return names.is_person(name.full, email) and not (is_role(email) or spelled_out or names.is_brand(email, name.full))
+def _score_display(name: names.Name, email: str, *, is_personal: bool) -> Score:
+    return names.score_person(name.full, email).plus(
+        personal_mail=is_personal,
+        mail_provider=not is_personal and is_free_mail(email) and not is_role(email) and " " in name.full,
+        honorific=name.has_honorific,
+        surname_first=name.is_surname_first,
+    )
+
+
+def _shared_mailbox(shown: str, line: str) -> list[Claim]:
+    if shown[0].islower() and shown.count(" ") > 2:  # "do not reply to this"
+        return []
+    return [
+        Claim(Field.DISPLAY_NAME, shown, line=line, rule="display_name"),
+        Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK, rule="display_name"),
+    ]
+
+
+def _in_order_of_address(name: str, shown: str, email: str) -> str:
+    """Directories put the surname first without a comma. The address shows which it is."""
+    words = names.name_words(name)
+    if len(words) != 2 or len(name.split()) != 2 or words[0] in COMMON_GIVEN_NAMES:
+        return name
+    is_reversed = (
+        words[1] in GIVEN_NAMES
+        and words[0] not in GIVEN_NAMES
+        and local_words(email) in ([words[1][0] + words[0]], words[::-1])
+    )
+    return (
+        " ".join(name.split()[::-1]) if is_reversed or (shown.isupper() and words[::-1] == local_words(email)) else name
+    )
+
+
+def _affiliation(name: names.Name, shown: str, email: str, line: str, in_newsletter: bool) -> list[Claim]:
+    text = name.affiliation or (shown.partition("(")[2].rstrip(")") if in_newsletter else "")
+    if not text:
+        return []
+    found = read_affiliation(Block(f"display name of {email}", [Phrase(text, line)], brands_of(host_of(email))))
+    if not found and in_newsletter and name.affiliation and is_phrase(text) and not is_title(text):
+        found = [Claim(Field.ORGANIZATION, text, line=line, rule="publication_after_name")]
+    return [fact._replace(strength=Strength.FAIR) for fact in found]
 
 
 def describe_author(
@@ -89,25 +147,44 @@ def describe_author(
     """Fills in the card, and returns the line at which the signature starts."""
     mailbox, place = author
     display = read_display(mailbox, in_newsletter=in_newsletter)
-    # Whoever signs a newsletter from a shared mailbox, its details are in the footer.
-    is_publication = in_newsletter and not display.is_person and (bool(display.name) or is_role(mailbox.email))
-    is_unread = is_publication or is_machine(mailbox.email)
+    ending = "\n".join(lines[-200:])
+    sponsor = read_sponsor(ending)
+    is_campaign = bool(sponsor or _CAMPAIGN.search(mailbox.email))
+    member = None if is_campaign else read_legislator(_shown(mailbox), mailbox.email)
+    if member:
+        card.kind_rule = "legislator"
+        display = Display(True, member.full, legislator_facts(member, _shown(mailbox), header_line(mailbox), ending))
+    elif is_campaign and display.is_person and not names.spells(mailbox.email, display.name) and sponsor:
+        card.kind_rule = "campaign_mailbox"  # Its staff take turns in the From line.
+        display = Display(False, display.name, _shared_mailbox(_shown(mailbox), header_line(mailbox))[:1])
+    is_unread = is_machine(mailbox.email) or (sponsor and not display.is_person)
     signature = None if is_unread else find_signature(lines, mailbox.email, display.name, region)
-    shown, signed = display.facts, signature.facts if signature else []
+    shown, signed = list(display.facts), signature.facts if signature else []
     signer = value_of(signed, Field.NAME)
     card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer)
     if not card.is_person:
-        signed = [fact for fact in signed if fact.field not in (Field.NAME, Field.TITLE)]
-        signed = [fact for fact in signed if not in_newsletter or fact.field is Field.ORGANIZATION]
+        signed = _of_shared_mailbox(signed, keeps_title=bool(display.name) and not in_newsletter)
     elif not display.is_person:
-        shown = [fact for fact in shown if not names.spells(mailbox.email, fact.value)]
-    if card.is_person and names.improves(signer, display.name):
+        shown = [fact for fact in shown if fact.field is Field.ORGANIZATION and squeeze(fact.value) != squeeze(signer)]
+        shown = [fact for fact in shown if score_organization(fact.value, brands_of(host_of(mailbox.email))).passes]
+    if card.is_person and improves(signer, display.name, mailbox.email, order_is_known=display.order_is_known):
         shown = [fact for fact in shown if fact.field is not Field.NAME]
     card.add(shown, place)
+    card.add([sponsor] if sponsor else [], "footer")
     card.add(signed, "signature")
-    if card.is_person and not in_newsletter:
-        card.add(read_introduction(lines, mailbox.email), "introduction")
+    if not in_newsletter and (card.is_person or display.name):
+        card.add(read_introduction(lines, mailbox.email, display.name or signer), "introduction")
     return signature.start if signature else None
+
+
+def _of_shared_mailbox(signed: Sequence[Claim], *, keeps_title: bool) -> list[Claim]:
+    """Whoever signs, the company under the name is the mailbox's."""
+    dropped = (Field.NAME,) if keeps_title else (Field.NAME, Field.TITLE)
+    return [
+        fact._replace(label=OWNER, strength=Strength.FAIR) if fact.field is Field.ORGANIZATION else fact
+        for fact in signed
+        if fact.field not in dropped
+    ]
 
 
 def _is_signers_mailbox(mailbox: NamedAddress, signer: str) -> bool:

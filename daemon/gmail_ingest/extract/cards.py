@@ -1,7 +1,7 @@
 """What one message says of one address, gathered before it becomes claims."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from gmail_ingest.base.text import clean
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
@@ -18,12 +18,17 @@ def value_of(facts: Iterable[Claim], field: Field) -> str:
     return next((fact.value for fact in facts if fact.field is field), "")
 
 
+def at_most(strength: Strength, facts: Iterable[Claim]) -> list[Claim]:
+    return [fact._replace(strength=strength) if fact.strength > strength else fact for fact in facts]
+
+
 class ContactDraft:
     def __init__(self, email: str, authority: Authority, place: str, line: str, strength: Strength) -> None:
         self.email = email
         self.authority = authority
         self.is_person = True
-        self._origin = (Claim(Field.EMAIL, email, line=line, strength=strength), place)
+        self.kind_rule = ""  # the rule that settled `is_person`, if more than the name or the address did
+        self._origin = (Claim(Field.EMAIL, email, line=line, strength=strength, rule="address"), place)
         self._facts: dict[str, list[tuple[Claim, str]]] = {}
 
     def add(self, facts: Iterable[Claim], place: str) -> None:
@@ -41,12 +46,26 @@ class ContactDraft:
     def value(self, field: Field) -> str:
         return self._facts[field][0][0].value if field in self._facts else ""
 
+    def facts(self, *fields: Field) -> list[Claim]:
+        return [fact for field in fields for fact, _ in self._facts.get(field, ())]
+
+    def drop(self, field: Field, values: Collection[str] | None = None) -> None:
+        """Those values, or all."""
+        kept = [entry for entry in self._facts.pop(field, ()) if values is not None and entry[0].value not in values]
+        if kept:
+            self._facts[field] = kept
+
     def claims(self) -> Iterator[Claim]:
         origin, found_at = self._origin
         # A guess from a bare address must not overturn what another message showed.
-        is_sure = Field.NAME in self._facts if self.is_person else is_role(self.email)
-        kind = Claim(Field.KIND, "person" if self.is_person else "organization", line=origin.line)
-        kind = kind._replace(strength=origin.strength if is_sure else Strength.WEAK)
+        rule = self.kind_rule or "guess_from_address"
+        if not self.kind_rule and (Field.NAME in self._facts if self.is_person else is_role(self.email)):
+            rule = "named_person" if self.is_person else "shared_mailbox"
+        strength = Strength.WEAK if rule == "guess_from_address" else origin.strength
+        value = "person" if self.is_person else "organization"
+        kind = Claim(Field.KIND, value, line=origin.line, strength=strength, rule=rule)
+        if self.is_person:
+            self.drop(Field.DISPLAY_NAME)
         others = (entry for entries in self._facts.values() for entry in entries)
         for fact, place in (self._origin, (kind, found_at), *others):
             value = self.email if fact.field is Field.EMAIL else tidy(fact.value)

@@ -150,7 +150,7 @@ class _Extractor:
                 card.add(display.facts, "Reply-To header")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
         others = [card for key, card in self.cards.items() if key not in known]
-        describe_publisher(publisher, others, text, taken, self.region, owns_footer=owns_footer)
+        describe_publisher(publisher, others, self.mail.subject, text, taken, self.region, owns_footer=owns_footer)
 
     def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:
         mentions = find_mentions(text, self._is_wanted, self.region, author.email, headed=headed)

@@ -2,17 +2,25 @@
 
 from collections.abc import Collection, Sequence
 
-from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
-from gmail_ingest.extract.body.footers import publisher_name, read_footer
-from gmail_ingest.extract.cards import ContactDraft
-from gmail_ingest.extract.fields.affiliations import is_named_after
-from gmail_ingest.extract.headers.mailboxes import share_a_site
+from gmail_ingest.extract.body.domain_names import name_of_domain, name_of_event
+from gmail_ingest.extract.body.footers import read_footer
+from gmail_ingest.extract.body.rosters import affiliation_elsewhere
+from gmail_ingest.extract.cards import ContactDraft, at_most
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.organizations import is_named_after, repeats_brand
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_machine, share_a_site
+from gmail_ingest.extract.lexicon.words import read_entries, squeeze
+
+_PUBLICATION_WORDS = frozenset(read_entries("publication_words"))
+_MAX_SEARCHES = 30  # A directory gives each contact's details beside the address.
 
 
 def describe_publisher(
     publisher: ContactDraft,
     others: Sequence[ContactDraft],
+    subject: str,
     text: str,
     taken: Collection[str],
     region: str,
@@ -20,13 +28,81 @@ def describe_publisher(
     owns_footer: bool,
 ) -> None:
     """`others` are the contacts that this newsletter added, and `taken` the numbers that are theirs."""
-    footer = read_footer(text, publisher.email, region) if owns_footer else []
+    is_office = publisher.kind_rule == "legislator"
+    footer = read_footer(text, publisher.email, region) if owns_footer or is_office else []
+    if not publisher.is_person:  # Whoever signed for it has the numbers beside their own address.
+        publisher.drop(Field.PHONE, {fact.value for card in others for fact in card.facts(Field.PHONE)})
+    else:  # The firm that owns the newsletter is weak evidence of where its writer works.
+        footer = [fact._replace(label="", strength=Strength.WEAK) if fact.label == OWNER else fact for fact in footer]
     publisher.add((fact for fact in footer if fact.value not in taken), "footer")
-    owners = [fact for fact in footer if fact.field is Field.ORGANIZATION]
-    if not publisher.is_person and (shown := publisher_name(publisher.value(Field.ORGANIZATION))):
-        line = f"{publisher.value(Field.ORGANIZATION)} <{publisher.email}>"
-        owners.insert(0, Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK))
+    for card in [publisher, *others][:_MAX_SEARCHES]:
+        _complete_person(card, text)
+    bodies = _bodies(publisher, footer)
     for card in others:
-        # The publisher's other addresses are at its domain, or at one that spells its name.
-        card.add((owner for owner in owners if is_named_after(host_of(card.email), owner.value)), "publisher")
-        card.add(owners if share_a_site(card.email, publisher.email) else (), "publisher")
+        _assign(card, publisher, bodies)
+    for card in [publisher, *others][:_MAX_SEARCHES]:
+        _name_mailbox(card, subject, text)
+
+
+def _complete_person(card: ContactDraft, text: str) -> None:
+    name = card.value(Field.NAME)
+    if card.is_person and " " in name and not (card.value(Field.TITLE) and card.value(Field.ORGANIZATION)):
+        card.add(at_most(Strength.FAIR, affiliation_elsewhere(text, name, card.email)), "newsletter text")
+
+
+def _bodies(publisher: ContactDraft, footer: Sequence[Claim]) -> list[Claim]:
+    """The publisher's names, the best first."""
+    own = publisher.facts(Field.ORGANIZATION) if not publisher.is_person or publisher.kind_rule == "legislator" else []
+    stated = [fact for fact in footer if fact.field is Field.ORGANIZATION]
+    bodies = [*(fact for fact in own if fact.rule != "display_name"), *stated]
+    shown = publisher.facts(Field.DISPLAY_NAME)
+    if shown and not names.is_person(shown[0].value):
+        bodies.append(shown[0]._replace(field=Field.ORGANIZATION, value=_without_publication_words(shown[0].value)))
+    return at_most(Strength.WEAK, bodies)
+
+
+def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim]) -> None:
+    """The publisher's other addresses are at its domain, or at one that spells its name."""
+    if not bodies or card.value(Field.ORGANIZATION):
+        return
+    host = host_of(card.email)
+    named = [body for body in bodies if is_named_after(host, body.value)]
+    if card.is_person:  # A newsletter's title is not where its staff work, unless their domain says so too.
+        fitting = named or [
+            body for body in bodies if body.rule != "display_name" and share_a_site(card.email, publisher.email)
+        ]
+        if not named and share_a_site(card.email, publisher.email):
+            fitting += [body for body in bodies if repeats_brand(body.value, brands_of(host))]
+        card.add((body._replace(label="", rule="publishers_domain") for body in fitting), "publisher")
+    elif named or share_a_site(card.email, publisher.email) or _is_named_by_mailer(host, publisher):
+        card.add((body._replace(rule="publishers_domain") for body in bodies), "publisher")
+
+
+def _is_named_by_mailer(host: str, publisher: ContactDraft) -> bool:
+    return is_machine(publisher.email) and repeats_brand(publisher.value(Field.DISPLAY_NAME), brands_of(host))
+
+
+def _name_mailbox(card: ContactDraft, subject: str, text: str) -> None:
+    """A shared mailbox with no stated owner goes by the name that the text has for it."""
+    known = card.facts(Field.ORGANIZATION)
+    if card.value(Field.NAME) or is_machine(card.email) or (known and known[0].rule != "display_name"):
+        return
+    host = host_of(card.email)
+    if known and repeats_brand(known[0].value, brands_of(host)):
+        return
+    if event := not known and name_of_event(subject, text, card.email):
+        card.is_person = False
+        card.add([event], "newsletter text")
+    elif (
+        not card.is_person and (body := name_of_domain(f"{subject}\n{text}", host)) and not names.is_person(body.value)
+    ):
+        card.drop(Field.ORGANIZATION)
+        card.add([body], "newsletter text")
+
+
+def _without_publication_words(shown: str) -> str:
+    """Acme, from "Acme Weekly Newsletter"."""
+    words = shown.split()
+    while len(words) > 1 and squeeze(words[-1]) in _PUBLICATION_WORDS:
+        words.pop()
+    return " ".join(words)

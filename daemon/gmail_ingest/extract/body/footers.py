@@ -5,41 +5,27 @@ from collections.abc import Sequence
 from itertools import islice
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
-from gmail_ingest.contacts.domains import (
-    host_of,
-)
-from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_phrase, weigh
+from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.extract.body.imprints import read_imprint
+from gmail_ingest.extract.body.lines import is_prose
 from gmail_ingest.extract.fields.links import read_links
-from gmail_ingest.extract.fields.names import is_person
 from gmail_ingest.extract.fields.phones import NUMBER, Locale, read_phones
 from gmail_ingest.extract.fields.places import has_postcode, postal_addresses
 from gmail_ingest.extract.headers.mailboxes import brands_of
-from gmail_ingest.extract.lexicon.words import read_entries, squeeze
 
-_OWNER = re.compile(
-    r"(?:(?i:paid for (?:and authorized )?by )++(?:the )?"
-    r"|(?:©|\([cC]\)|Copyright)[ ©\d,–-]{1,25}+(?i:(?:paid for )?by )?)"
-    r"([^,|·•(<\[]{3,90}(?:, (?:Inc|LLC|Ltd))?)"
-)
-_OWNER_END = re.compile(
-    r"(?<=\w{3})\.(?: |$)|\.? (?:all rights|alle rechte|and not|p\.?o\.? |[-–] |(?!20\d\d)\d+ \w)", re.I
-)
 _OUR_NUMBER = re.compile(
-    r" (?=[umo])(?:(?<=[Cc]all |tact |each )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
+    r" (?=[umo])(?:(?<=[Cc]all |tact |each |ling )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
     r"(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
 )
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
 _LABELLED = re.compile(r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office)\b", re.IGNORECASE)
-_YEAR = re.compile(r" 20\d\d$")
-_PUBLICATION_WORDS = frozenset(read_entries("publication_words"))
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
 _MAX_LINES = 70
 _MAX_PROSE = 7
 
 
 def read_footer(text: str, email: str, region: str) -> list[Claim]:
-    footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
+    footer = _footer([line.strip().lstrip("> ") for line in text[-20_000:].split("\n")])
     brands = brands_of(host_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
     offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line) and not _is_venue(footer, at)])
@@ -47,7 +33,10 @@ def read_footer(text: str, email: str, region: str) -> list[Claim]:
     start = offices[0] if offices else 0
     addresses = [(address, at) for address, at in postal_addresses(footer) if at in offices]
     staffed = [(address, at) for address, at in addresses if NUMBER.search(" ".join(footer[at + 1 : at + 3])[:30])]
-    facts = [Claim(Field.ADDRESS, address, line=footer[at]) for address, at in staffed[:1] or addresses[-1:]]
+    facts = [
+        Claim(Field.ADDRESS, address, line=footer[at], rule="postal_address")
+        for address, at in staffed[:1] or addresses[-1:]
+    ]
     for at, line in enumerate(footer):
         is_small_print = at in offices or ((at in near_office or _LABELLED.match(line)) and not is_prose(line))
         if is_small_print and at > start - 4:
@@ -58,9 +47,8 @@ def read_footer(text: str, email: str, region: str) -> list[Claim]:
         if sentence := _SENTENCE.match(text, cue.end()):
             line = text[max(cue.start() - 60, 0) : cue.start()].rpartition("\n")[2] + text[cue.start() : sentence.end()]
             facts += [fact._replace(line=line) for fact in read_phones(sentence[0], locale)]
-    if owner := _owner(footer, [at for _, at in addresses], brands):
-        facts.append(owner)
-    return [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts]
+    owner = read_imprint(footer, offices, brands)
+    return [fact._replace(strength=Strength.FAIR) for fact in facts] + ([owner] if owner else [])
 
 
 def _is_venue(footer: Sequence[str], at: int) -> bool:
@@ -92,27 +80,3 @@ def _footer(lines: Sequence[str]) -> list[str]:
         if prose >= _MAX_PROSE or len(footer) >= _MAX_LINES:
             break
     return footer[::-1]
-
-
-def _owner(footer: Sequence[str], address_lines: Sequence[int], brands: Sequence[str]) -> Claim | None:
-    for line in reversed(footer):
-        is_notice = "©" in line or "aid for" in line or "AID FOR" in line or "opyright" in line
-        if is_notice and (found := _OWNER.search(line[:1000])):
-            owner = _OWNER_END.split(found[1])[0].strip(" *.")
-            is_named = is_phrase(_YEAR.sub("", owner)) and not owner.islower() and not is_person(owner)
-            if is_named and not owner.lower().startswith("all "):
-                return Claim(Field.ORGANIZATION, owner, line=line, strength=Strength.WEAK)
-    for at in address_lines[-1:]:
-        for line in reversed(footer[max(at - 2, 0) : at + 1]):
-            for phrase in phrases_of(line[:250])[:1]:
-                if weigh(phrase, brands) is AffiliationCues.CERTAIN and not is_person(phrase):
-                    return Claim(Field.ORGANIZATION, phrase, line=line, strength=Strength.WEAK)
-    return None
-
-
-def publisher_name(shown: str) -> str:
-    """Acme, from "Acme Weekly Newsletter"."""
-    words = shown.split()
-    while len(words) > 1 and squeeze(words[-1]) in _PUBLICATION_WORDS:
-        words.pop()
-    return " ".join(words)

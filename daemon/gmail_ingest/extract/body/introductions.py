@@ -4,27 +4,47 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
-from gmail_ingest.contacts.domains import (
-    host_of,
-)
-from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, weigh
+from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.extract.fields.cues import record
+from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
-_INTRODUCTION = re.compile(
-    r"I(?: am|['’]m) (?:the|an?) (?:new )?([\w -]{3,50}?) (?:at|with|for) (?:the )?"
-    r"([A-Z][\w&'’-]{1,30}(?: (?:of |for |& )?(?!I\b)[A-Z][\w&'’-]{0,30}){0,5})"
+_WORD = r"(?!I\b)[A-Z][\w&'’-]{0,30}"
+_BODY = (
+    rf"(?:the )?(?P<body>(?:[\w-]+ ){{1,5}}(?i:co[., ]+ltd\b\.?)"
+    rf"|{_WORD}(?: (?:of |for |& |of the )?{_WORD}){{0,6}}(?:,? (?:Inc|LLC|Ltd)\b)?)"
 )
+_NAME = r"[^\W\d]+(?: [A-Z][\w'’-]+){0,2}"
+_SELF = r"(?:I(?: am|['’]m)|[Tt]his is|[Mm]y name is)"
+_WITH_A_JOB = re.compile(
+    rf"(?:I(?: am|['’]m| work as| serve as)|{_SELF} {_NAME},) (?:the |an? )?(?:new )?"
+    rf"(?P<title>[\w -]{{3,50}}?) (?:at|with|for|from|in) {_BODY}"
+)
+_WITHOUT_A_JOB = re.compile(rf"(?:{_SELF} (?P<name>{_NAME}),? (?:from|with)|I work (?:at|for)) {_BODY}")
 
 
-def read_introduction(lines: Sequence[str], email: str) -> Iterator[Claim]:
-    """From an opening such as "I am the press secretary at Acme"."""
-    found = _INTRODUCTION.search(" ".join(lines[:8])[:600])
-    if found and is_title(found[1]) and weigh(found[2], brands_of(host_of(email))) >= AffiliationCues.INSTITUTION:
-        yield Claim(Field.TITLE, found[1], line=found[0], strength=Strength.WEAK)
-        yield Claim(Field.ORGANIZATION, found[2], line=found[0], strength=Strength.WEAK)
+def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[Claim]:
+    """From an opening such as "I am the press secretary at Acme" or "This is Kim from Acme"."""
+    opening = " ".join(lines[:8])[:600]
+    found = _WITH_A_JOB.search(opening)
+    title = found["title"] if found and is_title(found["title"]) else ""
+    if not title:
+        found = _WITHOUT_A_JOB.search(opening)
+        if not found or (found["name"] and found["name"].split()[0].lower() not in f"{name.lower()} {email}"):
+            return
+    assert found
+    employer = score_organization(found["body"], brands_of(host_of(email))).plus(
+        after_at=title, beside_the_title=not title
+    )
+    record(f"introduction by {email}", [employer], employer if employer.passes else None)
+    if employer.passes:
+        facts = [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)]
+        yield from (Claim(*fact, line=found[0], strength=Strength.WEAK, rule="introduction") for fact in facts)
 
 
 def read_organization_header(value: str, email: str) -> Iterator[Claim]:
     """People also put jokes there, so the words must look like an organization's."""
-    if value and weigh(value[:200], brands_of(host_of(email))) >= AffiliationCues.BUSINESS:
-        yield Claim(Field.ORGANIZATION, value, line=f"Organization: {value}", strength=Strength.WEAK)
+    if value and score_organization(value[:200], brands_of(host_of(email))).plus(under_the_name=True).passes:
+        line = f"Organization: {value}"
+        yield Claim(Field.ORGANIZATION, value, line=line, strength=Strength.WEAK, rule="organization_header")

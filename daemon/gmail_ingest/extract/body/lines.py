@@ -2,33 +2,42 @@
 
 import re
 
-from gmail_ingest.extract.fields.affiliations import is_title, names_a_body
+from gmail_ingest.base.folding import fold
 from gmail_ingest.extract.fields.links import URL
 from gmail_ingest.extract.fields.phones import NUMBER
+from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
 from gmail_ingest.extract.fields.places import street_start
+from gmail_ingest.extract.fields.titles import is_title
+from gmail_ingest.extract.lexicon.words import read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
-_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I)\s")
+_SIGN_OFFS = frozenset(read_entries("sign_offs"))
+_SIGN_OFF_INITIALS = frozenset(sign_off[0] for sign_off in _SIGN_OFFS)
+_TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")
+_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I|[~+])\s")
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
 _PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,|] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
-_FIELD_LABEL = re.compile(r"(?:title|position|role|company|organi[sz]ation|firma|name) ?: ?", re.IGNORECASE)
+_FIELD_LABEL = re.compile(
+    r"(?:(?:job )?title|position|role|company|organi[sz]ation|employer|firma|name|contact) ?[:：] ?", re.IGNORECASE
+)
 _LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
-_TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?:|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:]*$")
+_TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?[:：;]|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:：]*$")
 
 
 def phrases_of(line: str) -> list[str]:
     """The pieces of a line that may be a name, a title or an organization."""
-    text = _DECORATION.sub(" | ", line).replace("*", "")
+    text = (_DECORATION.sub(" | ", line) if "<" in line or "[" in line else line).replace("*", "")
     if "/" in text or "ronoun" in text or "(" in text or "e | " in text or "y | " in text:
         text = _PRONOUNS.sub("", text)
     phrases = []
     for piece in _SEPARATOR.split(text):
-        ends = [found.start for found in find_addresses(piece)]
-        ends += [found.start() for found in (NUMBER.search(piece), "." in piece and URL.search(piece)) if found]
+        ends = [found.start for found in find_addresses(piece)] if "@" in piece else []
+        ends += [found.start() for found in (NUMBER.search(piece), _link(piece)) if found]
         if (street := street_start(piece)) is not None:
             body = piece.partition(",")[0]  # Acme University, Springfield, IL 62701
-            leads_with_body = not street and body != piece and body[:1].isalpha() and names_a_body(body)
+            is_body = names_a_body(body) or has_legal_form(body)
+            leads_with_body = not street and body != piece and body[:1].isalpha() and is_body
             ends.append(len(body) if leads_with_body else street)
         if ends:
             piece = _TRAILING_LABEL.sub("", piece[: min(ends)])
@@ -37,6 +46,22 @@ def phrases_of(line: str) -> list[str]:
         if piece := piece.strip(" ,;-–—_~/#"):
             phrases.append(piece)
     return phrases
+
+
+def _link(piece: str) -> re.Match[str] | None:
+    """Not a brand such as Acme.com."""
+    link = URL.search(piece) if "." in piece else None
+    is_brand = link and not link[1] and not link[3] and link[2][0].isupper() and link[2].count(".") == 1
+    return None if is_brand else link
+
+
+def is_sign_off(line: str) -> bool:
+    """Also one in two languages: "Viele Grüße / Kind regards"."""
+    if len(line) > 70 or fold(line.lstrip("*_- ")[:1]) not in _SIGN_OFF_INITIALS:
+        return False
+    return " ".join(words_of(line)) in _SIGN_OFFS or (
+        len(parts := _TWO_SIGN_OFFS.split(line)) > 1 and all(" ".join(words_of(part)) in _SIGN_OFFS for part in parts)
+    )
 
 
 def is_prose(line: str) -> bool:

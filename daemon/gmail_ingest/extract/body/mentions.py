@@ -18,9 +18,12 @@ from gmail_ingest.extract.body.owners import (
     name_nearby,
     names_in,
 )
+from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_beside
+from gmail_ingest.extract.cards import at_most
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import AffiliationCues, is_title, read_affiliation, repeats_brand, weigh
-from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, read_phones
+from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, is_number_line, read_phones
+from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_placeholder, is_role
 from gmail_ingest.extract.lexicon.words import WordList, words_of
 from gmail_ingest.mail.limits import MAX_CONTACTS
@@ -33,19 +36,14 @@ _SENTENCE_END = re.compile(
     r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
     r"\s+(?=[A-Z])|\n\s*\n"
 )
-_ROLE_END = re.compile(
-    r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)|[(<]|\) [a-z]|\.\s|\.$"
-)
 _OFFERED = re.compile(
     r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
     r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
-_ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
-_ACRONYM = re.compile(r" \([A-Z]{2,8}\)(?=,)")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -123,23 +121,23 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
         name, start, end = named
         between = before[end:]
         name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
-        facts.append(Claim(Field.NAME, name.full, line=name_line))
-        facts += _affiliation(before[:start], between, name, found.email, name_line)
+        facts.append(Claim(Field.NAME, name.full, line=name_line, rule="name_before_address"))
+        facts += affiliation_beside(before[:start], between, name, found.email, name_line)
         if not is_prose(name_line) and len(between) < 15:
-            facts += _title_below(after, found.email)
+            facts += affiliation_below(after, found.email)
     else:
         facts += _heading(before, found.email)
         label = _TITLE_AS_LABEL.search(before.rpartition("\n")[2][-80:])
         if label and not is_role(found.email) and is_title(label[1]) and label[1][0].isupper():
-            facts.append(Claim(Field.TITLE, label[1], line=line))
+            facts.append(Claim(Field.TITLE, label[1], line=line, rule="title_as_label"))
         if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
-            facts.append(Claim(Field.NAME, other, line=line))
+            facts.append(Claim(Field.NAME, other, line=line, rule="name_that_address_spells"))
         elif given := given_name_before(before, found.email):
-            facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK))
+            facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK, rule="given_name"))
     locale = Locale(before + after, [found.email, sender], region)
     lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
     facts += [fact for text in lines for fact in read_phones(text, locale)]
-    return Mention(found.email, line, [fact._replace(strength=min(fact.strength, Strength.FAIR)) for fact in facts])
+    return Mention(found.email, line, at_most(Strength.FAIR, facts))
 
 
 def _column_above(text: str, found: Found) -> str:
@@ -155,41 +153,6 @@ def _column_above(text: str, found: Found) -> str:
     return "".join(reversed([f"{row[-1 - right.count(' | ')]}\n" for row in rows if "@" not in row[-1]]))
 
 
-def _affiliation(before: str, between: str, name: names.Name, email: str, line: str) -> Iterator[Claim]:
-    phrases: list[tuple[str, str]] = []
-    lead = before.rpartition("\n")[2]
-    label = re.split(r"[.|;] |\b(?:our|the|contact|to|my) (?:new )?", lead)[-1].strip(" :,*-–")
-    if label and is_title(label) and len(label.split()) < 6 and not label.endswith("Professor"):
-        phrases.append((label, line))
-    if "\n\n" not in between.rstrip() or between.count("\n") < 8:
-        first, *others = between.split("\n")
-        if first.lstrip(" *")[:1] in (",", "|", "-", "–", "(", "•", "·", "/"):
-            first = _ACRONYM.sub("", first).lstrip(" *,(")
-            phrases += [
-                (phrase, line) for phrase in phrases_of(_ROLE_END.split(first)[0] + (" " if others else ANY_ADDRESS))
-            ]
-        if not is_prose(lead + name.full + first):
-            phrases += [(phrase, other) for other in others[:-1] for phrase in phrases_of(other)]
-            phrases += [(phrase, last) for last in others[-1:] for phrase in phrases_of(last + ANY_ADDRESS)]
-    yield from read_affiliation(phrases[:6], brands_of(host_of(email)), trusted=False)
-    if academic := _ACADEMIC.search(lead[-40:]):
-        yield Claim(Field.TITLE, academic[1], line=line)
-    elif name.office:
-        yield Claim(Field.TITLE, name.office, line=line)
-
-
-def _title_below(after: str, email: str) -> Iterator[Claim]:
-    """Where the name is a link the title comes next, unless it heads the next person's entry."""
-    rest, below, following = (*after.split("\n", 3), "", "")[:3]
-    is_whole = after.count("\n") > 1
-    if rest.startswith(">, ") and "\n" in after:
-        rest, below, following, is_whole = "", rest[3:], "", True
-    has_name = any(names.is_person(name.full) for name, _, _ in names_in(f"{below}, {following}"))
-    if not rest.strip(" >)") and is_title(below) and not has_name and is_whole:
-        phrases = [(phrase, below) for phrase in phrases_of(below)]
-        yield from read_affiliation(phrases, brands_of(host_of(email)), trusted=False)
-
-
 def _heading(before: str, email: str) -> Iterator[Claim]:
     """The organization named just above an address, if the domain bears it out."""
     brands = brands_of(host_of(email))
@@ -197,15 +160,11 @@ def _heading(before: str, email: str) -> Iterator[Claim]:
         if not line:
             return
         for phrase in () if is_prose(line) else phrases_of(line.removesuffix(":")):
-            is_named = weigh(phrase, brands) is AffiliationCues.CERTAIN and repeats_brand(phrase, brands)
-            if (
-                is_named
-                and not phrase.islower()
-                and "," not in phrase[:-6]
-                and " to " not in phrase.lower()
-                and not is_title(phrase)
-            ):
-                yield Claim(Field.ORGANIZATION, phrase, line=line.removesuffix(ANY_ADDRESS))
+            candidate = score_organization(phrase, brands)
+            is_named = "is_the_domain" in candidate.cues or "repeats_the_domain" in candidate.cues
+            is_plain = not phrase.islower() and "," not in phrase[:-6] and " to " not in phrase.lower()
+            if is_named and is_plain and candidate.passes:
+                yield Claim(Field.ORGANIZATION, phrase, line=line.removesuffix(ANY_ADDRESS), rule="heading_of_address")
                 return
 
 
@@ -235,12 +194,7 @@ def _number_lines(lines: Sequence[str]) -> list[str]:
     """The leading lines that hold a number and little else."""
     taken = []
     for line in lines[:4]:
-        if (
-            not NUMBER.search(line)
-            or len(words_of(NUMBER.sub("", line.partition("[image")[0]).replace("<tel:", ""))) > 3
-        ):
-            break
-        if any(names.is_person(name.full) for name, _, _ in names_in(line)):
+        if not is_number_line(line) or any(names.is_person(name.full) for name, _, _ in names_in(line)):
             break
         taken.append(line)
     return taken

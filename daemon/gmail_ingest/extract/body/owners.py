@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import is_title
+from gmail_ingest.extract.fields.phrases import names_a_body
+from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import is_role, local_words
+from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES
 from gmail_ingest.mail.mime.addresses import Found
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯΑ-Ω]"
@@ -25,33 +29,48 @@ ANY_ADDRESS = " x@x.xx"  # stands for the address, so that a label before it is 
 def names_in(text: str) -> Iterator[_Name]:
     """Runs of capitalised words, cut down to what may be a name."""
     for run in _CAPITALISED.finditer(text):
-        words = list(re.finditer(r"\S+", run[0]))
-        kept: list[re.Match[str]] = []
-        for word in [*words, None]:
-            is_name = (
-                word is not None and names.is_name_word(word[0]) and (bool(kept) or word[0][-2:] not in ("'s", "’s"))
-            )
-            breaks = bool(kept) and (word is None or (run[0][word.start() - 1] == "\n" and len(kept) > 1))
-            if kept and (not is_name or breaks or (kept[-1][0].endswith(".") and len(kept[-1][0]) > 3)):
-                start, end = run.start() + kept[0].start(), run.start() + kept[-1].end()
-                name = names.read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
-                if (
-                    name
-                    and 1 < len(name.full.split()) < 5
-                    and ("\n" not in text[start:end] or start - text.rfind("\n", 0, start) > 30)
-                ):
-                    yield name, start, end
-                kept = []
-            if word is not None and is_name and (kept or not word[0].islower()):
-                kept.append(word)
+        for start, end in _stretches(run[0]):
+            start, end = run.start() + start, run.start() + end
+            name = names.read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
+            is_wrapped = "\n" in text[start:end] and start - text.rfind("\n", 0, start) <= 30
+            if name and 1 < len(name.full.split()) < 5 and not is_wrapped:
+                yield name, start, end
+
+
+@lru_cache(maxsize=512)
+def _stretches(run: str) -> list[tuple[int, int]]:
+    """Where a run has two or more words of a name. One that is also a noun counts only to complete a name: Dean Orr."""
+    words = run.replace("\n", " ").split(" ")
+    starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+    stretches = []
+    at = 0
+    while at < len(words):
+        if not names.is_name_word(words[at]) or words[at].islower() or words[at][-2:] in ("'s", "’s"):
+            at += 1
+            continue
+        first, end = at, at + 1
+        while end < len(words) and names.is_name_word(words[end]):
+            ends_sentence = words[end - 1][-1] == "." and len(words[end - 1]) > 3
+            if ends_sentence or (run[starts[end] - 1] == "\n" and end - first > 1):
+                break
+            end += 1
+        if end - first == 1 and words[first][-1] != ".":
+            if end < len(words) and names.could_be_person(" ".join(words[first : end + 1])):
+                end += 1
+            elif first and fold(words[first - 1]) in COMMON_GIVEN_NAMES:
+                first -= 1
+        if end - first > 1:
+            stretches.append((starts[first], starts[end] - 1))
+        at = end
+    return stretches
 
 
 def name_before(before: str, after: str, email: str) -> _Name | None:
-    candidates = [_without_lead(candidate, before, email) for candidate in names_in(before)][::-1]
+    candidates = [_without_tail(_without_lead(found, before, email), before, email) for found in names_in(before)][::-1]
     if is_role(email):
         return next((c for c in candidates if names.is_person(c[0].full) and names.owns(email, c[0].full)), None)
     for name, start, end in candidates:
-        is_likely = before.count("\n", end) < 2 or names.is_person(name.full) or names.owns(email, name.full)
+        is_likely = before.count("\n", end) < 2 or names.is_person(name.full, email)
         if is_likely and _is_spelled(email, name.full):
             return name, start, end
     if candidates and not name_after(after, email) and not names.names_another(email):
@@ -68,10 +87,20 @@ def _without_lead(candidate: _Name, text: str, email: str) -> _Name:
     """A sentence's first word has a capital too: "Reach Kim Lee at"."""
     name, start, end = candidate
     first, _, rest = name.full.partition(" ")
-    is_name = fold(first) in names.GIVEN_NAMES or fold(first)[:4] in email or email[0] == fold(first)[:1]
+    is_name = fold(first) in COMMON_GIVEN_NAMES or fold(first)[:4] in email or email[0] == fold(first)[:1]
     if is_name or not text.startswith(first, start) or not names.is_person(rest):
         return candidate
     return name._replace(full=rest), start + len(first) + 1, end
+
+
+def _without_tail(candidate: _Name, text: str, email: str) -> _Name:
+    """A name may run into its employer's: "Kim Lee Eastfold University"."""
+    name, start, end = candidate
+    shorter = name.full.rpartition(" ")[0]
+    runs_on = " " in shorter and text[end : end + 1] == " " and names_a_body(text[end : end + 30].split(" ", 2)[1])
+    if runs_on and names.owns(email, shorter) and text.startswith(shorter, start):
+        return name._replace(full=shorter), start, start + len(shorter)
+    return candidate
 
 
 def _is_spelled(email: str, name: str) -> bool:
@@ -92,7 +121,7 @@ def given_name_before(before: str, email: str) -> str | None:
     given = "".join(local_words(email)[:1]).title()
     start = before.rfind(f" {given}") + len(given) + 1
     is_beside = start > len(given) and _LEADS_TO_ADDRESS.fullmatch(before, start)
-    return given if is_beside and given.lower() in names.GIVEN_NAMES else None
+    return given if is_beside and given.lower() in COMMON_GIVEN_NAMES else None
 
 
 def name_nearby(text: str, found: Found) -> str | None:
@@ -107,6 +136,6 @@ def name_nearby(text: str, found: Found) -> str | None:
             nearby = window[max(position - 40, 0) : position + 50]
             for candidate in names_in(nearby):
                 name = _without_lead(candidate, nearby, found.email)[0].full
-                if stem in fold(name) and names.owns(found.email, name):
+                if stem in fold(name) and names.owns(found.email, name) and names.is_person(name, found.email):
                     return name
     return None

@@ -1,247 +1,212 @@
-"""Job titles and organizations in the short phrases of a signature or a contact block."""
+"""The best reading of a signature or contact block as a whole: which phrase is the title, and which the employer."""
 
 import re
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
-from functools import lru_cache
+from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.extract.fields.places import is_place
-from gmail_ingest.extract.headers.mailboxes import brands_of
-from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
+from gmail_ingest.extract.fields.cues import Score, record
+from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
+from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form
+from gmail_ingest.extract.fields.places import is_place, street_start
+from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, JOINING_WORDS
+from gmail_ingest.extract.lexicon.words import squeeze, words_of
 
-_TITLES = WordList("titles")
-_INSTITUTIONS = WordList("institutions")
-_BUSINESSES = WordList("businesses")
-_DEPARTMENTS = WordList("departments")
-_BODIES = WordList("institutions", "businesses", "departments")
-_LEGAL_FORMS = frozenset(read_entries("legal_forms"))
-_SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
-_NOT_ORGANIZATIONS = WordList("not_organizations")
-_DESKS = frozenset(read_entries("desks"))
-_JOINING_WORDS = frozenset(read_entries("joining_words"))
-_FIELD_WORDS = frozenset(read_entries("fields_of_work")) | _JOINING_WORDS
-
-_COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez)\s(?:the\s)?|\s@|\s/\s)")
-_NOT_A_PHRASE = re.compile(
-    r"[:=;?!{}<>\[\]\\$%#\"“”_@]|\d{4}|[a-z]{5}\. [A-Z]|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\."
-)
-# Legislative staff name their employer so.
-_OFFICEHOLDER = re.compile(
-    r"(?:U\.?S\.? |State )?(?:Rep\.|Sen\.|Gov\.|Representative|Senator|Congress(?:wo)?man|Governor|Mayor|"
-    r"(?:(?:Senate|House|Assembly) )?(?:Majority|Minority) (?:Leader|Whip)|Attorney General|Lt\. Gov(?:\.|ernor)|"
-    r"(?:Assembly|Council) ?(?:[Mm]ember|(?:wo)?man)) [A-Z][\w.'’-]+ [A-Z]"
-    r"|(?:U\.?S\.? |State )?(?:Rep\.|Sen\.|Senator|Congress(?:wo)?man) [A-Z][\w'’-]+(?: \(|$)"
-)
-_SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
-_UNION_LOCAL = re.compile(r"[A-Z].* Local \d{1,4}\w?$")
-_GOVERNMENT = re.compile(r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) Department of ")
-_LEADING_FORMS = ("ООО ", "АО ", "ПАО ", "ЗАО ", "ОАО ", "ТОВ ")
+_COMMA_OR_AT = re.compile(r"(,\s*|\s(?:at|@|bei|chez|presso)\s(?:the\s)?|\s@|\s/\s)")
 _EDGES = " *_-–—,;:~/®™"
+_COMPANY_LABEL = re.compile(r"\W*(?:company|organi[sz]ation|firma|employer) ?:", re.IGNORECASE)
+_UNSPACED_COMPANY = re.compile(r"(\S*(?:公司|会社|大学|大學|研究所|研究院)\S*)\s+(.+)")
+_OPEN_NAME = re.compile(r"(?:Department|Ministry|Committee|Office|Commission|Institute|Center) (?:of|on|for) ")
+_NO_FIELD = frozenset(["sentence", "place", "label", "number", "building", "a_persons_name", "lower_case"])
 
 
-class AffiliationCues(IntEnum):
-    """How sure it is that a phrase names the organization."""
-
-    NONE = 0
-    DEPARTMENT = 1
-    POSITION = 2  # It merely stands where an organization does.
-    BUSINESS = 3
-    INSTITUTION = 4
-    WHOLE = 5  # A university or a public office outranks its own colleges, councils and houses.
-    CERTAIN = 6
+class Phrase(NamedTuple):
+    text: str
+    line: str
+    is_logo: bool = False
+    is_apart: bool = False  # A line of details stands between it and the phrase before.
 
 
-def has_legal_form(phrase: str) -> bool:
-    parts = phrase.split()
-    return phrase.startswith(_LEADING_FORMS) or any(
-        squeeze(part) in _LEGAL_FORMS and (len(part) > 2 or part.isupper() or part == "Oy") for part in parts[1:][-3:]
+class Block(NamedTuple):
+    """The phrases that go with a name, those under it first."""
+
+    about: str  # for an explanation
+    phrases: Sequence[Phrase]
+    brands: tuple[str, ...]
+    is_signature: bool = False  # It stands under the author's name.
+    has_details: bool = False  # a phone or a postal address
+    is_government: bool = False
+
+
+class _Piece(NamedTuple):
+    text: str
+    mark: str  # what parts it from the piece before, within a phrase
+    at: int  # its phrase
+
+
+def read_affiliation(block: Block) -> list[Claim]:
+    pieces = [piece for at, phrase in enumerate(block.phrases) for piece in _pieces(phrase.text, at, block.brands)]
+    if not pieces:
+        return []
+    titles = [_as_title(piece, index, block) for index, piece in enumerate(pieces)]
+    passing = [index for index, title in enumerate(titles) if title.passes]
+    # Of several jobs, people name the main one first. A later one wins only if the first is doubtful.
+    options: list[int | None] = [*passing[:1], *(index for index in passing[1:2] if titles[passing[0]].margin < 1)]
+    readings = [_reading(pieces, titles, index, block) for index in options or [None]]
+    _, title_at, employer_at, employers = max(readings, key=lambda reading: reading[0])
+    title = None if title_at is None else titles[title_at]
+    employer = None if employer_at is None else employers[employer_at]
+    record(
+        block.about, (candidate for candidate in (*titles, *employers) if _has_words_for_it(candidate)), title, employer
+    )
+    facts = []
+    if title_at is not None:
+        text = _whole_title(pieces, title_at, employer_at)
+        facts.append(Claim(Field.TITLE, text, line=block.phrases[pieces[title_at].at].line, rule="scored_title"))
+    if employer_at is not None:
+        text, line = _employer(pieces[employer_at].text, block.brands), block.phrases[pieces[employer_at].at].line
+        facts.append(Claim(Field.ORGANIZATION, text, line=line, rule="scored_organization"))
+    return facts
+
+
+def _has_words_for_it(candidate: Score) -> bool:
+    return candidate.role != "title" or bool(score_title(candidate.text).cues)
+
+
+def _as_title(piece: _Piece, index: int, block: Block) -> Score:
+    title = score_title(piece.text)
+    if not title.cues or block.phrases[piece.at].is_logo:
+        return title._replace(cues=(), total=0)
+    return title.plus(under_the_name=index == 0, far_from_the_name=piece.at > 4)
+
+
+def _reading(
+    pieces: Sequence[_Piece], titles: Sequence[Score], title_at: int | None, block: Block
+) -> tuple[int, int | None, int | None, list[Score]]:
+    """The best employer beside this title, and what the two score together."""
+    employers = [_as_employer(pieces, titles, index, title_at, block) for index in range(len(pieces))]
+    passing = [index for index, employer in enumerate(employers) if employer.passes and index != title_at]
+    best = max(passing, key=lambda index: employers[index].total, default=None)
+    total = (0 if title_at is None else titles[title_at].total) + (0 if best is None else employers[best].total)
+    return total, title_at, best, employers
+
+
+def _as_employer(
+    pieces: Sequence[_Piece], titles: Sequence[Score], index: int, title_at: int | None, block: Block
+) -> Score:
+    text, mark, at = pieces[index]
+    employer = score_organization(text, block.brands)
+    phrase = block.phrases[at]
+    if phrase.is_logo:
+        return employer.plus(logo=True)
+    follows_title = index > 0 and titles[index - 1].passes and bool(mark or not phrase.is_apart)
+    opens_next_phrase = not (mark or phrase.is_apart) and title_at is not None and at == pieces[title_at].at + 1
+    is_after_at = follows_title and mark.strip() not in ("", ",", "/", "of")
+    following = pieces[index + 1].text if index + 1 < len(pieces) else ""
+    return employer.plus(
+        agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
+        labelled=_COMPANY_LABEL.match(phrase.line),
+        after_at=is_after_at,
+        beside_the_title=follows_title or opens_next_phrase or (index == 0 and title_at == 1 and block.is_signature),
+        in_the_titles_phrase=follows_title and mark and not is_after_at,
+        under_the_name=index == 0 and not phrase.is_apart,
+        unconfirmed=title_at is None and block.is_signature and block.brands and employer.total < 3,
+        before_a_place=is_place(following) if following else street_start(phrase.line),
+        in_a_signature=block.is_signature and (block.has_details or title_at is not None),
+        far_from_the_name=at > 5,
     )
 
 
-def names_a_body(phrase: str) -> bool:
-    words = words_of(phrase)
-    return _BODIES.occurs_in(words) or (len(words) > 1 and words[-1] in _LEGAL_FORMS and has_legal_form(phrase))
-
-
-def is_phrase(text: str) -> bool:
-    """Short, and neither a sentence nor code."""
-    words = words_of(text)
-    if not 0 < len(words) <= 12 or _NOT_A_PHRASE.search(text):
-        return False
-    if len(words) < 5 and words[-1] in _LEGAL_FORMS and text.istitle() and len(words[-1]) > 2:
-        return True
-    return _SENTENCE_WORDS.isdisjoint(words) or _SENTENCE_WORDS.isdisjoint(words_of(text.replace("US ", "")))
-
-
-@lru_cache(maxsize=512)
-def is_title(phrase: str) -> bool:
-    words = words_of(phrase)
-    if len(words) < 5 and " ".join(words[-2:]) in _DESKS:
-        return is_phrase(phrase) and words[0] != "office"
-    if not _TITLES.occurs_in(words) or not is_phrase(phrase) or has_legal_form(phrase):
-        return False
-    if words[:2] in (("office", "of"), ("head", "office")) or words[0] == "the" or _OFFICEHOLDER.match(phrase):
-        return False
-    # "Student Union" and "Executive Office" end in what they are.
-    is_body = words[-1] not in _TITLES and names_a_body(words[-1]) and words[-2:-1] != ("of",)
-    return not is_body or not _JOINING_WORDS.isdisjoint(words) or not _INSTITUTIONS.occurs_in(words[-1:])
-
-
-def is_named_after(domain: str, organization: str) -> bool:
-    """By its whole name or its initials. One word in common, such as a town's, shows nothing."""
-    label = max(brands_of(domain), key=len, default="")
-    words = [word for word in words_of(organization) if word not in _LEGAL_FORMS]
-    main = [word for word in words if word not in _JOINING_WORDS]
-    spellings = [spelling for spelling in ("".join(words), "".join(main)) if len(spelling) > 3]
-    if any(spelling in label for spelling in spellings) or (len(main) > 2 and label == "".join(w[0] for w in main)):
-        return True
-    proper = words[2:] if names_a_body(" ".join(words[:2])) and words[1:2] == ["of"] else words  # City of Eastfold
-    return bool(label) and label == "".join(word for word in proper if word in main and not names_a_body(word))
-
-
-def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
-    words = words_of(phrase)
-    if not words:
-        return False
-    joined = "".join(words)
-    initials = "".join(word[0] for word in words if word not in _JOINING_WORDS and word not in _LEGAL_FORMS)
-    return any(
-        brand in words
-        or (len(brand) > 2 and brand == initials)
-        or (len(brand) > 4 and brand in joined)
-        or (
-            len(words[0]) > (2 if phrase[:3].isupper() else 3)
-            and brand.startswith(words[0])
-            and not names_a_body(words[0])
-        )
-        for brand in brands
-    )
-
-
-def weigh(phrase: str, brands: Sequence[str]) -> AffiliationCues:
-    if not is_phrase(phrase):
-        return AffiliationCues.NONE
-    words = words_of(phrase)
-    if has_legal_form(phrase):
-        return AffiliationCues.CERTAIN
-    if _OFFICEHOLDER.match(phrase) or _GOVERNMENT.match(phrase) or _UNION_LOCAL.match(phrase):
-        return AffiliationCues.WHOLE
-    lower = sum(part.islower() and squeeze(part) not in _JOINING_WORDS for part in phrase.split())
-    is_department = _DEPARTMENTS.occurs_in(words)
-    if repeats_brand(phrase, brands) and lower < 3:
-        return AffiliationCues.BUSINESS if is_department else AffiliationCues.CERTAIN
-    if lower > 1 or phrase[0].islower() or phrase[0].isdigit() or is_place(phrase):
-        return AffiliationCues.NONE
-    if _FIELD_WORDS.issuperset(words[2:] if words[:2] == ("office", "of") else words) or _SEAT.match(phrase):
-        return AffiliationCues.DEPARTMENT
-    if _INSTITUTIONS.occurs_in(words) and (len(words) > 1 or _is_unspaced(phrase)):
-        whole = (
-            AffiliationCues.WHOLE if any(word.startswith("universi") for word in words) else AffiliationCues.INSTITUTION
-        )
-        return AffiliationCues.BUSINESS if is_department else whole
-    if is_department:
-        return AffiliationCues.DEPARTMENT
-    if any(map(str.isdigit, phrase)) or words[0] == "office" or words[-1] == "office":
-        return AffiliationCues.NONE
-    if _BUSINESSES.occurs_in(words) and len(words) > 1 and words[-1] not in _NOT_ORGANIZATIONS:
-        return AffiliationCues.BUSINESS
-    is_plain = (
-        sum(word not in _JOINING_WORDS for word in words) <= 4 and not lower and not _NOT_ORGANIZATIONS.occurs_in(words)
-    )
-    return AffiliationCues.POSITION if is_plain else AffiliationCues.NONE
-
-
-def _is_unspaced(phrase: str) -> bool:
-    """Chinese and Japanese write a whole name as one word."""
-    return len(phrase) > 3 and phrase[-1] >= "\u3040"
-
-
-def read_affiliation(phrases: Sequence[tuple[str, str]], brands: Sequence[str], *, trusted: bool) -> Iterator[Claim]:
-    """The title and organization among (phrase, line) pairs that follow a name.
-
-    Only a `trusted` block, which is surely a signature, may name an organization by its position alone.
-    """
-    divided = [_divide(phrase, brands) for phrase, _ in phrases]
-    roles = [role for role, _ in divided]
-    for at in [at for at, role in enumerate(roles[:5]) if role][:1]:
-        yield Claim(Field.TITLE, roles[at], line=phrases[at][1])
-    best, organization = AffiliationCues.DEPARTMENT if trusted else AffiliationCues.POSITION, None
-    for at, (_, bodies) in enumerate(divided):
-        is_beside_title = bool(roles[at - 1]) if at else any(roles[1:2]) and not roles[0]
-        is_alone = len(bodies) == 1 or (len(bodies) > 2 and is_place(bodies[-1][0]))  # or Acme, Portland, ME
-        for index, (body, is_employer) in enumerate(bodies):
-            evidence = weigh(body, brands)
-            if evidence is AffiliationCues.POSITION and is_employer:
-                evidence = AffiliationCues.BUSINESS
-            if evidence > best and (
-                evidence > AffiliationCues.POSITION or (is_beside_title and is_alone and index == 0)
-            ):
-                best, organization = evidence, Claim(Field.ORGANIZATION, _without_stop(body), line=phrases[at][1])
-    if organization:
-        yield organization
-
-
-def _divide(phrase: str, brands: Sequence[str]) -> tuple[str, list[tuple[str, bool]]]:
-    """A phrase's title, and its other pieces with whether each follows "at"."""
+def _pieces(phrase: str, at: int, brands: tuple[str, ...]) -> Iterator[_Piece]:
+    if not phrase.isascii() and (unspaced := _UNSPACED_COMPANY.fullmatch(phrase)) and unspaced[2] >= "\u3040":
+        yield from (_Piece(text, "", at) for text in unspaced.groups())
+        return
     split = _COMMA_OR_AT.split(phrase)
     pieces: list[tuple[str, str]] = []
     for mark, text in zip(["", *split[1::2]], split[::2], strict=True):
-        text = text.strip(_EDGES)
-        if ": " in text:
+        if ": " in text.strip(_EDGES) or text.endswith(":"):
             break  # What follows a label is a list of something else: "Bylines: The Times, The Herald".
+        text = text.strip(_EDGES)
         if pieces and text and _continues(pieces[-1][1], mark, text):
             pieces[-1] = (pieces[-1][0], pieces[-1][1] + mark + text)
         elif text:
-            pieces.append((mark, text))
-    role, bodies = "", []
-    is_open = False
+            pieces.append((mark if pieces else "", text))
     for mark, text in pieces:
-        is_employer = mark.strip() not in ("", ",", "/")
-        if not role and (run_on := _run_on(text, brands)):
-            role = run_on[0]
-            bodies.append((run_on[1], True))
-        elif is_title(text) and not (role and is_employer):
-            role, is_open = (role + mark + text if is_open else role or text), is_open or not role
-        elif is_open and not is_employer and _is_field_of_work(text, brands):
-            role += mark + text
-            is_open = False
-        else:
-            bodies.append((text, is_employer and bool(role)))
-            is_open = False
-    return _without_stop(role), bodies
+        text = _without_stop(text)
+        if run_on := _run_on(text, brands):
+            yield _Piece(run_on[0], mark, at)
+            yield _Piece(run_on[1], " of ", at)
+        elif text:
+            yield _Piece(text, mark, at)
 
 
-def _run_on(text: str, brands: Sequence[str]) -> tuple[str, str] | None:
+def _run_on(text: str, brands: tuple[str, ...]) -> tuple[str, str] | None:
     """Parts "Founder of Acme Inc." and "Lecturer Acme University", where no mark does."""
-    parts = text.split()
-    last = max((at for at, part in enumerate(parts[:6]) if squeeze(part) in _TITLES), default=len(parts))
-    rest = parts[last + 1 :]
-    if rest[:1] in (["of"], ["for"], ["with"]):
-        rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
-    if not rest or rest[0].lower() in _JOINING_WORDS or not rest[0][0].isalpha() or squeeze(rest[0]) in _LEGAL_FORMS:
+    if not score_title(text).cues:
         return None
-    role, body = " ".join(parts[: last + 1]), " ".join(rest)
-    return (role, body) if is_title(role) and weigh(body, brands) >= AffiliationCues.INSTITUTION else None
+    parts = text.split()
+    for last in reversed([at for at, part in enumerate(parts[:6]) if squeeze(part) in JOBS]):
+        rest = parts[last + 1 :]
+        if rest[:1] in (["of"], ["for"], ["with"], ["to"]):
+            rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
+        if rest and rest[0].lower() not in JOINING_WORDS and rest[0][0].isalpha() and not is_legal_form(rest[0]):
+            role, body = " ".join(parts[: last + 1]), " ".join(rest)
+            if is_title(role) and score_organization(body, brands).total > 3:
+                return role, body
+    return None
 
 
 def _continues(before: str, mark: str, text: str) -> bool:
     """Whether the mark stands inside a name: "Acme, Inc.", "Lee, Park & Cho", "University of Texas at Austin"."""
-    if squeeze(text.split()[0]) in _LEGAL_FORMS and len(text.split()) < 3 and (text[:2] not in ("CO", "SA", "AB")):
+    parts = text.split()
+    if is_legal_form(parts[0]) and len(parts) < 3 and text not in ("CO", "SA", "AB") and not text[-1].isdigit():
         return True
     if is_title(before):
         return mark.strip() == "at" and text.lower() in ("law", "large")
     if mark.strip() == "at":
         return "University" in before
-    return mark.startswith(",") and " " not in before and " & " in text
+    if not mark.startswith(","):
+        return False
+    if _OPEN_NAME.search(before) and FIELDS_OF_WORK.issuperset(set(words_of(text)) - JOINING_WORDS):
+        return True  # Committee on Health, Education and Labor
+    is_campus = before.endswith("University of California") and is_place(text) and len(text) > 3
+    return is_campus or (" " not in before and " & " in text)
 
 
-def _is_field_of_work(text: str, brands: Sequence[str]) -> bool:
-    return AffiliationCues.NONE < weigh(text, brands) < AffiliationCues.INSTITUTION and len(text.split()) <= 5
+def _whole_title(pieces: Sequence[_Piece], title_at: int, employer_at: int | None) -> str:
+    """With further jobs and one field of work, where its phrase goes on: "Vice President, Public Affairs"."""
+    title = pieces[title_at].text
+    for index in range(title_at + 1, len(pieces)):
+        text, mark, _ = pieces[index]
+        if index == employer_at or mark.strip() not in (",", "/"):
+            break
+        if not is_title(text):
+            alone = score_organization(text)
+            is_field = alone.total < 3 and len(text.split()) <= 5 and not _NO_FIELD.intersection(alone.cues)
+            return title + mark + text if is_field else title
+        title += mark + text
+    return title
+
+
+def _employer(text: str, brands: tuple[str, ...]) -> str:
+    """Acme, from "Acme Cloud Platform Team"."""
+    parts = text.split()
+    if len(parts) < 3 or has_legal_form(text) or score_organization(text).total >= 0:
+        return text
+    for end in range(min(len(parts) - 2, 3), 0, -1):
+        name = " ".join(parts[:end])
+        if is_the_domain(words_of(name), brands) and parts[end].lower() not in JOINING_WORDS:
+            return name
+    return text
 
 
 def _without_stop(text: str) -> str:
+    if text[:1] == "(" and text[-1:] == ")":
+        text = text[1:-1]
     if text.count("(") != text.count(")"):
         text = text.partition("(")[0].strip(" )") or text.strip("()")
-    last = text.rpartition(" ")[2]
-    return text if squeeze(last) in _LEGAL_FORMS or "." in last[:-1] else text.rstrip(".")
+    if not text.endswith("."):
+        return text
+    last = text.replace(",", " ").rpartition(" ")[2]
+    return text if is_legal_form(last) or "." in last[:-1] else text.rstrip(".")

@@ -41,7 +41,7 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
     if "@" in line:
         for network, handle in _HANDLE.findall(line):
             site = "x.com" if network.lower() in ("x", "twitter") else f"{network.lower()}.com"
-            yield Claim(Field.SOCIAL, f"https://{site}/{handle}", line=line, label=_PROFILES[site][0])
+            yield Claim(Field.SOCIAL, f"https://{site}/{handle}", line=line, label=_PROFILES[site][0], rule="handle")
     if "." not in line:
         return
     for link in URL.finditer(line):
@@ -50,7 +50,13 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
             network, shape = _PROFILES[site]
             path = path.partition("?")[0].rstrip("/")
             if re.fullmatch(shape, path) and not _NOT_A_PROFILE.search(path):
-                yield Claim(Field.SOCIAL, f"https://{site.replace('twitter', 'x')}{path}", line=line, label=network)
+                yield Claim(
+                    Field.SOCIAL,
+                    f"https://{site.replace('twitter', 'x')}{path}",
+                    line=line,
+                    label=network,
+                    rule="profile_link",
+                )
         elif "?" not in path and len(path) < 50:
             is_own = not set(brands).isdisjoint(brands_of(host))
             is_labelled = bool(_WEBSITE_LABEL.search(line[max(link.start() - 20, 0) : link.start()]))
@@ -61,4 +67,4 @@ def read_links(line: str, brands: Sequence[str], *, any_site: bool) -> Iterator[
             if (is_own and (is_home or is_labelled) and (is_explicit or host == site)) or (
                 any_site and is_explicit and is_set_apart and not _NOT_A_WEBSITE.search(host)
             ):
-                yield Claim(Field.WEBSITE, f"{link[1] or 'https://'}{host}{path}", line=line)
+                yield Claim(Field.WEBSITE, f"{link[1] or 'https://'}{host}{path}", line=line, rule="home_page")

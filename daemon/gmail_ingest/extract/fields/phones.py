@@ -1,6 +1,7 @@
 """Phone numbers in short lines. A pattern finds candidates; the phonenumbers library judges them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -18,15 +19,26 @@ LABELLED_NUMBER = re.compile(r"(?:tel|phone|mobile|cell|direct|office|[tpmcod])\
 _NORTH_AMERICAN = re.compile(r"(?<!\d)(?:1[ .-]{0,3})?\(?[2-9]\d\d\)?[ ./‐‑–-]{0,3}\d{3}[ .‐‑–-]{1,3}\d{4}(?!\d)")
 _DATE_OR_IP = re.compile(
     r"\d{1,4}([./-])\d\d?\1\d{2,4}(?: |$)|\d{1,3}(?:\.\d{1,3}){3}$|\d{5}-\d{4}$|\d\d[.:]\d\d ?[-–]"
+    r"|(?:[0-2]?\d|3[01])[./](?:[0-2]?\d|3[01])?[./]?(?:20\d\d)? ?[-–] ?[0-3]?\d[./][0-3]?\d(?:[./]|$)"  # 3.8.-21.8.
+    r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d$"
 )
 _OPEN_BRACKET = re.compile(r" ?\(\d+$")  # 202-555-0143 (24 hours)
-_URL = re.compile(r"(?:https?://|www\.)\S+")
-_LABEL_AFTER = re.compile(
-    r" ?(?:(?:x|ext\.?) ?\d+ ?)?[-–]? ?(?:[(\[]([^\W\d]+)(?: \w+)?[)\]](?! ?:)|([^\W\d]+)\.? ?(?:$|[|,;•·/]| {2}))"
+_EXTENSION = re.compile(
+    r"[ ,;(]{0,3}(?:ext(?:ension|n)?|x|#|int(?:erno)?|poste|ramal|durchwahl|dw|app|доб|内線|分机|分機|转|轉)"
+    r"[ .:：#=]{0,3}(\d{1,6})(?![\d-])\)?",
+    re.IGNORECASE,
 )
+_OTHER_ENDINGS = re.compile(r"(?<=\d) ?/ ?-\d{1,4}$| / .*|(?: - \d{5,7})+$")  # 555 0143/-44
+_COUNTRY_CODE = re.compile(r"\(?([1-9]\d{0,2})(?:\) ?|[ .-])(?=\(?\d)")
+_CHINESE_MOBILE = re.compile(r"1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4})")
+_URL = re.compile(r"(?:https?://|www\.)\S+")
+_LABEL_AFTER = re.compile(r" ?[-–]? ?(?:[(\[]([^\W\d]+)(?: \w+)?[)\]](?! ?:)|([^\W\d]+)\.? ?(?:$|[|,;•·/]| {2}))")
 _GENERIC_COUNTRY_DOMAINS = frozenset(
     ["IO", "CO", "AI", "ME", "TV", "FM", "LY", "CC", "TO", "WS", "GG", "SO", "SH", "IM"]
 )
+_COUNTRY_HOST = re.compile(r"(?:in|cn|jp|de|fr|au|br|kr|tw)\.[^.]+\.com$")  # in.acme.com
+_KANA = re.compile("[\u3040-\u30ff〒]")
+_HAN = re.compile("[\u4e00-\u9fff]")
 _MAX_LINE = 600
 
 
@@ -47,36 +59,67 @@ class Locale:
         endings = [email.rpartition(".")[2].upper().replace("UK", "GB") for email in self._emails]
         regions += [code for code in endings if len(code) == 2 and code not in _GENERIC_COUNTRY_DOMAINS]
         regions += regions_in(self._nearby)
+        regions += [host[:2].upper() for email in self._emails if _COUNTRY_HOST.match(host := email.rpartition("@")[2])]
+        regions += ["JP"] if _KANA.search(self._nearby) else ["CN"] if _HAN.search(self._nearby) else []
         regions += ["US" for code in endings if code in ("GOV", "MIL")]
         return [region for region in dict.fromkeys(regions) if region in phonenumbers.SUPPORTED_REGIONS][:4]
 
-    def read(self, number: str, *, labelled: bool) -> str | None:
+    def read(self, number: str, *, labelled: bool, label_regions: Sequence[str] = ()) -> str | None:
+        """`label_regions` are named just before the number, as in a list of offices."""
         if "+" in number[:2]:
             return to_e164(number, "")
-        if number.lstrip("(").startswith("00") and (labelled or " " in number):
+        if number.lstrip("(").startswith("00") and (labelled or " " in number or "-" in number):
             return to_e164("+" + number.lstrip("(")[2:], "")
         if number.startswith("011") and (labelled or " " in number) and len(number) > 14:
             return to_e164("+" + number[3:], "")
         is_american = bool(_NORTH_AMERICAN.fullmatch(number))
-        for region in (*self.hints, self.default):
-            if _suits(number, region, labelled, is_american) and (full := to_e164(number, region)):
+        if is_american and self._is_american_anyway(label_regions):
+            return to_e164(number, "US")
+        regions = (*label_regions[:1], *self.hints)
+        code = _COUNTRY_CODE.match(number)
+        international = to_e164("+" + number, "") if code or labelled else None
+        if international and code and f"{_country_code(regions[0]) if regions else ''}" == code[1] and not is_american:
+            return international
+        if _CHINESE_MOBILE.fullmatch(number) and "US" not in regions[:1]:  # It would pass for 1 and an American number.
+            return to_e164(number, "CN") if "CN" in (*regions, self.default) or not number.isdigit() else None
+        for region in (*regions, self.default):
+            if _suits(number, region, labelled or region in label_regions, is_american) and (
+                full := to_e164(number, region)
+            ):
                 return full
-        if labelled and len(re.findall(r"\d", number)) > 10 and number.lstrip("(")[0] != "0":
-            full = to_e164("+" + number, "")  # A country code without its plus is believed only if the message agrees.
-            codes = (f"+{phonenumbers.country_code_for_region(region)}" for region in self.hints)
-            return full if full and full.startswith(tuple(codes)) else None
-        return None
+        if not international or is_american:
+            return None
+        # A country code without its plus is believed if it is set apart, or if the message agrees.
+        is_set_apart = code and (labelled or number[0] == "(") and len(international) > 10
+        if is_set_apart and code and phonenumbers.parse(international).country_code == int(code[1]):
+            return international
+        return (
+            international
+            if international.startswith(tuple(f"+{_country_code(region)}" for region in regions))
+            else None
+        )
+
+    def _is_american_anyway(self, label_regions: Sequence[str]) -> bool:
+        """Spares working out the hints where none could change the answer."""
+        has_country_domain = any(email[-3:-2] == "." for email in self._emails)
+        return self.default == "US" and not label_regions and not has_country_domain and "+" not in self._nearby
+
+
+def _country_code(region: str) -> int:
+    return phonenumbers.country_code_for_region(region) if region in phonenumbers.SUPPORTED_REGIONS else 0
 
 
 def _suits(number: str, region: str, labelled: bool, is_american: bool) -> bool:
     """Whether the country's people write numbers so. In some countries nearly any digits are a valid number."""
-    if phonenumbers.country_code_for_region(region) == 1:
+    if not _country_code(region):
+        return False
+    if _country_code(region) == 1:
         return is_american or (labelled and number.lstrip("(")[0] != "0")
     if not labelled and number.isdigit():
         return False
     trunk = phonenumbers.ndd_prefix_for_region(region, True)
     return (
-        number.lstrip("( ").startswith(trunk) or (region in ("IN", "CN") and labelled)
+        number.lstrip("( ").startswith(trunk) or (region in ("IN", "CN", "BR") and labelled)
         if trunk
         else labelled or " " in number
     )
@@ -97,7 +140,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
     """`above` is the line before, where a label may stand alone."""
     if len(line) > _MAX_LINE or not NUMBER.search(line):
         return
-    text = _URL.sub(" ", line)
+    text = _URL.sub(" ", line if line.isascii() else unicodedata.normalize("NFKC", line).replace("ー", "-"))
     position = 0
     seen = set()
     while found := NUMBER.search(text, position):
@@ -113,18 +156,36 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
         if _NOT_PHONES.occurs_in(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
             return
         label = _label_before(before if before.strip() or found.start() > 2 or len(above) > 15 else above)
+        if extension := _EXTENSION.match(text, position):
+            position = extension.end()
         after = _LABEL_AFTER.match(text, position) if label in (None, "plain") else None
         if after and (word := squeeze(after[1] or after[2])) in _LABELS and (label is None or after[1]):
             label, position = _LABELS[word], after.end()
-        if _DATE_OR_IP.match(number) and not (label and number.count(".") > 2):
+        if _DATE_OR_IP.match(number) and not (label and number.count(".") > 2 and "-" not in number):
             continue
-        full = locale.read(number, labelled=label is not None)
-        if full is None and " / " in number:  # two numbers, or one with a choice of endings
-            full = locale.read(number.partition(" / ")[0], labelled=label is not None)
+        nearby = regions_in(before[-30:]) if before.rstrip().endswith((":", ")", " at")) and "+" not in number else []
+        first = _OTHER_ENDINGS.sub("", number)  # of two numbers, or of one with a choice of endings
+        readings = (first, number) if "/-" in number.replace(" ", "") else dict.fromkeys((number, first))
+        found_numbers = (locale.read(reading, labelled=label is not None, label_regions=nearby) for reading in readings)
+        full = next(filter(None, found_numbers), None)
         if full and full not in seen and label != "pager":
             seen.add(full)
-            kind = Field.FAX if label == "fax" else Field.PHONE
-            yield Claim(kind, full, line=line, label=label if label in ("work", "mobile", "home") else "")
+            yield Claim(
+                Field.FAX if label == "fax" else Field.PHONE,
+                full,
+                label=label if label in ("work", "mobile", "home") else "",
+                line=line,
+                rule="labelled_number" if label else "bare_number",
+                extension=extension[1] if extension else "",
+            )
+
+
+def is_number_line(line: str) -> bool:
+    """Whether it holds a number and little else."""
+    if len(line) > _MAX_LINE or not NUMBER.search(line):
+        return False
+    words = words_of(NUMBER.sub(" ", line.partition("[image")[0]))
+    return sum(word not in _LABELS and word not in ("no", "number", "toll") for word in words) < 3
 
 
 def _is_crowded(number: str, american: re.Match[str]) -> bool:
@@ -141,10 +202,12 @@ def _label_before(before: str) -> str | None:
     words = words_of(before[-30:].rstrip(" |").rpartition("|")[2])[-3:]
     if before.rstrip(" :.").endswith(")") and len(words) > 1 and words[-1] not in _LABELS:
         words = words[:-1]  # Tel (UK):
-    if words[-1:] in (("no",), ("nr",), ("number",), ("line",), ("at",), ("is",)):
+    while words[-1:] in (("no",), ("nr",), ("number",), ("line",), ("at",), ("is",), ("us",), ("me",), ("on",)):
         words = words[:-1]
+    if before.rstrip(" :\ufe0f").endswith("📠"):
+        return "fax"
     if not words or words[-1] not in _LABELS:
-        return "plain" if before.rstrip(" :\ufe0f").endswith(("☎", "📞", "✆", "📱")) else None
+        return "plain" if before.rstrip(" :\ufe0f").endswith(("☎", "📞", "✆", "📱", "☏")) else None
     label = _LABELS[words[-1]]
     earlier = _LABELS.get(words[-2]) if len(words) > 1 and len(words[-2]) > 2 else None
     if label == "fax" and earlier == "plain" and re.search(r"\w\.? ?[/&+] ?\w+\W*$", before[-30:]):

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from gmail_ingest.extract.lexicon.words import read_entries, read_table, words_of
+from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, SURNAMES, is_ordinary
+from gmail_ingest.extract.lexicon.words import read_entries, read_generated, read_table, words_of
 
-_COUNTRIES = read_table("countries")
 _STATES = frozenset(read_entries("us_states"))
+_REGION_WORDS = frozenset(read_entries("regions"))
+_COUNTRIES = {entry[:-3]: entry[-2:] for entry in read_generated("countries")} | read_table("countries")
+PLACES = {entry[:-3]: entry[-2:] for entry in read_generated("cities")} | _COUNTRIES | dict.fromkeys(_STATES, "US")
 _STATE_CODES = (
     "A[KLRZ]|C[AOT]|D\\.?C\\.?|DE|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|N\\.Y\\.|O[HKR]|P[AR]|RI|S[CD]|T[NX]|UT|"
     "V[AIT]|W[AIVY]|GU"
@@ -50,9 +53,22 @@ _SEPARATOR = re.compile(r"\s*[|·•]\s*|\s{3,}|\s[-–]\s")
 _PLATFORM_ADDRESS = re.compile(r"548 Market St|228 Park Ave(?:nue)? S|113 Cherry St|600 1st Ave")
 
 
+@lru_cache(maxsize=1024)
 def is_place(phrase: str) -> bool:
-    key = " ".join(words_of(phrase))
-    return key in _COUNTRIES or key in _STATES or bool(_STATE_CODE.fullmatch(phrase.rstrip(".")))
+    """A town, a state, a country or a region, or two of them: "Greater Boston", "Portland ME"."""
+    words = words_of(phrase)
+    if " ".join(words) in PLACES or _STATE_CODE.fullmatch(phrase.rstrip(".")):
+        return True
+    if not 0 < len(words) < 6:
+        return False
+    named = [word for word in words if word not in _REGION_WORDS]
+    if not named or " ".join(named) in PLACES or words[-1] in ("county", "area", "region"):
+        return True
+    ends_in_state = bool(_STATE_CODE.fullmatch(phrase.rpartition(" ")[2]))
+    return any(
+        " ".join(words[:at]) in PLACES and (" ".join(words[at:]) in PLACES or (ends_in_state and at == len(words) - 1))
+        for at in range(1, len(words))
+    )
 
 
 def street_start(text: str) -> int | None:
@@ -111,10 +127,19 @@ def _back_to_street(lines: list[str]) -> list[str]:
     return []
 
 
-def regions_in(text: str) -> Iterator[str]:
-    if _NORTH_AMERICAN_CODE.search(text):
-        yield "US"
+def regions_in(text: str) -> list[str]:
+    """Those that its countries point to, and then its towns."""
+    countries = ["US"] if _NORTH_AMERICAN_CODE.search(text) else []
+    towns = []
     words = words_of(text)
-    for word, following in zip(words, (*words[1:], ""), strict=False):
-        if region := _COUNTRIES.get(word) or _COUNTRIES.get(f"{word} {following}"):
-            yield region
+    for before, word, following in zip(("", *words), words, (*words[1:], ""), strict=False):
+        pair = f"{word} {following}"
+        if pair in PLACES:
+            countries.append(PLACES[pair])
+        elif word in _COUNTRIES and word not in _STATES and word not in COMMON_GIVEN_NAMES:
+            countries.append(_COUNTRIES[word])
+        elif word in PLACES and (
+            before.isdigit() or not (word in GIVEN_NAMES or word in SURNAMES or is_ordinary(word))
+        ):
+            towns.append(PLACES[word])
+    return countries + towns

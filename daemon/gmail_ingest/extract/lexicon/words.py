@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from gmail_ingest.base.folding import fold
 
@@ -12,7 +13,7 @@ _DATA = Path(__file__).with_name("data")
 _WORD = re.compile(r"[^\W_]+")
 
 
-@lru_cache(maxsize=512)  # Each line of a signature is asked many questions.
+@lru_cache(maxsize=2048)  # Each line of a signature is asked many questions.
 def words_of(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(fold(text)))
 
@@ -28,7 +29,13 @@ def read_entries(name: str) -> list[str]:
     return [fold(entry) for entry in entries if entry]
 
 
-def read_toml(name: str) -> dict[str, list[str]]:
+def read_generated(name: str) -> list[str]:
+    """A list that scripts/word-lists made. It is long, and folded already."""
+    text = (_DATA / "generated" / f"{name}.txt").read_text(encoding="utf-8")
+    return text.partition("\n")[2].rstrip().replace("\n", ", ").split(", ")
+
+
+def read_toml(name: str) -> dict[str, Any]:
     return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 

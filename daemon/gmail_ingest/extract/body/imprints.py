@@ -1,0 +1,133 @@
+"""The body that a mailing says is behind it: "Paid for by", an imprint, a copyright line or a postal address."""
+
+import re
+from collections.abc import Sequence
+
+from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
+from gmail_ingest.extract.body.lines import phrases_of
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.cues import record
+from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.phrases import is_legal_form, is_phrase, lower_case_words
+from gmail_ingest.extract.fields.places import street_start
+from gmail_ingest.extract.lexicon.vocabulary import GIVEN_NAMES, JOINING_WORDS, SURNAMES, is_ordinary
+from gmail_ingest.extract.lexicon.words import squeeze
+
+_SPONSOR = re.compile(
+    r"(?:^|[.|\]*] |: )[\W_]{0,6}(?:this [\w -]{4,25} (?:is|was) |(?:pol\w*\.? ad\w*\.?|ad|authori[sz]ed and) )?"
+    r"paid\s+for\s+(?:and\s+(?:authori[sz]ed|approved)\s+)?by:?\s+(?:paid for by )?(?:the\s+)?(?P<name>.*(?:\n.*)?)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_IMPRINT = re.compile(
+    r"(?:(?:Promoted|Authori[sz]ed) by .{3,60}? on behalf of|Communications Cloud on behalf of|"
+    r"(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:[Pp]ublished|[Ss]ent(?: to you)?) by|"
+    r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
+)
+_IMPRINT_WORDS = ("on behalf of", "ublished by", "ent by", "you by", "Herausgeber", "Impr", "mailing address is")
+_YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"
+_COPYRIGHT = re.compile(rf"(?:(?:©|\([cC]\)|(?i:Copyright))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by )?(.*)")
+_NAME_END = re.compile(
+    r"\s*[|·•(<\[;]|\s{3}|\s[-–—]\s|,(?! ?(?i:inc|llc|ltd|l\.l\.c|llp)\b)|: |[.,]? (?i:all rights|alle rechte|"
+    r"tous droits|todos los|and not|not authori|and (?:its|authori)|p\.? ?o\.? box|"
+    r"www\.|https?:|unsubscribe|privacy|terms)"
+    r"|(?<=\w{3})(?<!Mrs)(?<!Rep)(?<!Sen)\.(?: |$)|(?<!Local) (?!20\d\d\b)\d+ [A-Za-z]"
+)
+_WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to)$")
+
+
+def read_sponsor(text: str) -> Claim | None:
+    """The law makes political mail name who paid for it."""
+    lowered = text.lower()
+    at = max(lowered.rfind("paid for"), lowered.rfind("paid\nfor"))
+    if at < 0 or len(lowered) != len(text):
+        at = max(text.rfind(words) for words in ("Paid for", "PAID FOR", "paid for", "Paid For"))
+    found = _SPONSOR.search(text[max(at - 40, 0) : at + 250]) if at >= 0 else None
+    if not found:
+        return None
+    first, _, second = found["name"].partition("\n")
+    name = _cut(f"{first} {second}" if _WRAPPED.search(first.strip()) else first)
+    if not name or not is_phrase(name) or lower_case_words(name) > 1:
+        return None
+    line = " ".join(found[0].removesuffix(second).split()).lstrip(".|]*: ")
+    return Claim(Field.ORGANIZATION, _in_natural_case(name), OWNER, line=line, rule="paid_for_by")
+
+
+def read_imprint(footer: Sequence[str], address_lines: Sequence[int], brands: tuple[str, ...]) -> Claim | None:
+    """`address_lines` are where the publisher's postal addresses end."""
+    return _stated(footer, brands) or _copyright_holder(footer, brands) or _addressee(footer, address_lines, brands)
+
+
+def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
+    for at, line in enumerate(footer):
+        if any(map(line.__contains__, _IMPRINT_WORDS)) and (found := _IMPRINT.search(line[:1000])):
+            name = _cut(found[1] or "".join(footer[at + 1 : at + 2]))
+            if _is_a_body(name) and score_organization(name, brands).plus(under_the_name=True).passes:
+                return Claim(Field.ORGANIZATION, name, OWNER, line=line, rule="imprint")
+    return None
+
+
+def _copyright_holder(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
+    """The last, unless another is named after the domain: the rest are of pictures and quotations."""
+    holders = []
+    for line in reversed(footer):
+        is_notice = "©" in line or "opyright" in line or "(C) " in line or "(c) " in line or "COPYRIGHT" in line
+        if is_notice and (found := _COPYRIGHT.search(line[:1000])) and ("©" in line or re.search(_YEARS, line)):
+            after = (
+                re.sub(rf"[, ]+{_YEARS}$", "", _cut(found[1]))
+                if not re.search(_YEARS, line[: found.start(1)])
+                else _cut(found[1])
+            )
+            before = line[: found.start()].strip(" *>")
+            name = after if _is_a_body(after) else before if len(before) < 50 else ""
+            if _is_a_body(name):
+                holders.append(
+                    Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="copyright")
+                )
+    named = (
+        holder for holder in holders if any("domain" in cue for cue in score_organization(holder.value, brands).cues)
+    )
+    return next(named, holders[0] if holders else None)
+
+
+def _addressee(footer: Sequence[str], address_lines: Sequence[int], brands: tuple[str, ...]) -> Claim | None:
+    """The name that a postal address stands under."""
+    for end in address_lines[-1:]:
+        for line in reversed(footer[max(end - 4, 0) : end + 1]):
+            for phrase in phrases_of(line[:250])[:1]:
+                candidate = score_organization(_cut(phrase), brands).plus(before_a_place=True)
+                is_found = candidate.margin > 1 and _is_a_body(candidate.text)
+                record("name above the postal address", [candidate], candidate if is_found else None)
+                if is_found:
+                    return Claim(
+                        Field.ORGANIZATION, candidate.text, OWNER, strength=Strength.FAIR, line=line, rule="addressee"
+                    )
+    return None
+
+
+def _cut(text: str) -> str:
+    """Up to where the name ends."""
+    name = _NAME_END.split(text[:200].lstrip(" *_"), 1)[0].strip(" *_]")
+    name = name[: street_start(name)].strip(" ,")
+    return name if is_legal_form(name.rpartition(" ")[2]) and name.count(".") > 1 else name.rstrip(".")
+
+
+def _is_a_body(name: str) -> bool:
+    is_text = not is_phrase(name) or lower_case_words(name) > 1 or name.lower().startswith(("all ", "notice", "polic"))
+    return not is_text and any(map(str.isalpha, name)) and not names.is_person(name)
+
+
+def _in_natural_case(name: str) -> str:
+    """Disclaimers are often in capitals. Acronyms stay."""
+    if not name.isupper():
+        return name
+    parts = name.split()
+    is_plain = len(parts) > 2 and " FOR " in name
+
+    def natural(at: int, part: str) -> str:
+        key = squeeze(part)
+        if at and key in JOINING_WORDS:
+            return part.lower()
+        is_word = is_ordinary(key) or key in GIVEN_NAMES or key in SURNAMES or (is_plain and len(key) > 4)
+        return part.title() if is_word and len(key) > 2 and key != "pac" else part
+
+    return " ".join(natural(at, part) for at, part in enumerate(parts))

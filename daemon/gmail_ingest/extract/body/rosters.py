@@ -1,0 +1,125 @@
+"""The title and employer beside a name, as in a masthead, a list of speakers or a contact block."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from gmail_ingest.contacts.claims import Claim, Field
+from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.extract.body.lines import is_prose, phrases_of
+from gmail_ingest.extract.body.owners import ANY_ADDRESS, names_in
+from gmail_ingest.extract.cards import value_of
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
+from gmail_ingest.extract.fields.organizations import is_government
+from gmail_ingest.extract.fields.phrases import names_a_body
+from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.headers.mailboxes import brands_of
+
+_END_OF_ENTRY = re.compile(
+    r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)"
+    r"|<|\) [a-z]|(?<!\b[A-Z])(?<!Univ)(?<!\b(?:Sr|Jr|St))(?<!Dept|Asst|Prof)\.(?:\s|$)"
+)
+_LEAD = re.compile(r"[.|;] |\b(?:our|the|contact|to|my)(?: new)? (?!\w+ committee)")
+_ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
+_APPOSITION = re.compile(r"^, (?:who is )?(?:the|an?|our) ")
+_BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
+_HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
+_OPENINGS = (",", "|", "-", "–", "—", "(", "•", "·", "/")
+_MAX_OCCURRENCES = 4
+
+
+def affiliation_beside(before: str, after: str, name: names.Name, email: str, line: str) -> list[Claim]:
+    """`before` and `after` are the text on either side of the name, as far as it can be this person's."""
+    lead = _HONORIFIC.sub("", before.rpartition("\n")[2])
+    label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•")
+    phrases = []
+    if label and len(label.split()) < 7 and is_title(label := _singular(label)) and not label.endswith("Professor"):
+        phrases.append(Phrase(label, line))
+    first, *others = after.split("\n")
+    if "\n\n" not in after.rstrip() or len(others) < 8:
+        if first.lstrip(" *")[:1] in _OPENINGS or (first[1:2].isupper() and names_a_body(first[:30])):
+            entry = _BRACKETS.sub(r"\1 | ", _APPOSITION.sub("", first).lstrip(" *,"))
+            entry = _END_OF_ENTRY.split(entry)[0].rstrip(" (")
+            phrases += [Phrase(text, line) for text in phrases_of(f" {entry}{' ' if others else ANY_ADDRESS}")]
+        if others and not is_prose(lead + name.full + first):
+            others[-1] += ANY_ADDRESS
+            phrases += [Phrase(text, other.removesuffix(ANY_ADDRESS)) for other in others for text in phrases_of(other)]
+    facts = _read(phrases, email) if phrases else []
+    if academic := lead.endswith("Professor ") and _ACADEMIC.search(lead[-40:]):
+        facts.append(Claim(Field.TITLE, academic[1], line=line, rule="office_before_name"))
+    elif name.office:
+        facts.append(Claim(Field.TITLE, name.office, line=line, rule="office_before_name"))
+    return facts if "\n" not in before or value_of(facts, Field.TITLE) else facts + _title_in_heading(before)
+
+
+def affiliation_below(after: str, email: str) -> list[Claim]:
+    """Where the name is a link the rest comes after the address, unless it heads the next person's entry."""
+    rest, below, following = (*after.split("\n", 3), "", "")[:3]
+    is_whole = after.count("\n") > 1
+    if rest.startswith((">, ", "), ", ", ")) and "\n" in after and not is_prose(rest):
+        return _read([Phrase(text, rest) for text in phrases_of(rest.lstrip(">), "))], email)
+    if rest.strip(" >)") or not is_whole or not is_title(below) or _has_name(f"{below}, {following}"):
+        return []
+    lines = [below, following.partition(" | ")[0]]
+    return _read([Phrase(text, line) for line in lines if not is_prose(line) for text in phrases_of(line)], email)
+
+
+def affiliation_elsewhere(text: str, name: str, email: str) -> list[Claim]:
+    """From the entries that open with the name, wherever they stand."""
+    facts: list[Claim] = []
+    for start in islice(_places_of(name, text), _MAX_OCCURRENCES):
+        lead = text[max(start - 300, 0) : start].rpartition("\n")[2]
+        rest, *below = text[start + len(name) : start + 400].split("\n", 5)[:5]
+        if rest[:1].isalpha() or (is_prose(lead) and not _APPOSITION.match(rest)):
+            continue
+        after = rest.partition("@")[0].rpartition(" ")[0] if "@" in rest else f"{rest}\n"
+        if not rest.strip(" *,") and len(lead) < 12:
+            after = "\n".join(["", *_own_lines(below), ""])
+        facts += affiliation_beside(lead, after, names.Name(name), email, (lead[-100:] + name + rest).strip())
+        if value_of(facts, Field.TITLE) and value_of(facts, Field.ORGANIZATION):
+            break
+    return facts
+
+
+def _title_in_heading(before: str) -> list[Claim]:
+    """A list may say once what its people are: "Guest Editors"."""
+    *above, lead = before.split("\n")
+    if sum(map(str.isalpha, _HONORIFIC.sub("", lead))) > 0:
+        return []
+    for line in [line for line in reversed(above) if any(map(str.isalpha, line))][:4]:
+        heading = line.strip(" *-=#:_\t")
+        is_heading = len(heading.split()) < 6 and "," not in heading and not _has_name(heading)
+        if is_heading and "is_a_job" in score_title(title := _singular(heading)).cues and is_title(title):
+            is_marked = title != heading or line.rstrip("* ").endswith(":")
+            return [Claim(Field.TITLE, title, line=line, rule="heading_of_list")] if is_marked else []
+        if not _has_name(line[:45]):
+            break
+    return []
+
+
+def _singular(title: str) -> str:
+    return title[:-1] if title[-1:] in ("s", "S") and "is_a_job" in score_title(title[:-1]).cues else title
+
+
+def _places_of(name: str, text: str) -> Iterator[int]:
+    at = text.find(name)
+    while at >= 0:
+        yield at
+        at = text.find(name, at + len(name))
+
+
+def _own_lines(lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        if not line or "@" in line or is_prose(line) or _has_name(line[:40]):
+            return
+        yield line
+
+
+def _has_name(text: str) -> bool:
+    return any(names.is_person(name.full) for name, _, _ in names_in(text))
+
+
+def _read(phrases: list[Phrase], email: str) -> list[Claim]:
+    block = Block(f"words beside {email}", phrases[:6], brands_of(host_of(email)), is_government=is_government(email))
+    return read_affiliation(block)

@@ -1,0 +1,70 @@
+"""Scores: sums of the named cues in lexicon/data/cues.toml."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from gmail_ingest.extract.lexicon.words import read_toml
+
+WEIGHTS: dict[str, dict[str, int]] = read_toml("cues")
+
+
+class Score(NamedTuple):
+    role: str  # a table of cues.toml
+    text: str
+    cues: tuple[str, ...]
+    total: int
+
+    @property
+    def margin(self) -> int:
+        return self.total - WEIGHTS[self.role]["needs"]
+
+    @property
+    def passes(self) -> bool:
+        return self.margin >= 0
+
+    def plus(self, **cues: object) -> "Score":
+        """With those of the cues that are true."""
+        found = tuple([cue for cue, holds in cues.items() if holds])
+        if not found:
+            return self
+        return Score(
+            self.role, self.text, self.cues + found, self.total + sum(map(WEIGHTS[self.role].__getitem__, found))
+        )
+
+
+def score(role: str, text: str, /, **cues: object) -> Score:
+    return Score(role, text, (), 0).plus(**cues)
+
+
+class Decision(NamedTuple):
+    about: str
+    candidates: list[Score]
+    chosen: list[Score]
+
+
+_decisions: ContextVar[list[Decision] | None] = ContextVar("decisions", default=None)
+
+
+@contextmanager
+def recorded_decisions() -> Iterator[list[Decision]]:
+    decisions: list[Decision] = []
+    token = _decisions.set(decisions)
+    try:
+        yield decisions
+    finally:
+        _decisions.reset(token)
+
+
+def is_recording() -> bool:
+    return _decisions.get() is not None
+
+
+def record(about: str, candidates: Iterable[Score], *chosen: Score | None) -> None:
+    """Costs nothing unless someone asked for an explanation."""
+    decisions = _decisions.get()
+    if decisions is not None:
+        decision = Decision(about, list(candidates), [candidate for candidate in chosen if candidate])
+        if decision.candidates and decision not in decisions:
+            decisions.append(decision)

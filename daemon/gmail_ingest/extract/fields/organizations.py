@@ -1,0 +1,165 @@
+"""The cues that a phrase names an organization."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from gmail_ingest.extract.fields.cues import Score, score
+from gmail_ingest.extract.fields.phrases import (
+    BUSINESSES,
+    DEPARTMENTS,
+    INSTITUTIONS,
+    LEGAL_FORMS,
+    has_legal_form,
+    is_garble,
+    is_given_and_surname,
+    lower_case_words,
+    names_a_body,
+    names_an_officeholder,
+    sentence_words,
+)
+from gmail_ingest.extract.fields.places import PLACES, is_place
+from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.headers.mailboxes import brands_of
+from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, GIVEN_NAMES, JOINING_WORDS, VERBS, is_ordinary
+from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
+
+_BUILDINGS = WordList("buildings")
+_LABELS = frozenset(read_entries("labels"))
+_FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "laboratory", "center", "program"}
+
+_PUBLIC_OFFICE = re.compile(
+    r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
+    r"|(?:The )?Office of (?:the )?(?:Governor|Mayor|Attorney General|Speaker|Secretary of)"
+    r"|.+ (?i:for (?:U\.?S\.? |State )?(?:congress|senate|president|governor|mayor|assembly|(?:city )?council|house))$"
+)
+_GOVERNMENT_DOMAIN = re.compile(r"\.gov$|[.@](?:gov|govt|gouv|gc)\.\w\w$|[.@]state\.\w\w\.us$")
+_OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?")
+_SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
+_UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b")
+_UNIVERSITY = re.compile(
+    r"\buni[vw]ers[iy]t|\buniv\b|\buniversida|大学|大學|대학교|\bpolitecnico|institute of technology"
+)
+_PART_OF_A_UNIVERSITY = re.compile(r"universit\w+ (?:advancement|relations|communications|libraries)")
+_NUMBER = re.compile(r"(?<![^\W\d])(?!20\d\d\b)\d+\b(?!\w)|\d\d\d[^\W\d]| \d+[A-Za-z]$")
+_WEB_ADDRESS = re.compile(r"[\w.-]+\.[a-z]{2,6}")
+_INITIALS = re.compile(r"[A-Z&/\d]{1,4}(?: [A-Z&/\d-]{1,4})*")
+
+
+@lru_cache(maxsize=2048)
+def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
+    """By its words, and by their agreement with the `brands` of a domain."""
+    words = words_of(phrase)
+    if is_garble(phrase):
+        return score("organization", phrase, sentence=True)
+    if _LABELS.issuperset(words) and not is_the_domain(words, brands):
+        return score("organization", phrase, label=True)
+    text = " ".join(words)
+    lower = lower_case_words(phrase)
+    in_sentence = sentence_words(phrase)
+    is_company = has_legal_form(phrase)
+    is_office = bool(_PUBLIC_OFFICE.match(phrase)) or names_an_officeholder(_OFFICE_OF.sub("", phrase))
+    is_union = bool(_UNION_LOCAL.match(phrase))
+    is_university = len(text) > 3 and bool(_UNIVERSITY.search(text)) and not _PART_OF_A_UNIVERSITY.match(text)
+    is_university &= len(words) > 1 or not text.isascii()
+    is_domain = is_the_domain(words, brands)
+    repeats = not is_domain and repeats_brand(phrase, brands)
+    is_certain = is_company or is_office or is_union or is_university
+    is_plain = not is_certain and not is_domain
+    is_seat = bool(_SEAT.match(phrase))
+    is_field = _FIELD_WORDS.issuperset(words)
+    is_institution = (
+        not (is_certain or is_seat) and INSTITUTIONS.occurs_in(words) and (len(words) > 1 or text >= "\u3040")
+    )
+    is_business = not (is_certain or is_institution) and len(words) > 1 and BUSINESSES.occurs_in(words)
+    is_unnamed = is_plain and not is_institution
+    return score(
+        "organization",
+        phrase,
+        legal_form=is_company,
+        public_office=is_office and not is_company,
+        union_local=is_union and not is_company,
+        university=is_university and not is_company,
+        institution=is_institution,
+        business=is_business,
+        is_the_domain=is_domain,
+        repeats_the_domain=repeats,
+        coined_word=not is_certain and any(map(_is_coined, words)),
+        other_script=not phrase.isascii() and not re.search("[A-Za-z]", phrase),
+        bare_initials=is_plain and brands and not repeats and _INITIALS.fullmatch(phrase),
+        two_topics=is_unnamed and ("and" in words or "&" in phrase) and is_ordinary(words[-1]),
+        ends_as_a_field=is_unnamed and not repeats and not is_field and not is_business and words[-1] in FIELDS_OF_WORK,
+        field_of_work=is_plain and is_field,
+        department=not (is_company or is_office or is_domain) and (is_seat or _is_department(words)),
+        a_persons_name=is_unnamed
+        and not is_business
+        and not repeats
+        and (is_given_and_surname(words) or text in GIVEN_NAMES),
+        lower_case=not is_domain and lower > (3 if is_certain else 2 if is_institution else 1 if repeats else 0),
+        long=sum(word not in JOINING_WORDS for word in words) > (4 if is_unnamed and not repeats else 8),
+        number=is_plain and _NUMBER.search(phrase),
+        web_address=_WEB_ADDRESS.fullmatch(phrase),
+        a_job=not is_domain and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),
+        building=not (is_company or is_office or is_domain)
+        and _BUILDINGS.occurs_in(words[-2:] if is_institution else words),
+        place=not is_certain and not is_domain and is_place(phrase),
+        sentence_word=is_plain and (in_sentence or words[0] in VERBS),
+        sentence=any(word.islower() for word in in_sentence) or (words[0] in VERBS and (lower > 0 or "on" in words)),
+    )
+
+
+def _is_coined(word: str) -> bool:
+    return len(word) > 1 and word.isalpha() and not (is_ordinary(word) or word in PLACES or names_a_body(word))
+
+
+def _is_department(words: tuple[str, ...]) -> bool:
+    """A named one is more than a part: Harbor School of Law."""
+    return DEPARTMENTS.occurs_in(words[:2]) or any(word in DEPARTMENTS for word in words) or words[-1] == "office"
+
+
+def is_the_domain(words: Sequence[str], brands: Sequence[str]) -> bool:
+    """By its whole name or its initials. One word in common, such as a town's, shows nothing."""
+    if not brands:
+        return False
+    label = max(brands, key=len)
+    named = [word for word in words if word not in LEGAL_FORMS]
+    main = [word for word in named if word not in JOINING_WORDS]
+    if not main or (label[0] not in [word[0] for word in words] and main[0] not in label):
+        return False
+    if len(main) > 1 and words[-1] in ("com", "org", "net"):
+        main = main[:-1]
+    for spelling in ("".join(words), "".join(named), "".join(main)):
+        is_distinct = len(spelling) > 3 and (len(main) > 1 or not (is_ordinary(spelling) or spelling in PLACES))
+        if spelling == label or (is_distinct and (label.startswith(spelling) or len(main) > 1) and spelling in label):
+            return True
+    if len(main) > 2 and label in ("".join(word[0] for word in main), "".join(word[0] for word in named)):
+        return True
+    proper = [word for word in main if word not in INSTITUTIONS and (word not in BUSINESSES or is_ordinary(label))]
+    return label == "".join(proper)
+
+
+def is_named_after(domain: str, organization: str) -> bool:
+    words = words_of(organization)
+    proper = words[2:] if words[1:2] == ("of",) and names_a_body(" ".join(words[:2])) else words  # City of Eastfold
+    return is_the_domain(words, brands_of(domain)) or is_the_domain(proper, brands_of(domain))
+
+
+def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
+    words = words_of(phrase)
+    if not words or not brands:
+        return False
+    joined = "".join(words)
+    initials = "".join(word[0] for word in words if word not in JOINING_WORDS and word not in LEGAL_FORMS)
+    first = words[0]
+    opens = len(first) > (2 if phrase[:3].isupper() else 3) and first not in FIELDS_OF_WORK and first not in PLACES
+    return any(
+        brand in words
+        or (len(brand) > 2 and brand == initials)
+        or (len(brand) > 4 and brand in joined)
+        or (opens and brand.startswith(first) and not names_a_body(first))
+        for brand in brands
+    )
+
+
+def is_government(email: str) -> bool:
+    return bool(_GOVERNMENT_DOMAIN.search(email))

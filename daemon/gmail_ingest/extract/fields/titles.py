@@ -1,0 +1,78 @@
+"""The cues that a phrase is a job title."""
+
+import re
+from functools import lru_cache
+
+from gmail_ingest.extract.fields.cues import Score, score
+from gmail_ingest.extract.fields.phrases import (
+    INSTITUTIONS,
+    JOBS,
+    has_legal_form,
+    is_garble,
+    lower_case_words,
+    names_a_body,
+    names_an_officeholder,
+    sentence_words,
+)
+from gmail_ingest.extract.lexicon.vocabulary import (
+    COMMON_GIVEN_NAMES,
+    FIELDS_OF_WORK,
+    JOINING_WORDS,
+    SURNAMES,
+    VERBS,
+    is_ordinary,
+)
+from gmail_ingest.extract.lexicon.words import read_entries, words_of
+
+_DESKS = frozenset(read_entries("desks"))
+_RANKS = frozenset(read_entries("ranks"))
+_END_OF_MAIN_PART = re.compile(r" (?:of|for|in|at|to|on|de|du|für|I+|IV|Emerit\w+)\b|\s?[,(/–&]| - ")
+_HONOUR = re.compile(
+    r"\b(?:IEEE|ACM|AAAS|Royal \w+)\b.*\b(?:Fellow|Member)|(?:Fellow|Member)\b.*\b(?:IEEE|ACM|AAAS|Royal)"
+)
+_ARTICLES = frozenset(["a", "an", "the"])
+
+
+@lru_cache(maxsize=2048)
+def score_title(phrase: str) -> Score:
+    """By its words alone."""
+    words = words_of(phrase)
+    has_job = JOBS.occurs_in(words)
+    is_desk = len(words) < 5 and " ".join(words[-2:]) in _DESKS and words[0] != "office"
+    has_rank = len(words) > 1 and words[0] in _RANKS and words[1] in FIELDS_OF_WORK
+    is_doer = len(words) > 1 and words[-2] in FIELDS_OF_WORK and _is_doer(words[-1])
+    if not (has_job or is_desk or has_rank or is_doer):
+        return score("title", phrase)
+    main = words_of(_END_OF_MAIN_PART.split(phrase, 1)[0]) or words
+    is_job = main[-1] in JOBS or " ".join(main[-2:]) in JOBS
+    is_named = len(words) == 2 and (
+        (words[0] in COMMON_GIVEN_NAMES and not is_ordinary(words[0]) and words[0] not in JOBS)
+        or (words[0] == "dean" and not is_ordinary(words[1]))
+    )
+    return score(
+        "title",
+        phrase,
+        is_a_job=is_job,
+        has_a_job=has_job and not is_job,
+        desk=is_desk and not has_job,
+        rank=has_rank and not has_job,
+        doer=is_doer and not has_job,
+        opens_with_verb=words[0] in VERBS,
+        honour=_HONOUR.search(phrase),
+        long=len(words) > 9 or lower_case_words(phrase) > 4,
+        a_persons_name=is_named,
+        ends_as_a_body=not is_job and INSTITUTIONS.occurs_in(words[-1:]) and JOINING_WORDS.isdisjoint(words),
+        is_a_body=has_legal_form(phrase)
+        or names_an_officeholder(phrase)
+        or words[:2] in (("office", "of"), ("head", "office"), ("executive", "office"))
+        or words[0] == "the",
+        sentence=is_garble(phrase) or sentence_words(phrase) or (len(words) > 2 and words[1] in _ARTICLES),
+    )
+
+
+def _is_doer(word: str) -> bool:
+    return word.endswith(("er", "or", "ist")) and not (is_ordinary(word) or word in SURNAMES or names_a_body(word))
+
+
+def is_title(phrase: str) -> bool:
+    return score_title(phrase).passes

@@ -1,0 +1,44 @@
+"""Mail under a legislator's name is that person's, whichever of the office's mailboxes sends it."""
+
+import re
+
+from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.lexicon.words import read_table, words_of
+
+# Each way to write an office, with the name that it has in "Office of …".
+_OFFICES = read_table("elected_offices")
+_SHORT_FORMS = {"Rep": "Representative", "Sen": "Senator", "Gov": "Governor", "Cllr": "Councillor"}
+_SHORT_FORM = re.compile(rf"\b({'|'.join(_SHORT_FORMS)})\b\.?")
+_OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?|(?:['’]s)? (?:Press )?Office$|['’]s (?:e-?)?Newsletter$", re.I)
+_CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Representative", "senate.gov": "Senator"}
+_DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: the state, the district and initials
+
+
+def read_legislator(shown: str, email: str) -> names.Name | None:
+    """The member whom a display name shows, with their office spelled out."""
+    name = names.read_name(_OFFICE_OF.sub("", shown))
+    if name is None or not names.could_be_person(name.full):
+        return None
+    office = _SHORT_FORM.sub(lambda short: _SHORT_FORMS[short[1]], name.office)
+    if words_of(office)[-1:] and words_of(office)[-1] in _OFFICES and not office.lower().startswith("former"):
+        return name._replace(office=office) if names.score_person(name.full).plus(honorific=True).passes else None
+    district = _DISTRICT_MAILBOX.match(email)
+    words = names.name_words(name.full)
+    if district and len(words) > 1 and district[1][1] == words[-1][0] and names.is_person(name.full):
+        return next((name._replace(office=office) for site, office in _CHAMBERS.items() if email.endswith(site)), None)
+    return None
+
+
+def legislator_facts(member: names.Name, shown: str, line: str, text: str) -> list[Claim]:
+    surname = re.escape(member.full.split()[-1])
+    wording = re.search(rf"[Oo]ffice of ((?:[A-Z][\w.'’-]* ){{1,6}}{surname})\b", f"{shown}\n{text[-20_000:]}")
+    holder = f"{_OFFICES[words_of(member.office)[-1]]} {member.full}"
+    if wording and (stated := names.read_name(wording[1])) and stated.office:
+        holder = wording[1]
+    strength = Strength.STRONG if names.is_full(member.full) else Strength.WEAK
+    return [
+        Claim(Field.NAME, member.full, line=line, strength=strength, rule="legislator"),
+        Claim(Field.TITLE, member.office, line=line, rule="legislator"),
+        Claim(Field.ORGANIZATION, f"Office of {holder}", line=line, rule="legislator"),
+    ]

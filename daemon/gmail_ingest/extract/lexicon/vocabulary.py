@@ -1,0 +1,41 @@
+"""What kind of word a folded word is."""
+
+from gmail_ingest.extract.lexicon.words import read_entries, read_generated
+
+COMMON_GIVEN_NAMES = frozenset(read_entries("given_names"))
+GIVEN_NAMES = COMMON_GIVEN_NAMES.union(read_generated("given_names"))
+SURNAMES = frozenset(read_generated("surnames"))
+JOINING_WORDS = frozenset(read_entries("joining_words"))
+FIELDS_OF_WORK = frozenset(read_entries("fields_of_work"))
+SENTENCE_WORDS = frozenset(read_entries("sentence_words"))
+VERBS = frozenset(read_entries("verbs"))
+
+_ORDINARY = FIELDS_OF_WORK.union(read_generated("ordinary_words"), JOINING_WORDS, SENTENCE_WORDS, VERBS)
+_ORDINARY_ENDINGS = (
+    "tion",
+    "sion",
+    "ment",
+    "ness",
+    "ship",
+    "ity",
+    "ical",
+    "ional",
+    "ative",
+    "ology",
+    "onomy",
+    "able",
+    "ating",
+    "izing",
+)
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether it is everyday English, as a coined brand or most names are not."""
+    stem = word.removesuffix("s")
+    return (
+        word in _ORDINARY
+        or stem in _ORDINARY
+        or (len(stem) > 6 and stem.endswith(_ORDINARY_ENDINGS))
+        or (len(word) > 6 and word.endswith("ing") and (word[:-3] in _ORDINARY or f"{word[:-3]}e" in _ORDINARY))
+        or (len(word) > 5 and word.endswith("ed") and (word[:-1] in _ORDINARY or word[:-2] in _ORDINARY))
+    )
