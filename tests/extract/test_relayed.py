@@ -67,7 +67,7 @@ def test_a_forwarded_newsletter_belongs_to_its_publisher():
             {"Auto_Submitted": "auto-replied"},
         ),
         (f"Please reach out to Dana Orr ({DANA}, 202-555-0199).", {"subject": "Automatic reply: Bill"}),
-        (f"I am no longer with Acme. My successor is:\n\nDana Orr\n{DANA}\n202-555-0199", {}),
+        (f"I am on leave until May. My deputy is:\n\nDana Orr\n{DANA}\n202-555-0199", {}),
         (f"Bitte wenden Sie sich an Frau Dana Orr, Tel. +1 202 555 0199, {DANA}.", {"subject": "Abwesenheitsnotiz"}),
     ],
 )

@@ -16,6 +16,7 @@ REPEATED = [
     *("<", "<div>", "<a ", '<a href="mailto:', '<p "', "<!--", "<style>", "<blockquote>", "<pre>", "<img ", "&#1", "&"),
     *("> ", ">\n", "-", "From: a\n", "To: a\n", "a [at] ", "a at a dot ", "=?a?q?", "=?utf-8?q?a?= ", '"', "\\", ";a="),
     *("dana@other.example ", "Tel 202-555-0143\n", "wrote:\n", "BEGIN:VCARD\n", "Copyright 1 ", "www.a.", "é", ","),
+    *("remove me, ", "I have left ", "Name: a\n", "contact a@b.example ", "a_at_"),
     "---------- Forwarded message ---------\nFrom: Dana <dana@other.example>\nSubject: Fwd: a\n\n",
 ]
 HEADERS = ("From", "Reply-To", "To", "Subject", "Content-Type", "List-Id", "Authentication-Results", "Received")

@@ -29,6 +29,12 @@ def registered_domain(host: str) -> str:
     return _suffixes().privatesuffix(host) or host
 
 
+def has_known_ending(host: str) -> bool:
+    """Whether its top-level domain exists, or is kept for examples."""
+    ending = host.rpartition(".")[2]
+    return ending in ("example", "test") or _suffixes().publicsuffix(ending, accept_unknown=False) is not None
+
+
 def is_provider(host: str) -> bool:
     """Anybody can have a mailbox there."""
     return any(name in _providers() for name in (host, registered_domain(host)))

@@ -1,32 +1,38 @@
 """A message to claims."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract.authors import describe_author, header_line, read_display
+from gmail_ingest.extract.body.automatic_replies import is_marked_automatic, read_departure, reads_as_automatic
+from gmail_ingest.extract.body.forms import form_facts
 from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
+from gmail_ingest.extract.body.opt_outs import read_opt_out
 from gmail_ingest.extract.body.quoting import divide, is_forward
+from gmail_ingest.extract.body.referrals import copied_contacts, is_called_own, offered_addresses, role_of
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.headers.authentication import is_authenticated
-from gmail_ingest.extract.headers.bounces import bounce_claims, is_bounce
+from gmail_ingest.extract.headers.bots import is_bot
+from gmail_ingest.extract.headers.bounces import bounce_claims, is_delivery_report
 from gmail_ingest.extract.headers.envelope import Author, Envelope
-from gmail_ingest.extract.headers.mailboxes import (
-    is_free_mail,
-    is_machine,
-    is_on_list_host,
-    is_role,
-)
+from gmail_ingest.extract.headers.mailboxes import is_free_mail, is_machine, is_on_list_host, is_role
+from gmail_ingest.extract.headers.passing_addresses import is_for_one_issue, lasting_address, publication_key
+from gmail_ingest.extract.headers.relays import FROM_HEADER, Authorship, find_author
 from gmail_ingest.extract.offers import add_mentions
 from gmail_ingest.extract.publishers import describe_publisher
 from gmail_ingest.mail.limits import MAX_CONTACTS
+from gmail_ingest.mail.mime.addresses import NamedAddress
 from gmail_ingest.mail.mime.reader import Mail
 
 _MAX_FORWARDS = 20
+_MAX_RECIPIENTS = 10  # of mail that the mailbox sent
 
 
 class Extraction(NamedTuple):
@@ -37,82 +43,126 @@ class Extraction(NamedTuple):
 class _Letter(NamedTuple):
     """One author's text: the message itself, or one that it forwards."""
 
-    author: Author
+    author: Authorship
     authority: Authority
     subject: str
     text: str
     is_forwarded: bool = False
 
 
-def extract(mail: Mail, source: Source, phone_region: str) -> Extraction:
-    if is_bounce(mail):
+class _Origin(NamedTuple):
+    """Why an address is a contact."""
+
+    rule: str
+    line: str
+
+
+def extract(mail: Mail, source: Source, phone_region: str, *, sent: bool = False) -> Extraction:
+    """`sent` says that the mailbox itself sent the message."""
+    if is_delivery_report(mail):
         return Extraction(bounce_claims(mail), None)
-    return _Extractor(mail, source, phone_region).run()
+    return _Extractor(mail, source, phone_region, sent).run()
 
 
 class _Extractor:
-    def __init__(self, mail: Mail, source: Source, region: str) -> None:
+    def __init__(self, mail: Mail, source: Source, region: str, sent: bool) -> None:
         self.mail = mail
         self.envelope = Envelope(mail)
         self.is_newsletter = source is Source.NEWSLETTER
+        self.is_sent = sent
         self.region = region
         self.cards: dict[str, ContactDraft] = {}
+        self.origins: dict[str, _Origin] = {}
         self.forwarded_to: set[str] = set()
         self.forwards = 0
         self.forwarded_publication = ""
 
     def run(self) -> Extraction:
         mail, envelope = self.mail, self.envelope
-        author = envelope.author()
-        is_verified = author.mailbox.email == mail.sender.email and is_authenticated(mail)
-        authority = Authority.AUTHENTICATED if is_verified else Authority.UNAUTHENTICATED
-        card = self._read(_Letter(author, authority, mail.subject, mail.unspelled_text))
-        if card:
+        author = find_author(mail, envelope, in_newsletter=self.is_newsletter)
+        if self.is_sent and not author.is_notice:  # A web site may send through the mailbox; all else is the team's.
+            author = Authorship(mail.sender, FROM_HEADER)
+        is_verified = is_authenticated(mail)
+        is_own_word = is_verified and not author.is_relayed
+        authority = Authority.AUTHENTICATED if is_own_word else Authority.UNAUTHENTICATED
+        text = author.form.message if author.form else mail.unspelled_text
+        card = self._read(_Letter(author, authority, mail.subject, text))
+        if card and not author.is_notice:
             card.add(read_organization_header(mail.headers.text("organization"), card.email), "Organization header")
         self._read_attached(mail)
         self._read_vcards(card)
+        if self.is_sent and not author.is_notice:
+            self._read_recipients()
+        if card and author.is_relayed and (author.is_notice or not is_verified):
+            # Anyone can write a Reply-To or fill in a form, so it must not outrank what the person says themselves.
+            card.authority = Authority.THIRD_PARTY
         publication = envelope.list_id or None
         if self.is_newsletter:
-            publication = publication or (card.email if card else mail.sender.email)
+            publisher = author.mailbox if author.mailbox.email else mail.sender
+            publication = publication or (card.email if card else publication_key(publisher))
             if self.forwarded_publication and is_forward(mail.subject) and not envelope.is_bulk:
                 # A colleague passed the newsletter on, and is not its publisher.
                 publication = self.forwarded_publication
                 self.cards.pop(identity_key(author.mailbox.email), None)
-        return Extraction({key: list(card.claims()) for key, card in self.cards.items()}, publication)
+        claims = {
+            key: list(self._claims(key, authority if draft is card else None)) for key, draft in self.cards.items()
+        }
+        return Extraction(claims, publication)
+
+    def _claims(self, key: str, authorship: Authority | None) -> Iterator[Claim]:
+        """An author's address keeps its rank where their details lose it: the message is still their own mail."""
+        for claim in self.cards[key].claims():
+            if claim.field is Field.EMAIL and authorship:
+                claim = claim._replace(authority=authorship)
+            yield claim if claim.rule else claim._replace(rule=self.origins[key].rule)
 
     def _is_wanted(self, email: str) -> bool:
         key = untagged_key(email)
         if key in self.envelope.bystanders or key in self.forwarded_to:
             return False
-        return not is_machine(email) and not is_on_list_host(email)
+        return _may_be_a_contact(email)
 
-    def _offered(self, email: str, place: str, line: str) -> ContactDraft:
+    def _offered(self, email: str, place: str, line: str, rule: str = "address_in_text") -> ContactDraft:
         """The card of someone whom the message names."""
-        card = self.cards.setdefault(
-            identity_key(email), ContactDraft(email, Authority.THIRD_PARTY, place, line, Strength.FAIR)
-        )
+        key = identity_key(email)
+        self.origins.setdefault(key, _Origin(rule, line))
+        card = self.cards.setdefault(key, ContactDraft(email, Authority.THIRD_PARTY, place, line, Strength.FAIR))
         if len(self.cards) > MAX_CONTACTS:
             raise too_many_contacts()
         return card
 
+    def _offer_mailbox(self, mailbox: NamedAddress, place: str, rule: str, line: str = "") -> ContactDraft:
+        card = self._offered(mailbox.email, place, line or header_line(mailbox), rule)
+        if card.authority is Authority.THIRD_PARTY:
+            display = read_display(mailbox, in_newsletter=rule == "newsletter_reply_to")
+            card.is_person = display.is_person
+            card.add(display.facts, place)
+        return card
+
     def _read(self, letter: _Letter) -> ContactDraft | None:
         """Adds the contacts of one letter, and returns its author's."""
-        mailbox, place = letter.author
+        mailbox, place, _, form = letter.author
         lines, forward, has_list_footer = divide(letter.text, letter.subject)
         author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
-        signature_start = describe_author(author, letter.author, lines, self.region, in_newsletter=self.is_newsletter)
+        if form:
+            author.add(form_facts(form, self.region), place)
+        written = [] if letter.author.is_notice and not form else lines  # The service wrote the rest.
+        signature_start = describe_author(
+            author, Author(mailbox, place), written, self.region, in_newsletter=self.is_newsletter
+        )
         is_contact = self._admit(author, letter)
         if forward and self.forwards < _MAX_FORWARDS:
             self.forwarded_to |= {untagged_key(email) for email in forward.recipients - {forward.author.email}}
-            self._read_forwarded(Author(forward.author, "forwarded message"), forward.subject, forward.text, "")
+            self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
+        known = set(self.cards)
         if self.is_newsletter:
             text = letter.text if forward is None else "\n".join(lines)
             is_guest = author.is_person and (has_list_footer or is_free_mail(author.email))
-            self._read_newsletter(author, text, with_reply_to=place == "From header", owns_footer=not is_guest)
-        elif not letter.is_forwarded and self.envelope.is_auto_reply():
-            self._read_mentions("\n".join(lines[: signature_start or None]), author, "auto-reply", headed=False)
+            with_reply_to = not letter.is_forwarded and not letter.author.is_relayed
+            self._read_newsletter(author, text, with_reply_to=with_reply_to, owns_footer=not is_guest)
         elif not letter.is_forwarded:
-            self._read_mentions("\n".join(lines), author, "contact block", headed=True)
+            self._read_personal(author, mailbox, written, written[: signature_start or None])
+        self._name_second_addresses(author, [key for key in self.cards if key not in known])
         return author if is_contact else None
 
     def _admit(self, author: ContactDraft, letter: _Letter) -> bool:
@@ -121,40 +171,107 @@ class _Extractor:
             is_contact = self._is_wanted(author.email) and key not in self.cards
         else:
             is_contact = not is_machine(author.email) and untagged_key(author.email) not in self.envelope.delivered_to
-        if is_contact:
+        mailbox = letter.author.mailbox
+        if is_contact := is_contact and not is_bot(mailbox) and not (self.is_newsletter and is_for_one_issue(mailbox)):
             self.cards[key] = author
+            self.origins[key] = _Origin(letter.author.rule, "")
         return is_contact
 
-    def _read_forwarded(self, author: Author, subject: str, text: str, list_id: str) -> None:
+    def _read_forwarded(self, mailbox: NamedAddress, place: str, subject: str, text: str, list_id: str) -> None:
         self.forwards += 1
-        if author.mailbox.email not in ("", self.mail.sender.email):
-            self.forwarded_publication = list_id or author.mailbox.email
+        if mailbox.email not in ("", self.mail.sender.email):
+            self.forwarded_publication = list_id or publication_key(mailbox)
+        author = Authorship(mailbox._replace(email=lasting_address(mailbox.email)), place, "forwarded_author")
         self._read(_Letter(author, Authority.UNAUTHENTICATED, subject, text, is_forwarded=True))
 
     def _read_attached(self, mail: Mail) -> None:
         for attached in mail.attached:
-            if self.forwards < _MAX_FORWARDS and not is_bounce(attached):
+            if self.forwards < _MAX_FORWARDS and not is_delivery_report(attached):
                 envelope = Envelope(attached)
-                author = Author(envelope.author().mailbox, "attached message")
+                author = find_author(attached, envelope, in_newsletter=self.is_newsletter)
                 self.forwarded_to |= envelope.bystanders - {untagged_key(author.mailbox.email)}
-                self._read_forwarded(author, attached.subject, attached.unspelled_text, envelope.list_id)
+                text = author.form.message if author.form else attached.unspelled_text
+                self._read_forwarded(author.mailbox, "attached message", attached.subject, text, envelope.list_id)
                 self._read_attached(attached)
 
     def _read_newsletter(self, publisher: ContactDraft, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
         known = set(self.cards)
         for mailbox in self.envelope.reply_to if with_reply_to else ():
             if self._is_wanted(mailbox.email) and identity_key(mailbox.email) not in self.cards:
-                card = self._offered(mailbox.email, "Reply-To header", header_line(mailbox))
-                display = read_display(mailbox, in_newsletter=True)
-                card.is_person = display.is_person
-                card.add(display.facts, "Reply-To header")
+                self._offer_mailbox(mailbox, "Reply-To header", "newsletter_reply_to")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
         others = [card for key, card in self.cards.items() if key not in known]
         describe_publisher(publisher, others, self.mail.subject, text, taken, self.region, owns_footer=owns_footer)
 
+    def _read_personal(
+        self, author: ContactDraft, mailbox: NamedAddress, lines: Sequence[str], said: Sequence[str]
+    ) -> None:
+        """`said` are the lines above the signature."""
+        mail, envelope = self.mail, self.envelope
+        is_automatic = is_marked_automatic(mail.headers, mail.subject)
+        if is_automatic or (not envelope.is_bulk and reads_as_automatic(lines, mailbox)):
+            self._read_mentions("\n".join(said), author, "auto-reply", headed=False)
+            author.add(filter(None, [read_departure(lines, mailbox)]), "auto-reply")
+        else:
+            self._read_mentions("\n".join(lines), author, "contact block", headed=True)
+            self._read_referrals(author, said)
+        self._read_copied(author, said)
+        if not self.is_sent and (envelope.is_discussion or "list-unsubscribe" not in mail.headers):
+            subject = "" if is_automatic else mail.subject
+            author.add(filter(None, [read_opt_out(said, subject, to_a_list=envelope.is_discussion)]), "request")
+
     def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:
         mentions = find_mentions(text, self._is_wanted, self.region, author.email, headed=headed)
         return add_mentions(mentions, author, self._offered, place, in_newsletter=self.is_newsletter)
+
+    def _read_referrals(self, author: ContactDraft, lines: Sequence[str]) -> None:
+        if not (offered := set(filter(self._is_wanted, offered_addresses(lines)))):
+            return
+        mentions = find_mentions("\n".join(lines), offered.__contains__, self.region, author.email, headed=False)
+        named = [mention for mention in mentions if value_of(mention.facts, Field.NAME)]
+        for mention in named:
+            mention.facts.extend(role_of(value_of(mention.facts, Field.NAME), mention.line))
+        add_mentions(named, author, partial(self._offered, rule="referral"), "referral", in_newsletter=False)
+
+    def _read_copied(self, author: ContactDraft, lines: Sequence[str]) -> None:
+        if not (copied := [box for box in self.mail.mailboxes("cc") if self._may_be_addressed(box)]):
+            return
+        others = [author.value(Field.NAME), *(box.name for box in self.mail.mailboxes("to"))]
+        for mailbox, line, facts in copied_contacts(lines, copied, others):
+            card = self._offer_mailbox(mailbox, "Cc header", "offered_in_cc", line)
+            if card.authority is Authority.THIRD_PARTY and card.is_person:
+                card.add(facts, "referral")
+
+    def _read_recipients(self) -> None:
+        own = {untagged_key(box.email) for box in self.envelope.reply_to}
+        recipients = {
+            identity_key(mailbox.email): mailbox
+            for box in self.mail.mailboxes("to")
+            if self._may_be_addressed(mailbox := box._replace(email=lasting_address(box.email)))
+            if untagged_key(box.email) not in own
+        }
+        for mailbox in list(recipients.values())[:_MAX_RECIPIENTS]:
+            self._offer_mailbox(mailbox, "To header", "recipient_of_sent_mail")
+
+    def _may_be_addressed(self, mailbox: NamedAddress) -> bool:
+        """Whether a recipient can be a contact at all."""
+        key = untagged_key(mailbox.email)
+        if key in self.envelope.readers or key in self.envelope.list_addresses:
+            return False
+        return key != untagged_key(self.mail.sender.email) and _may_be_a_contact(mailbox.email) and not is_bot(mailbox)
+
+    def _name_second_addresses(self, author: ContactDraft, keys: Sequence[str]) -> None:
+        name = author.value(Field.NAME) if author.is_person else ""
+        for key in keys if name else ():
+            card, (rule, line) = self.cards[key], self.origins[key]
+            if card.value(Field.NAME) or is_role(card.email):
+                continue
+            is_same = card.email.partition("@")[0] == author.email.partition("@")[0] or names.owns(card.email, name)
+            is_for_replies = rule == "newsletter_reply_to" and names.spells(card.email, name)
+            if is_same or is_for_replies or is_called_own(card.email, line):
+                card.is_person = True
+                claim = Claim(Field.NAME, name, line=line, strength=Strength.FAIR, rule="second_address")
+                card.add([claim], "author's other address")
 
     def _read_vcards(self, author: ContactDraft | None) -> None:
         for part in self.mail.parts("text/vcard"):
@@ -166,6 +283,10 @@ class _Extractor:
                 ):
                     author.add(facts, "vCard")
                 elif email := next(filter(self._is_wanted, emails), None):
-                    card = self._offered(email, "vCard", f"EMAIL:{email}")
+                    card = self._offered(email, "vCard", f"EMAIL:{email}", "vcard")
                     card.is_person = not is_role(email)
                     card.add(facts, "vCard")
+
+
+def _may_be_a_contact(email: str) -> bool:
+    return not is_machine(email) and not is_on_list_host(email) and lasting_address(email) == email

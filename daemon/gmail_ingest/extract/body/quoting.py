@@ -8,18 +8,20 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 
 _WORDS = {key: "|".join(words) for key, words in read_toml("quote_headers").items()}
 _FROM, _SUBJECT, _TO, _OTHER = (_WORDS[key] for key in ("from", "subject", "to", "other"))
+_OTHER += f"|{_WORDS['sent']}"
 _COLON = r"\*? ?[:：]"
 _ANY_HEADER = rf"[ \t*]{{0,40}}+(?:{_SUBJECT}|{_TO}|{_OTHER}){_COLON}"
 _DATE = r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d"
 _HISTORY = re.compile(
     r"\n[ \t*]{0,40}+(?=[-_=‐OF]|[^\n:：]{0,45}+[:：])"  # This much lets the search skip most lines.
     rf"(?:[-_=‐]{{0,40}}+ ?(?i:(?P<forward>{_WORDS['forward']})|{_WORDS['reply']})(?:[ :]*+[-_=‐\n]|(?<=by) )"
-    rf"|(?:{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?{_ANY_HEADER}|[^\n]{{0,120}}{_DATE})"
+    rf"|(?P<from>{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?{_ANY_HEADER}|[^\n]{{0,120}}{_DATE})"
     r"|(?P<notes>To:[ \t](?=(?:[^\n]{0,400}+\n){1,12}?[ \t]{0,40}+(?:cc|Subject):)))"
 )
 _ATTRIBUTION = re.compile(rf"(?:{_WORDS['wrote']}) ?[:：]$")
 _FORWARD_SUBJECT = re.compile(rf"\W*(?:\[[^\]]*\]\s*)*(?:{_WORDS['forward_subject']})\s?[:：]", re.IGNORECASE)
 _HEADER = re.compile(rf"[ \t*]*(?:(?P<sender>{_FROM})|(?P<subject>{_SUBJECT})|(?P<to>{_TO})|{_OTHER}){_COLON}[*| \t]*")
+_ONLY_IN_MAIL = re.compile(rf"\n[ \t*]{{0,40}}+(?:{_SUBJECT}|{_WORDS['sent']}|[Cc][Cc]){_COLON}")
 _NOTES_DATE = re.compile(_DATE)
 _LIST_WORDS = "mailing list|[Uu]nsubscribe|sponsored by|To (?:contribute|post|submit)"
 _LIST_FOOTER = re.compile(
@@ -48,7 +50,7 @@ class Body(NamedTuple):
 
 def divide(text: str, subject: str) -> Body:
     text = f"\n{text}\n"
-    history = _HISTORY.search(text)
+    history = next((found for found in _HISTORY.finditer(text) if not _is_a_journey(text, found)), None)
     end = history.start() if history else len(text)
     if history and history["notes"]:
         end = _start_of_notes_header(text, end)
@@ -64,6 +66,15 @@ def divide(text: str, subject: str) -> Body:
         if (quoted := _HISTORY.search(inner, 0, 2000)) and not inner[: quoted.start()].strip():
             forward = _read_forward(inner.lstrip())
     return Body(lines, forward, footer is not None)
+
+
+def _is_a_journey(text: str, start: re.Match[str]) -> bool:
+    """As in "From: Chicago", "To: Portland". A quoted header has an address, a subject or a time of sending."""
+    if not start["from"]:
+        return False
+    block = "\n".join(text[start.end() : start.end() + 1500].split("\n", 9)[:9])
+    labelled = "\n".join(line for at, line in enumerate(block.split("\n")) if at < 2 or _HEADER.match(line))
+    return "@" not in labelled and not _ONLY_IN_MAIL.search(block) and not _NOTES_DATE.search(block.partition("\n")[0])
 
 
 def is_forward(subject: str) -> bool:

@@ -1,28 +1,19 @@
-"""What the headers say: who really wrote, who merely received, and which publication it is."""
+"""What the headers say of who merely received a message, where answers go, and which list it came through."""
 
 import re
 from functools import cached_property
 from typing import NamedTuple
 
 from gmail_ingest.contacts.identity import untagged_key
+from gmail_ingest.extract.body.quoting import is_forward
 from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
-from gmail_ingest.extract.fields.names import VIA, looks_personal
-from gmail_ingest.extract.headers.mailboxes import is_machine, is_on_list_host, is_on_platform, is_role, share_a_site
-from gmail_ingest.extract.lexicon.words import WordList, words_of
+from gmail_ingest.extract.fields.names import looks_personal
+from gmail_ingest.extract.headers.mailboxes import is_machine, is_on_list_host, is_role
+from gmail_ingest.extract.headers.passing_addresses import lasting_address
 from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 from gmail_ingest.mail.mime.reader import Mail
 
-_ABSENCE = WordList("absence_words")
-_RECIPIENT_HEADERS = (
-    "to",
-    "cc",
-    "bcc",
-    "resent-to",
-    "x-original-to",
-    "envelope-to",
-    "x-forwarded-to",
-    "x-forwarded-for",
-)
+_DELIVERY_HEADERS = ("resent-to", "x-original-to", "envelope-to", "x-forwarded-to", "x-forwarded-for", "bcc")
 _UNSUBSCRIBING = re.compile(r"o unsubscribe.{0,100}")
 _LIST_ID = re.compile(r"<([^<>]+)>")
 
@@ -33,6 +24,8 @@ class Author(NamedTuple):
 
 
 class Envelope:
+    """Its sets hold untagged keys."""
+
     def __init__(self, mail: Mail) -> None:
         self._mail = mail
         self._headers = mail.headers
@@ -46,13 +39,22 @@ class Envelope:
         return self._keys("delivered-to")
 
     @cached_property
+    def readers(self) -> set[str]:
+        """The addresses by which this copy came, and so the team's own."""
+        return self.delivered_to | self._keys(*_DELIVERY_HEADERS)
+
+    @cached_property
+    def recipients(self) -> set[str]:
+        return self.readers | self._keys("to", "cc")
+
+    @cached_property
+    def list_addresses(self) -> set[str]:
+        keys = self._keys("list-unsubscribe", "list-subscribe") | self._posting_addresses
+        return keys | {self.list_id.replace(".", "@", 1)} if self.list_id else keys
+
+    @cached_property
     def bystanders(self) -> set[str]:
-        """Recipients and the list's own addresses, as untagged keys."""
-        keys = self._keys(*_RECIPIENT_HEADERS, "list-unsubscribe", "list-subscribe")
-        keys |= self.delivered_to | self._posting_addresses
-        if self.list_id:
-            keys.add(self.list_id.replace(".", "@", 1))
-        return keys
+        return self.recipients | self.list_addresses
 
     @cached_property
     def list_id(self) -> str:
@@ -64,13 +66,22 @@ class Envelope:
     def is_bulk(self) -> bool:
         return any(name in self._headers for name in ("list-id", "list-unsubscribe", "list-post", "feedback-id"))
 
+    @property
+    def is_discussion(self) -> bool:
+        """It came through a list that its members write to."""
+        return bool(self._posting_addresses)
+
+    @property
+    def is_reply_or_forward(self) -> bool:
+        return self._mail.subject[:3].lower() in ("re:", "aw:") or is_forward(self._mail.subject)
+
     @cached_property
     def reply_to(self) -> list[NamedAddress]:
-        mailboxes = self._mail.mailboxes("reply-to")
+        mailboxes = [box._replace(email=lasting_address(box.email)) for box in self._mail.mailboxes("reply-to")]
         return [
             box
             for box in mailboxes
-            if not is_machine(box.email) and not self._is_list(box.email) and not self._takes_commands(box)
+            if not is_machine(box.email) and not self.is_list(box.email) and not self._takes_commands(box)
         ]
 
     def _takes_commands(self, box: NamedAddress) -> bool:
@@ -79,55 +90,10 @@ class Envelope:
             return False
         return any(box.email in line.lower() for line in _UNSUBSCRIBING.findall(self._mail.text))
 
-    def _is_list(self, email: str) -> bool:
+    def is_list(self, email: str) -> bool:
         key = untagged_key(email)
-        return key in self._posting_addresses or (is_on_list_host(email) and key in self._keys("to", "cc"))
+        return key in self._posting_addresses or (is_on_list_host(email) and key in self.recipients)
 
     @cached_property
     def _posting_addresses(self) -> set[str]:
         return self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
-
-    def _archived_name(self) -> str:
-        """Mail archives that strip the display name keep the whole of From in X-From."""
-        original = self._headers.text("x-from")[:200].partition("<")[0].strip()
-        return original.partition("(")[2].partition(")")[0] if "@" in original else original
-
-    def is_auto_reply(self) -> bool:
-        headers = self._headers
-        if headers.get("auto-submitted").lower().startswith("auto-replied") or "x-autoreply" in headers:
-            return True
-        if "x-autorespond" in headers or headers.raw("precedence").strip().lower() == b"auto_reply":
-            return True
-        if _ABSENCE.occurs_in(words_of(self._mail.subject[:60])[:3]):
-            return True
-        return not self.is_bulk and _ABSENCE.occurs_in(words_of(self._mail.text[:200]))
-
-    def author(self) -> Author:
-        """The From header, unless a list or a sending platform put its own address there."""
-        sender = self._mail.sender
-        if not sender.name or ("@" in sender.name and not VIA.search(sender.name)):
-            sender = sender._replace(name=self._archived_name())
-        is_via = bool(VIA.search(sender.name[:300]))
-        is_list = self._is_list(sender.email)
-        if not (is_list or is_machine(sender.email) or (is_via and self.reply_to)):
-            return Author(sender, "From header")
-        shown = VIA.sub("", sender.name[:300]).strip(" '\"")
-        for header in ("x-original-from", "x-original-sender"):
-            for original in self._mail.mailboxes(header)[:1]:
-                return Author(NamedAddress(original.email, original.name or shown), f"{header.title()} header")
-        for box in self.reply_to:
-            if untagged_key(box.email) not in self.delivered_to:
-                keeps_name = is_via or is_list or is_on_platform(sender.email) or share_a_site(sender.email, box.email)
-                name = box.name if box.name and "@" not in box.name else shown if keeps_name or self.is_bulk else ""
-                return Author(NamedAddress(box.email, name), "Reply-To header")
-        if is_via:
-            for box in self._mail.mailboxes("cc"):
-                if box.name == shown:
-                    return Author(box, "Cc header")
-        if is_on_platform(sender.email) and (
-            embedded := re.fullmatch(r"([\w.+-]+)=([\w-]+(?:\.[\w-]+)+)@.*", sender.email)
-        ):
-            return Author(NamedAddress(f"{embedded[1]}@{embedded[2]}", shown), "From header")
-        return Author(
-            NamedAddress("", shown) if is_list and (is_via or is_on_list_host(sender.email)) else sender, "From header"
-        )

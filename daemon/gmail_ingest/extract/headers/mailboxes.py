@@ -6,6 +6,7 @@ from functools import lru_cache
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.domains import (
     PUBLISHING_PLATFORMS,
+    has_known_ending,
     host_of,
     is_provider,
     organization_domain,
@@ -15,20 +16,27 @@ from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, 
 
 _ROLES = WordList("role_mailboxes")
 _MACHINES = WordList("machine_mailboxes")
+_MACHINES_OR_SURNAMES = WordList("machine_or_surname")
+BOT_WORDS = WordList("bot_words")
+_ALIAS_DOMAINS = frozenset(read_entries("alias_domains"))
 _MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
 _FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|pdf|txt|service|local|invalid|lan)$")
-_LOST_DOT = re.compile(r"\.[a-z]+(?:com|org|gov|edu)$")  # kim@mail.acmecom
 _LIST_COMMAND = re.compile(
-    r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|msprvs\w*)[+-].*\d"
+    r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|ra|msprvs\w*)[+-].*\d"
 )
 _MACHINE_HOST = re.compile(r"@(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.")
 _LIST_HOST = re.compile(r"@(?:lists?|listserv|mailman|groups)\.[^.]+\.")
 _DIGITS = re.compile(r"\d+")
 _PUBLIC_BODY = re.compile(r"\.(?:edu|gov|ac)(?:\.\w\w)?$")
 _TOKEN = re.compile(r"\d{7}.*\D\d|\d{12}|(?:\d[a-z]+){4}|(?=[a-f]*\d+[a-f]+\d)[0-9a-f]{10}|[^\W_]{36}|^[\d.-]{12,}$")
+_NUMBERED = re.compile(
+    r"(?:^|[._-])(?:issue|edition|ausgabe|newsletter|digest|mailing|ticket|incident|conversation|msg)s?[._-]?(?!20\d\d$)\d"
+    r"|^(?:issue|edition|case|request|order|message|id)[._-]\d"
+)
+_REPLY_ALIAS = re.compile(r"_at_.*[._].|^(?:ra|reply)\+")  # what a privacy relay makes of the sender's address
 _PLACEHOLDER = re.compile(
     r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
 )
@@ -49,17 +57,33 @@ def is_machine(email: str) -> bool:
     if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _MACHINE_HOST.search(email) or is_on_platform(email):
         return True
     local = email.rpartition("@")[0]
-    numbers = _DIGITS.findall(local)
-    is_token = _TOKEN.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
     is_platform_desk = registered_domain(host_of(email)) in PUBLISHING_PLATFORMS and local.endswith(
         ("help", "support", "privacy")
     )
-    if is_platform_desk or _LIST_COMMAND.search(local) or (is_token and not is_free_mail(email)):
+    if is_platform_desk or _LIST_COMMAND.search(local) or _REPLY_ALIAS.search(local) or has_token(email):
         return True
     words = _LETTERS.findall(local.partition("+")[0])
-    if len(words) == 2 and words[1] in ("root", "bot", "mailer", "null") and "." in local:
-        return False  # also surnames
-    return _MACHINES.occurs_in(words) or "".join(words) in _MACHINES
+    if _MACHINES.occurs_in(words) or "".join(words) in _MACHINES:
+        return True
+    if not _MACHINES_OR_SURNAMES.occurs_in(words):
+        return False
+    others = [word for word in words if word not in _MACHINES_OR_SURNAMES]
+    if not others or _ROLES.occurs_in(others) or BOT_WORDS.occurs_in(others):
+        return True
+    return "-" in local and "." not in local  # harbor-leave@
+
+
+def has_token(email: str) -> bool:
+    """It was made for one message, issue or ticket. People choose such names only at a mail provider."""
+    local = email.rpartition("@")[0]
+    if not (numbers := _DIGITS.findall(local)):
+        return len(local) > 35 and local.isalpha()
+    is_token = _TOKEN.search(local) or _NUMBERED.search(local) or (len(numbers) > 2 and sum(map(len, numbers)) > 7)
+    return bool(is_token) and not is_free_mail(email)
+
+
+def is_alias(email: str) -> bool:
+    return _is_within(host_of(email), _ALIAS_DOMAINS)
 
 
 def is_on_list_host(email: str) -> bool:
@@ -71,8 +95,8 @@ def is_free_mail(email: str) -> bool:
 
 
 def is_placeholder(email: str) -> bool:
-    """An example in running text, or a misprint."""
-    return bool(_PLACEHOLDER.match(email) or _LOST_DOT.search(email))
+    """An example in running text, or a misprint that ends in no top-level domain."""
+    return bool(_PLACEHOLDER.match(email)) or not has_known_ending(host_of(email))
 
 
 @lru_cache(maxsize=256)

@@ -42,7 +42,7 @@ def parse(job: Job, phone_region: str) -> Parsed:
             parsed.subject, parsed.date = mail.subject[:_HEADER_CHARACTERS] or None, mail.date
         return parsed
     try:
-        extraction = extract(mail, job.source, phone_region)
+        extraction = extract(mail, job.source, phone_region, sent=job.sent)
     except Exception as error:
         parsed.problem = _as_problem(error)
         with suppress(Exception):

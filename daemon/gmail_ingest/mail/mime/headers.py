@@ -34,6 +34,9 @@ class Headers:
     def __contains__(self, name: str) -> bool:
         return name.encode() in self._values
 
+    def names_with(self, piece: str) -> list[str]:
+        return [name.decode() for name in self._values if piece.encode() in name]
+
     def raw(self, name: str) -> bytes:
         """The topmost header of this lower-case name, untouched."""
         return self._values.get(name.encode(), (b"",))[0]

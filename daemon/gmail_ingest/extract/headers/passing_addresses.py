@@ -1,0 +1,48 @@
+"""Addresses that are made for one ticket or one issue, and what lasts of them."""
+
+import re
+
+from gmail_ingest.contacts.domains import host_of, registered_domain
+from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.headers.mailboxes import has_token, is_free_mail, is_role
+from gmail_ingest.extract.lexicon.words import words_of
+from gmail_ingest.mail.mime.addresses import NamedAddress
+
+_TAGGED = re.compile(r"([^+@]+)\+([^@]*\d[^@]*)(@.+)")
+_SERIAL = re.compile(r"\d{3}(?<!19\d)(?<!20\d)|\d{5}|^(?:id|ticket|case|issue|conv|req|msg)|\d[a-z]+\d")
+_PIECE_END = re.compile(r"[._#+-]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_RANDOM = re.compile(r"\d[a-z]+\d")
+_NUMBERED_FOR_GOOD = frozenset({"district", "ward", "local", "precinct", "region", "chapter", "troop", "post", "team"})
+_MAX_NAME_WORDS = 8
+
+
+def lasting_address(email: str) -> str:
+    """support+id48213@ is support@. A person's own tag, as in kim+lists2@, stays."""
+    if "+" not in email or not (tagged := _TAGGED.fullmatch(email)) or is_free_mail(email):
+        return email
+    bare = tagged[1] + tagged[3]
+    if tagged[1] in ("reply", "r", "ra"):
+        return email  # Without its tag it leads nowhere.
+    return bare if is_role(bare) or _SERIAL.search(tagged[2]) else email
+
+
+def is_for_one_issue(sender: NamedAddress) -> bool:
+    """Of a newsletter's sender: harbor-42@ or news.x7k2p@, but not lee.42@ of Kim Lee, nor ward-3@."""
+    email = lasting_address(sender.email)
+    pieces = _PIECE_END.split(email.rpartition("@")[0])
+    numbers = [piece for piece in pieces if piece.isdigit()]
+    is_counted = len(pieces) > 1 and (len(numbers) > 1 or any(not _YEAR.fullmatch(number) for number in numbers))
+    if not (is_counted or any(len(piece) > 4 and _RANDOM.search(piece) for piece in pieces)) or is_free_mail(email):
+        return False
+    is_personal = names.is_person(sender.name) and names.spells(email, sender.name)
+    return not is_personal and _NUMBERED_FOR_GOOD.isdisjoint(pieces)
+
+
+def publication_key(sender: NamedAddress) -> str:
+    """For a publisher with no address that is a contact. Where that changes with each issue, its name at its domain."""
+    email = lasting_address(sender.email)
+    if not (has_token(email) or is_for_one_issue(sender)):
+        return email
+    words = [word for word in words_of(sender.name[:200]) if not word.isdigit()] if "@" not in sender.name else []
+    return ".".join(filter(None, ["-".join(words[:_MAX_NAME_WORDS]), registered_domain(host_of(email))]))
