@@ -14,7 +14,7 @@ from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.body.opt_outs import read_opt_out
 from gmail_ingest.extract.body.quoting import divide, is_forward
-from gmail_ingest.extract.body.referrals import copied_contacts, is_called_own, offered_addresses, role_of
+from gmail_ingest.extract.body.referrals import copied_contacts, is_called_own, offered_addresses, with_name_and_role
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
@@ -218,7 +218,9 @@ class _Extractor:
         self._read_copied(author, said)
         if not self.is_sent and (envelope.is_discussion or "list-unsubscribe" not in mail.headers):
             subject = "" if is_automatic else mail.subject
-            author.add(filter(None, [read_opt_out(said, subject, to_a_list=envelope.is_discussion)]), "request")
+            author.add(
+                filter(None, [read_opt_out(said, subject, author.email, to_a_list=envelope.is_discussion)]), "request"
+            )
 
     def _read_mentions(self, text: str, author: ContactDraft, place: str, *, headed: bool) -> set[str]:
         mentions = find_mentions(text, self._is_wanted, self.region, author.email, headed=headed)
@@ -228,10 +230,11 @@ class _Extractor:
         if not (offered := set(filter(self._is_wanted, offered_addresses(lines)))):
             return
         mentions = find_mentions("\n".join(lines), offered.__contains__, self.region, author.email, headed=False)
-        named = [mention for mention in mentions if value_of(mention.facts, Field.NAME)]
-        for mention in named:
-            mention.facts.extend(role_of(value_of(mention.facts, Field.NAME), mention.line))
+        named = [mention for mention in map(with_name_and_role, mentions) if value_of(mention.facts, Field.NAME)]
         add_mentions(named, author, partial(self._offered, rule="referral"), "referral", in_newsletter=False)
+        for email in filter(is_role, offered):
+            if (card := self.cards.get(identity_key(email))) and card is not author:
+                card.is_person = False  # press@ stays shared, whoever reads it today.
 
     def _read_copied(self, author: ContactDraft, lines: Sequence[str]) -> None:
         if not (copied := [box for box in self.mail.mailboxes("cc") if self._may_be_addressed(box)]):

@@ -24,9 +24,18 @@ _ANONYMOUS = frozenset(
     {"employee", "person", "recipient", "reach", "contact", "contacted", "mitarbeiter", "mitarbeiterin"}
 )
 _PLAINLY_GONE = re.compile(
-    r"(?:no longer|nicht (?:mehr|langer)|\bne \w+ plus|ya no|\bleft|retired|quitte)((?: (?!and|und|et|y )[^\s,;]+){1,7})"
+    r"(?:no longer|nicht (?:mehr|langer)|\bne \w+ plus|ya no|\bleft|retired|quitte)"
+    r"((?: (?!and|und|et|y )[^\s,;]+){1,7})"
 )
-_THIS_EMPLOYER = re.compile(r"\b(?:here|company|firm|organi[sz]ation|unternehmen|societe|entreprise|empresa)\b")
+_THIS_EMPLOYER = re.compile(rf"\b{_WORDS['employer']}\b")
+_FOR_A_WHILE = re.compile(rf"\b{_WORDS['for_a_while']}\b")
+_NEEDS_EMPLOYER = re.compile(r"\b(?:left|departed|quitte|dejado|at|with|for|a|au|en|con|para)$")
+_OBJECT = re.compile(
+    r" (?!(?:on|in|as|last|effective) )"
+    r"(?:(?:the|this|my|our|la|le|el|mon|mi|est[ae]) |l')*(\w+)('s)?"
+)
+_CAPITALISED = re.compile(r"\b[A-ZÀ-Þ\d]\w*")
+_BEFORE_NAME = re.compile(r"mrs?|ms|dr|prof|frau|herr|m|mme|madame|monsieur|sra?|unfortunately|sadly|note|hello|hi")
 _CHARACTERS_READ = 1200
 
 
@@ -43,7 +52,7 @@ def reads_as_automatic(lines: Sequence[str], author: NamedAddress) -> bool:
     for sentence in sentences_of(lines, 300):
         if _ABSENCE.match(folded := fold(sentence)):
             return True
-        if _leaves_this_employer(folded, author) and _tells_of_departure(folded, author):
+        if _leaves_this_employer(folded, author) and _tells_of_departure(sentence, author):
             return True
         if not _COURTESY.fullmatch(folded):
             break
@@ -57,7 +66,7 @@ def read_departure(lines: Sequence[str], author: NamedAddress) -> Claim | None:
     sentences = list(sentences_of(lines, _CHARACTERS_READ))
     if _RETURNING.search(fold(" ".join(sentences))):
         return None
-    found = next((sentence for sentence in sentences if _tells_of_departure(fold(sentence), author)), None)
+    found = next((sentence for sentence in sentences if _tells_of_departure(sentence, author)), None)
     return Claim(Field.LEFT, "yes", line=found, rule="departure") if found else None
 
 
@@ -70,12 +79,27 @@ def _leaves_this_employer(sentence: str, author: NamedAddress) -> bool:
 
 
 def _tells_of_departure(sentence: str, author: NamedAddress) -> bool:
-    found = _DEPARTURE.search(sentence)
-    if not found and (found := _DEPARTURE_OF.search(sentence)):
-        owner = {*folded_words(author.name), *local_words(author.email), *_ANONYMOUS}
-        name = folded_words(found[1])[-1:]
-        if owner.isdisjoint(name) and not any(
-            len(word) > 3 and word in author.email.partition("@")[0] for word in name
-        ):
-            return False
-    return found is not None and not _CONDITION.search(sentence, 0, found.start())
+    folded = fold(sentence)
+    capitalised = {word for written in _CAPITALISED.findall(sentence) for word in folded_words(written)}
+    found = _DEPARTURE.search(folded)
+    if not found and (found := _DEPARTURE_OF.search(folded)) and not _is_owner(found, capitalised, author):
+        return False
+    if not found or _CONDITION.search(folded, 0, found.start()) or _FOR_A_WHILE.search(folded):
+        return False
+    if not _NEEDS_EMPLOYER.search(found[0]) or not (left := _OBJECT.match(folded, found.end())):
+        return True
+    is_named = left[1] in capitalised and not left[2]  # not "Dana's number"
+    return is_named or bool(_THIS_EMPLOYER.match(left[1])) or left[1] in brands_of(host_of(author.email))
+
+
+def _is_owner(found: re.Match[str], capitalised: set[str], author: NamedAddress) -> bool:
+    """Whether the one who has left is the address's owner, and not a colleague of theirs."""
+    owner = {*folded_words(author.name), *local_words(author.email)}
+    *given, name = folded_words(found.string[: found.end(1)])[-2:] or [""]
+    if name in _ANONYMOUS:
+        return True
+    if author.name and any(
+        word in capitalised and word not in owner and not _BEFORE_NAME.fullmatch(word) for word in given
+    ):
+        return False
+    return name in owner or (len(name) > 3 and name in author.email.partition("@")[0])

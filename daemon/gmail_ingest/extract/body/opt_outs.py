@@ -3,21 +3,25 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.body.sentences import read_wordings, sentences_of
 
 _WORDS = read_wordings("opt_outs")
-_ALONE = re.compile(
-    rf"\W*(?:(?:please|bitte)\W+)?{_WORDS['alone']}(?:\W+(?:please|bitte|svp|por favor|thanks))?[\s.!]*"
-)
+_GREETING = r"(?:hi|hello|hey|dear|hallo|bonjour|hola)(?: \w+)?"
+_PLEASE = r"(?:please|pls|bitte|svp|por favor)"
+_ALONE = re.compile(rf"\W*(?:{_GREETING}, )?(?:{_PLEASE}\W+)?{_WORDS['alone']}(?:\W+(?:{_PLEASE}|thanks))?[\s.!]*")
+_FRAME = re.compile(rf"(?:{_GREETING}|thanks?(?: you)?|danke|merci|gracias|sent from my .*|get outlook for .*|-+)\W*")
+_OCCASION = re.compile(rf"\b{_WORDS['occasion']}\b")
 _DOUBT = re.compile(rf'\b{_WORDS["doubt"]}\b|["“”«»„]|https?:')
 # Every request has one of these, and most mail has none.
 _CUE = re.compile(
     r"list|subscri|\bopt|\bstop|quit|cease|\bno (?:more|further|longer)"
     r"|(?:n'?t|not|never) (?:ever|e-?mail|mail|cont|wri|mess|send|w[ai])|remov|take|delet|drop"
-    r"|verteiler|newsletter|datenbank|keine|nicht (?:mehr|wieder)|\bmeld|\bplus\b|\bdes[ai]|arrete|cesse"
+    r"|lose my|(?:rather|prefer) not|verteiler|newsletter|datenbank|keine|nicht (?:mehr|wieder)|\bmeld|\bplus\b"
+    r"|\bdes[ai]|arrete|cesse"
     r"|fichier|\bbase|baja|boletin|\bno (?:me|quiero|deseo|vuelva)|\bdej"
 )
 _CLAUSE_END = re.compile(r" ?[,;] ?| [-–—]+ | (?:but|so|aber|mais|pero) ")
@@ -25,8 +29,7 @@ _CONJUNCTION = re.compile(r" (?:and|und|et|y) ")
 _YOURS = re.compile(r"\b(?:your|ihre[mnr]?|eure[mnr]?|votre|vos|sus?)\b")
 _POLITE = re.compile(r"\b(?:please|kindly|i|bitte|ich|merci|veuillez|je|favor|quiero|deseo)\b")
 _CHARACTERS_READ = 2000
-_OPENING_CHARACTERS = 200
-_SHORT_MESSAGE_WORDS = 12
+_LINES_READ = 100
 
 
 @cache
@@ -35,28 +38,36 @@ def _request() -> re.Pattern[str]:
     return re.compile(rf"[¿¡*\s]*(?:{_WORDS['lead']} ){{0,5}}{request}(?: {_WORDS['tail']}){{0,3}}[\s.!?*]*")
 
 
-def read_opt_out(lines: Sequence[str], subject: str, *, to_a_list: bool) -> Claim | None:
+def read_opt_out(lines: Sequence[str], subject: str, email: str, *, to_a_list: bool) -> Claim | None:
     """`lines` are the author's own, above the signature. On a mailing list, "this list" is not the reader's."""
-    first = next((line for line in lines if line), "")
-    if not to_a_list and sum(len(line.split()) for line in lines[:50]) <= _SHORT_MESSAGE_WORDS:
-        for line in (first, subject):
-            if _ALONE.fullmatch(fold(line[:100])) and not any("?" in line for line in lines[:50]):
-                return Claim(Field.OPTED_OUT, "yes", line=line, rule="opt_out_word")
-    if not _CUE.search(fold(" ".join([subject, *lines[:100]])[: _CHARACTERS_READ + len(subject)])):
+    lines = lines[:_LINES_READ]
+    if not to_a_list and (word := _single_word(lines, subject)):
+        return Claim(Field.OPTED_OUT, "yes", line=word, rule="opt_out_word")
+    whole = fold(" ".join([subject, *lines])[: _CHARACTERS_READ + len(subject)])
+    if not _CUE.search(whole):
         return None
-    position = -len(subject)
-    for sentence in (subject, *sentences_of(lines, _CHARACTERS_READ)):
-        folded = fold(sentence)
+    sentences = [subject, *sentences_of(lines, _CHARACTERS_READ)]
+    for at, sentence in enumerate(sentences):
+        folded = fold(sentence).replace(email, "own-address")
         # Further down, a bare "Remove me from this list" is the text of the sender's own unsubscribe link.
-        is_meant = (
-            (position < _OPENING_CHARACTERS and sentence[-1:] in ".!?")
-            or position <= len(first)
-            or _POLITE.search(folded)
-        )
-        position += len(sentence)
-        if is_meant and _asks(folded) and (not to_a_list or _YOURS.search(folded)):
+        is_meant = at <= 2 or (at <= 5 and sentence[-1:] in ".!?") or _POLITE.search(folded)
+        is_guest_list = "the list" in folded and _OCCASION.search(whole)
+        if is_meant and not is_guest_list and _asks(folded) and (not to_a_list or _YOURS.search(folded)):
             return Claim(Field.OPTED_OUT, "yes", line=sentence, rule="opt_out_request")
     return None
+
+
+def _single_word(lines: Sequence[str], subject: str) -> str:
+    """Such as "Unsubscribe", with nothing but a greeting and a name around it."""
+    said = list(islice((line for line in lines if line not in ("", ">") and _is_content(line)), 2))
+    if len(said) > 1:
+        return ""
+    return next((line for line in said or [subject] if _ALONE.fullmatch(fold(line[:100]))), "")
+
+
+def _is_content(line: str) -> bool:
+    folded = fold(line[:100])
+    return bool(_ALONE.fullmatch(folded)) or not (_FRAME.fullmatch(folded) or (line.istitle() and len(line) < 40))
 
 
 def _asks(sentence: str) -> bool:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold, folded_words
 from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.extract.body.mentions import Mention
 from gmail_ingest.extract.body.sentences import read_wordings, sentences_of
+from gmail_ingest.extract.cards import value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import is_title
 from gmail_ingest.extract.headers.mailboxes import is_role, local_words
@@ -33,6 +35,7 @@ _AFTER_NAME = re.compile(
 _ROLE = re.compile(rf"(?i)\b{_POSSESSIVE} (?:new )?((?:[\w-]++ ){{0,3}}[\w-]++),? $")
 _ROLE_AFTER = re.compile(rf"(?i)(?: \([^()]*\))?, {_POSSESSIVE} (?:new )?((?:[\w-]++ ){{0,3}}[\w-]++) ?(?:[,.(]|$)")
 _GREETING = re.compile(r"(?:hi|hey|hello|dear|thanks|thank you|hallo|liebe|lieber|bonjour|hola),? ")
+_NAME_BEFORE_ADDRESS = re.compile(r"\b([A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+),? (?:(?:at|on|via|unter|à|en) |[(<])?$")
 _TRAILER = re.compile(r"[\w-]+: [^:]*@\S+$")  # "Cc: Kim Lee <kim@acme.example>", in a patch or a pasted header
 _CHARACTERS_READ = 5000
 _MAX_COPIED = 30
@@ -91,7 +94,27 @@ def copied_contacts(lines: Sequence[str], copied: Sequence[NamedAddress], others
             yield referral
 
 
-def role_of(name: str, sentence: str) -> list[Claim]:
+def with_name_and_role(mention: Mention) -> Mention:
+    """Someone may be offered by name at a shared mailbox, whose address does not bear the name out."""
+    facts = [_without_verb(fact) if fact.field is Field.NAME else fact for fact in mention.facts]
+    beside = _NAME_BEFORE_ADDRESS.search(mention.line[: max(mention.line.lower().find(mention.email), 0)][-80:])
+    if not value_of(facts, Field.NAME) and beside and names.is_person(beside[1]):
+        facts.append(Claim(Field.NAME, beside[1], line=mention.line, strength=Strength.FAIR, rule="name_in_referral"))
+    name = value_of(facts, Field.NAME)
+    return mention._replace(
+        facts=[*facts, *_role_of(name, mention.line)] if name and not is_role(mention.email) else facts
+    )
+
+
+def _without_verb(name: Claim) -> Claim:
+    """A sentence's first word has a capital too: "Try Ana"."""
+    first, _, rest = name.value.partition(" ")
+    if not rest or not _TURN_TO.fullmatch(fold(first)) or names.is_person(name.value):
+        return name
+    return name._replace(value=rest, strength=name.strength if " " in rest else Strength.WEAK)
+
+
+def _role_of(name: str, sentence: str) -> list[Claim]:
     """The title in "our editor, Kim" or "Kim, our editor"."""
     before, found, after = sentence.partition(name)
     role = (_ROLE.search(before[-80:]) or _ROLE_AFTER.match(after)) if found else None
@@ -122,5 +145,5 @@ def _introduction(mailbox: NamedAddress, forms: Sequence[str], sentence: str) ->
         if _BEFORE_NAME.search(before) or (_AFTER_NAME.match(after) and not _GREETING.fullmatch(before)):
             strength = Strength.FAIR if " " in form else Strength.WEAK
             name = Claim(Field.NAME, form, line=sentence, strength=strength, rule="copied_name")
-            return Referral(mailbox, sentence, [name, *role_of(form, sentence)])
+            return Referral(mailbox, sentence, [name, *_role_of(form, sentence)])
     return None
