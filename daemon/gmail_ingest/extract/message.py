@@ -112,9 +112,9 @@ class _Extractor:
     def _claims(self, key: str, authorship: Authority | None) -> Iterator[Claim]:
         """An author's address keeps its rank where their details lose it: the message is still their own mail."""
         for claim in self.cards[key].claims():
-            if claim.field is Field.EMAIL and authorship:
-                claim = claim._replace(authority=authorship)
-            yield claim if claim.rule else claim._replace(rule=self.origins[key].rule)
+            if claim.field is Field.EMAIL:
+                claim = claim._replace(authority=authorship or claim.authority, rule=self.origins[key].rule)
+            yield claim
 
     def _is_wanted(self, email: str) -> bool:
         key = untagged_key(email)
@@ -269,9 +269,8 @@ class _Extractor:
             card, (rule, line) = self.cards[key], self.origins[key]
             if card.value(Field.NAME) or is_role(card.email):
                 continue
-            is_same = card.email.partition("@")[0] == author.email.partition("@")[0] or names.owns(card.email, name)
-            is_for_replies = rule == "newsletter_reply_to" and names.spells(card.email, name)
-            if is_same or is_for_replies or is_called_own(card.email, line):
+            is_alike = card.email.partition("@")[0] == author.email.partition("@")[0] or names.spells(card.email, name)
+            if (is_alike and rule == "newsletter_reply_to") or is_called_own(card.email, line):
                 card.is_person = True
                 claim = Claim(Field.NAME, name, line=line, strength=Strength.FAIR, rule="second_address")
                 card.add([claim], "author's other address")

@@ -81,7 +81,8 @@ class Import:
             tally.quarantined += (unreadable := sum(arrival.parsed.problem is not None for arrival in fresh))
             tally.processed += batch.known + len(batch.arrivals) - unreadable
             own |= {arrival.parsed.sender or "" for arrival in fresh if arrival.sent_from is not None}
-            cards = {identity_key(card["email"]): card for arrival in fresh for card in cards_in(arrival.parsed, own)}
+            found = (card for arrival in fresh for card in cards_in(arrival.parsed, own))
+            cards = {identity_key(card["email"]): card for card in sorted(found, key=lambda card: bool(card["name"]))}
             keys = [key for key in cards if key not in seen_keys]
             seen_keys.update(keys)
             if database:

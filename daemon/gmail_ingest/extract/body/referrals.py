@@ -10,7 +10,7 @@ from gmail_ingest.extract.body.mentions import Mention
 from gmail_ingest.extract.body.sentences import read_wordings, sentences_of
 from gmail_ingest.extract.cards import value_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import is_title
+from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import is_role, local_words
 from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 
