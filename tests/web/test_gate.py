@@ -106,7 +106,7 @@ async def test_errors_have_one_shape(client, monkeypatch):
     assert refusal(await client.post(CONTROL, content=b"pause")) == (400, "bad_request")
     for body in (None, {}, [], {"action": None}, {"delayMs": True}, {"delayMs": 300_001}, {"delay_ms": 500}):
         assert refusal(await client.post(CONTROL, json=body)) == (422, "invalid")
-    monkeypatch.setattr(dead_letters, "counts", lambda _: {}["words from mail"])
+    monkeypatch.setattr(dead_letters, "by_reason", lambda _: {}["words from mail"])
     response = await client.get("/api/dlq/reasons")
     assert refusal(response) == (500, "unexpected")
     assert "words from mail" not in response.text

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base import clock
 from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import (
     Command,
@@ -88,6 +89,9 @@ def list_(reason: str | None, as_json: bool) -> None:
 @settings_options
 def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
     """Read dead letters again. Those that Gmail never delivered go back in the daemon's queue."""
+    import structlog
+
+    from gmail_ingest.cli.progress import progress_bar
     from gmail_ingest.ingest.retry import Retried, retry_dead_letters
     from gmail_ingest.ingest.workers.pool import Parsers
     from gmail_ingest.store.messages import dead_letters
@@ -98,8 +102,13 @@ def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
     async def work(database: "Database") -> Retried:
         async with database.reading() as connection:
             chosen = await dead_letters.select(connection, ids, reason)
-        with Parsers(settings.phone_region) as parsers:
-            return await retry_dead_letters(database, parsers, chosen)
+        retried = Retried()
+        with Parsers(settings.phone_region) as parsers, progress_bar("Retrying", len(chosen)) as advance:
+            for message_id in chosen:
+                await retry_dead_letters(database, parsers, [message_id], retried)
+                advance(1)
+        structlog.get_logger().info("dead_letters_retried", **vars(retried))
+        return retried
 
     retried = with_database(settings, work)
     click.echo(
@@ -113,13 +122,23 @@ def retry(ids: tuple[int, ...], reason: str | None, everything: bool) -> None:
 @settings_options
 def discard(ids: tuple[int, ...], reason: str | None, everything: bool, yes: bool) -> None:
     """Drop dead letters for good: neither polling nor import takes them up again. The originals are untouched."""
+    import structlog
+
     from gmail_ingest.store.messages import dead_letters
 
     _require_selection(ids, reason, everything)
-    confirm("Discard these dead letters for good?", yes=yes, on_terminal_only=True)
+    settings = current_settings()
+
+    async def choose(database: "Database") -> list[int]:
+        async with database.reading() as connection:
+            return await dead_letters.select(connection, ids, reason)
 
     async def work(database: "Database") -> int:
         async with database.writing() as connection:
-            return await dead_letters.discard(connection, await dead_letters.select(connection, ids, reason))
+            discarded = await dead_letters.discard(connection, chosen, clock.now())
+        structlog.get_logger().info("dead_letters_discarded", discarded=discarded)
+        return discarded
 
-    click.echo(f"Discarded {counted(with_database(current_settings(), work), 'dead letter')}.")
+    if chosen := with_database(settings, choose):
+        confirm(f"Discard {counted(len(chosen), 'dead letter')} for good?", yes=yes, on_terminal_only=True)
+    click.echo(f"Discarded {counted(with_database(settings, work), 'dead letter')}.")

@@ -10,7 +10,9 @@ from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.workers.jobs import Job
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.store.messages import dead_letters
+from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.runs.runs import Outcome
 
 
 @dataclass
@@ -20,8 +22,11 @@ class Retried:
     queued: int = 0  # No bytes were stored, so the daemon fetches them again.
 
 
-async def retry_dead_letters(database: Database, parsers: Parsers, ids: Iterable[int]) -> Retried:
-    retried = Retried()
+async def retry_dead_letters(
+    database: Database, parsers: Parsers, ids: Iterable[int], retried: Retried | None = None
+) -> Retried:
+    """Counts in `retried` as it goes, for a caller that shows progress."""
+    retried = retried or Retried()
     for message_id in ids:
         async with database.reading() as connection:
             payload = await dead_letters.payload(connection, message_id)
@@ -36,10 +41,15 @@ async def retry_dead_letters(database: Database, parsers: Parsers, ids: Iterable
         for source in map(Source, payload.sources):
             (parsed,) = await parsers.parse([Job(payload.raw, source)])
             arrival = Arrival(payload.fingerprint, source, payload.raw, parsed, again=True)
-            (outcome,) = await store_arrivals(database, [arrival])
+            (outcome,) = await store_arrivals(database, [arrival], _note_if_mended)
             if outcome.problem:
                 retried.failed += 1
                 break
         else:
             retried.processed += 1
     return retried
+
+
+async def _note_if_mended(connection: Connection, outcome: Outcome) -> None:
+    if outcome.is_news and not outcome.problem:
+        await dead_letters.note_mended(connection, outcome.message_id, clock.now())

@@ -16,6 +16,7 @@ from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.web.retries import BackgroundRetry
 from gmail_ingest.web.sign_ins import SignIns
 
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ class Backend:
     watch: Watch
     sign_ins: SignIns
     exports_running: int = 0
+    retry: BackgroundRetry | None = None  # the console's last long one
 
     @property
     def polling(self) -> PollingState:

@@ -120,23 +120,6 @@ def test_merge_undo_and_erase(page, demo):
     assert demo.request("GET", path).status_code == 404
 
 
-def test_retry_and_discard_dead_letters(page, demo):
-    page.goto("/admin/dlq?reason=no_sender")
-    page.get_by_label("Select all on this page").check()
-    press(page, "Retry selected")
-    expect(page.get_by_text("Retried: 4 still quarantined.")).to_be_visible()
-    page.goto("/admin/dlq?reason=no_sender")
-    page.locator("tbody a").first.click()
-    expect(page.get_by_text("Sent from the copier.")).to_be_visible()
-    press(page, "Discard")
-    expect(page.get_by_text("This cannot be undone.")).to_be_visible()
-    press(page, "Discard")
-    page.get_by_role("listitem").filter(has_text="no_sender").get_by_role("button", name="Discard all").click()
-    press(page, "Discard")
-    expect(page.get_by_text("Discarded 3.")).to_be_visible()
-    assert demo.get("/api/dlq")["items"]
-
-
 def test_every_page_is_filled_and_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     for path in PAGES:

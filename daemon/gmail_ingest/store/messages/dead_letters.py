@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gmail_ingest.base.errors import Unknown
+from gmail_ingest.mail.problems import Reason
 from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -23,6 +24,12 @@ class DeadLetter:
     ingest_date: datetime
     last_attempt_at: datetime
     has_payload: bool
+
+
+class ReasonGroup(NamedTuple):
+    reason: Reason
+    letters: int
+    last_attempt_at: datetime
 
 
 class Payload(NamedTuple):
@@ -54,14 +61,25 @@ async def newest(
 async def get(connection: Connection, message_id: int) -> DeadLetter:
     row = await connection.fetchrow(f"{_SELECT} WHERE id = $1", message_id)
     if not row:
-        raise Unknown(f"There is no dead letter {message_id}; it may have been retried or discarded.")
+        raise Unknown(
+            f"There is no dead letter {message_id}; if it was retried or discarded, it is among the messages."
+        )
     return DeadLetter(*row)
 
 
-async def counts(connection: Connection) -> dict[str, int]:
-    """By reason code, the commonest first."""
-    rows = await connection.fetch("SELECT reason_code, count(*) FROM quarantine GROUP BY 1 ORDER BY 2 DESC, 1")
-    return {row[0]: row[1] for row in rows}
+async def by_reason(connection: Connection) -> list[ReasonGroup]:
+    """The commonest first."""
+    rows = await connection.fetch(
+        "SELECT reason_code, count(*), max(last_attempt_at) FROM quarantine GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
+    return [ReasonGroup(Reason(code), letters, last) for code, letters, last in rows]
+
+
+async def count_from_gmail(connection: Connection, ids: Sequence[int]) -> int:
+    count: int = await connection.fetchval(
+        "SELECT count(DISTINCT message_id) FROM ledger WHERE message_id = ANY($1)", ids
+    )
+    return count
 
 
 async def raw_part(connection: Connection, message_id: int, start: int, most: int) -> bytes:
@@ -72,20 +90,37 @@ async def raw_part(connection: Connection, message_id: int, start: int, most: in
     return part or b""
 
 
-async def select(connection: Connection, ids: Sequence[int], reason: str | None) -> list[int]:
-    """Those with these ids, if any are given, and with this reason, if one is."""
+async def matching(
+    connection: Connection, ids: Sequence[int], reason: str | None, until: datetime | None = None
+) -> list[int]:
+    """Those with these ids, with this reason, and last tried by this time, as far as each is given."""
     found: list[int] = await connection.fetchval(
         """
         SELECT ARRAY(
             SELECT message_id FROM quarantine
             WHERE (cardinality($1::bigint[]) = 0 OR message_id = ANY($1)) AND ($2::text IS NULL OR reason_code = $2)
+              AND ($3::timestamptz IS NULL OR last_attempt_at <= $3)
             ORDER BY 1
         )
         """,
-        *(ids, reason),
+        *(ids, reason, until),
     )
-    if missing := sorted(set(ids).difference(found)):
-        raise Unknown(f"There is no dead letter {missing[0]}; `gmail-ingest dlq list` shows those that there are.")
+    return found
+
+
+async def select(connection: Connection, ids: Sequence[int], reason: str | None) -> list[int]:
+    """Passes over a message that has left the queue, unless all have. An id of no message at all is a mistake."""
+    found = await matching(connection, ids, reason)
+    unknown = await connection.fetchval(
+        """
+        SELECT min(wanted) FROM unnest($1::bigint[]) AS wanted
+        WHERE $2 OR NOT (EXISTS (SELECT FROM messages WHERE id = wanted)
+                         OR EXISTS (SELECT FROM ledger WHERE dead_letter_id = wanted))
+        """,
+        *(ids, not found),
+    )
+    if unknown:
+        raise Unknown(f"There is no dead letter {unknown}; `gmail-ingest dlq list` shows those that there are.")
     return found
 
 
@@ -102,21 +137,39 @@ async def payload(connection: Connection, message_id: int) -> Payload | None:
 
 async def fetch_again(connection: Connection, message_id: int, now: datetime) -> bool:
     """Puts the message back in the daemon's queue. False if it never came from Gmail."""
+    await connection.execute("UPDATE ledger SET dead_letter_id = $1 WHERE message_id = $1", message_id)
     if not await ledger.fetch_again(connection, message_id, now):
         return False
     await connection.execute("DELETE FROM messages WHERE id = $1 AND size IS NULL", message_id)
     return True
 
 
-async def discard(connection: Connection, ids: Sequence[int]) -> int:
+async def former_id(connection: Connection, mailbox_id: int, gmail_id: str) -> int | None:
+    """The id that `fetch_again` took from this message, if no other has it."""
+    found: int | None = await connection.fetchval(
+        """
+        SELECT dead_letter_id FROM ledger WHERE gmail_id = $2 AND mailbox_id = $1 AND dead_letter_id IS NOT NULL
+          AND NOT EXISTS (SELECT FROM messages WHERE id = dead_letter_id)
+        """,
+        *(mailbox_id, gmail_id),
+    )
+    return found
+
+
+async def note_mended(connection: Connection, message_id: int, now: datetime) -> None:
+    await connection.execute("UPDATE messages SET state_changed_at = $2 WHERE id = $1", message_id, now)
+
+
+async def discard(connection: Connection, ids: Sequence[int], now: datetime) -> int:
     """A discarded message is never taken up again. A sender that could be read stays a contact."""
     rows = await connection.fetch(
         """
         WITH discarded AS (DELETE FROM quarantine WHERE message_id = ANY($1) RETURNING message_id),
         emptied AS (DELETE FROM message_texts WHERE message_id IN (SELECT message_id FROM discarded))
-        UPDATE messages SET state = 'discarded' WHERE id IN (SELECT message_id FROM discarded) RETURNING id
+        UPDATE messages SET state = 'discarded', state_changed_at = $2
+        WHERE id IN (SELECT message_id FROM discarded) RETURNING id
         """,
-        ids,
+        *(ids, now),
     )
     await ledger.follow_messages(connection, [row["id"] for row in rows])
     return len(rows)

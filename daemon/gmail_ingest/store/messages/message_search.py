@@ -1,27 +1,25 @@
-"""Finds messages, and tells what became of each."""
+"""Finds a message by its id or its contact, and tells what became of it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.base.errors import Unknown
 from gmail_ingest.base.folding import folded_words
-from gmail_ingest.store.postgres import searching
+from gmail_ingest.base.gmail_links import gmail_message_url
 from gmail_ingest.store.postgres.connection import Connection
 
 Position = tuple[datetime, int]
 
-_FARTHER = 4
 _GMAIL_ID = re.compile(r"[0-9a-z_-]{1,64}")
-_EARLIER = "($1::timestamptz IS NULL OR (received_at, id) < ($1, $2::bigint))"
 
 
 @dataclass(frozen=True)
 class Message:
-    id: int | None  # None for one that is waiting or was skipped: only its Gmail id is known.
+    id: int | None  # None for one that is waiting or was skipped, unless the other feed has stored it
     gmail_id: str | None
     state: Literal["processed", "quarantined", "discarded", "forgotten", "waiting", "skipped"]
     feeds: list[str]
@@ -33,6 +31,11 @@ class Message:
     imported: bool = False
     size: int | None = None
     stored_at: datetime | None = None
+    state_changed_at: datetime | None = None  # by a discard, a retry or forgetting
+    gmail_url: str | None = None
+    # Of one that is waiting or was skipped:
+    discovered_at: datetime | None = None
+    skip_reason: str | None = None
 
     @property
     def position(self) -> Position:
@@ -75,39 +78,6 @@ def message_words(*heading: str | None) -> str:
     return " ".join(set(folded_words(" ".join(filter(None, heading)))))
 
 
-async def newest(connection: Connection, search: str, before: Position | None, most: int) -> list[Message]:
-    """Each word of the search must begin a word of the subject, the sender or the publication."""
-    if exact := await _with_gmail_id(connection, search):
-        return exact
-    words = list(dict.fromkeys(folded_words(search)))[: searching.MOST_TERMS]
-    if search.strip() and not words:
-        return []
-    lexemes = [searching.lexeme(word, prefix=True) for word in words]
-    arguments = (*(before or (None, None)), most, searching.all_of(lexemes) or None)
-    nearby = f"""
-        SELECT id FROM (
-            SELECT id, received_at, words FROM messages WHERE {_EARLIER} ORDER BY received_at DESC, id DESC LIMIT $5
-        ) AS nearby
-        WHERE $4::text IS NULL OR words @@ $4::text::tsquery ORDER BY received_at DESC, id DESC LIMIT $3
-    """
-    rows = await connection.fetch(nearby, *arguments, searching.NEARBY_ROWS if lexemes else most)
-    if lexemes and most / _FARTHER <= len(rows) < most:  # At this rate, reading on beats thousands of look-ups.
-        rows = await connection.fetch(nearby, *arguments, 2 * _FARTHER * searching.NEARBY_ROWS)
-    if len(rows) < most and lexemes:
-        rows = await searching.fetch_by_index(
-            connection,
-            f"""
-            WITH found AS MATERIALIZED (
-                SELECT id, received_at FROM messages WHERE words @@ $5::text::tsquery
-                  AND coalesce(words @@ $4::text::tsquery AND {_EARLIER}, false)  -- which no index then serves
-            )
-            SELECT id FROM found ORDER BY received_at DESC, id DESC LIMIT $3
-            """,
-            *(*arguments, searching.all_of(await _telling(connection, lexemes))),
-        )
-    return await _with_ids(connection, [row["id"] for row in rows])
-
-
 async def of_contact(connection: Connection, contact_id: int, before: Position | None, most: int) -> list[Message]:
     rows = await connection.fetch(
         """
@@ -121,14 +91,16 @@ async def of_contact(connection: Connection, contact_id: int, before: Position |
         """,
         *(*(before or (None, None)), most, contact_id),
     )
-    return await _with_ids(connection, [row["message_id"] for row in rows])
+    return await with_ids(connection, [row["message_id"] for row in rows])
 
 
 async def get(connection: Connection, reference: str) -> Message:
     """By Gmail's id, or else by ours."""
-    found = await _with_gmail_id(connection, reference)
+    found = await with_gmail_id(connection, reference)
     if not found and reference.isascii() and reference.isdecimal() and len(reference) < 19:
-        found = await _with_ids(connection, [int(reference)])
+        found = await with_ids(connection, [int(reference)])
+        retried = "SELECT gmail_id FROM ledger WHERE dead_letter_id = $1"
+        found = found or await with_gmail_id(connection, await connection.fetchval(retried, int(reference)) or "")
     if not found:
         raise Unknown("No message has that id; search the messages by subject or sender.")
     return found[0]
@@ -137,11 +109,14 @@ async def get(connection: Connection, reference: str) -> Message:
 async def fates(connection: Connection, message: Message) -> list[LedgerRow]:
     rows = await connection.fetch(
         """
-        SELECT address, gmail_id, source_id, state, skip_reason, discovered_at, settled_at, failures, last_error
+        SELECT address, gmail_id, source_id, state, skip_reason, discovered_at,
+               CASE WHEN skip_reason IN ('discarded', 'forgotten') THEN $3::timestamptz
+                    WHEN state = 'processed' THEN greatest(settled_at, $3) ELSE settled_at END,
+               failures, last_error
         FROM ledger JOIN mailboxes ON mailboxes.id = mailbox_id
         WHERE message_id = $1 OR gmail_id = $2 ORDER BY address, gmail_id, source_id
         """,
-        *(message.id, message.gmail_id),
+        *(message.id, message.gmail_id, message.state_changed_at),
     )
     return [LedgerRow(*row) for row in rows]
 
@@ -164,43 +139,40 @@ async def mentions(connection: Connection, message_id: int) -> list[MentionedCon
     ]
 
 
-async def _telling(connection: Connection, lexemes: list[str]) -> list[str]:
-    """Looking a common prefix up, such as the "com" of an address, costs more than it rules out."""
-    if len(lexemes) == 1:
-        return lexemes
-    rows = await connection.fetch(
-        """
-        SELECT lexeme FROM unnest($1::text[]) AS lexeme,
-             (SELECT words FROM messages ORDER BY received_at DESC, id DESC LIMIT $2) AS sample
-        WHERE words @@ lexeme::tsquery GROUP BY lexeme HAVING count(*) >= $3 ORDER BY count(*)
-        """,
-        *(lexemes, searching.SAMPLE_ROWS, searching.COMMON_IN_SAMPLE),
-    )
-    common = [row["lexeme"] for row in rows]
-    return [lexeme for lexeme in lexemes if lexeme not in common] or common[:3]
-
-
-async def _with_gmail_id(connection: Connection, text: str) -> list[Message]:
+async def with_gmail_id(connection: Connection, text: str) -> list[Message]:
     if not _GMAIL_ID.fullmatch(gmail_id := text.strip().lower()):
         return []
     rows = await connection.fetch(
         """
-        SELECT min(message_id), max(state), array_agg(source_id ORDER BY source_id)
-        FROM ledger WHERE gmail_id = $1 GROUP BY mailbox_id
+        SELECT min(message_id) AS id, address, max(state) AS state, array_agg(source_id ORDER BY source_id) AS feeds,
+               max(received_at) AS received_at, max(sender) AS sender, max(sender_name) AS sender_name,
+               max(subject) AS subject, min(discovered_at) AS discovered_at,
+               CASE WHEN max(state) = 'skipped' THEN max(skip_reason) END AS skip_reason
+        FROM ledger JOIN mailboxes ON mailboxes.id = mailbox_id WHERE gmail_id = $1 GROUP BY address
         """,
         gmail_id,
     )
-    stored = await _with_ids(connection, [row[0] for row in rows if row[0]])
-    return stored + [Message(None, gmail_id, state, feeds) for number, state, feeds in rows if not number]
+    stored = await with_ids(connection, [row["id"] for row in rows if row["id"]])
+    return stored + [message_from({**row, "gmail_id": gmail_id}) for row in rows if not row["id"]]
 
 
-async def _with_ids(connection: Connection, ids: Sequence[int]) -> list[Message]:
+async def with_ids(connection: Connection, ids: Sequence[int]) -> list[Message]:
     rows = await connection.fetch(
         """
-        SELECT id, (SELECT min(gmail_id || '') FROM ledger WHERE message_id = id), state, sources,
-               nullif(received_at, 'epoch'), sender, sender_name, subject, publication, imported, size, stored_at
-        FROM messages WHERE id = ANY($1) ORDER BY received_at DESC, id DESC
+        SELECT id, gmail_id, address, state, sources AS feeds, nullif(received_at, 'epoch') AS received_at, sender,
+               sender_name, subject, publication, imported, size, stored_at, state_changed_at
+        FROM messages LEFT JOIN LATERAL (
+            SELECT gmail_id, address FROM ledger JOIN mailboxes ON mailboxes.id = mailbox_id
+            WHERE message_id = messages.id ORDER BY gmail_id || '' LIMIT 1
+        ) AS origin ON true
+        WHERE id = ANY($1) ORDER BY messages.received_at DESC, id DESC
         """,
         ids,
     )
-    return [Message(*row) for row in rows]
+    return [message_from({**row}) for row in rows]
+
+
+def message_from(columns: dict[str, Any]) -> Message:
+    """They are its fields, and the `address` of its mailbox."""
+    mailbox, gmail_id = columns.pop("address"), columns["gmail_id"]
+    return Message(**columns, gmail_url=gmail_id and gmail_message_url(mailbox, gmail_id))

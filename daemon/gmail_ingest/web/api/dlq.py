@@ -9,6 +9,7 @@ import structlog
 from pydantic import Field, model_validator
 from starlette.responses import Response
 
+from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Unknown
 from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.retry import Retried, retry_dead_letters
@@ -16,7 +17,6 @@ from gmail_ingest.ingest.workers.message_text import BYTES_READ, Shown, show, sh
 from gmail_ingest.mail.problems import Reason
 from gmail_ingest.store.messages import dead_letters
 from gmail_ingest.store.messages.dead_letters import DeadLetter
-from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import needs
 from gmail_ingest.web.api.downloads import A_FILE, Download
 from gmail_ingest.web.api.parameters import (
@@ -36,6 +36,8 @@ from gmail_ingest.web.backend import Backend, Daemon
 
 log = structlog.get_logger()
 router = api_router("/api/dlq", "dead letters")
+
+_IDS_LOGGED = 100
 
 
 class DeadLetterSelection(RequestBody):
@@ -88,8 +90,8 @@ async def list_dead_letters(
 @router.get("/reasons")
 @needs(Role.ADMIN)
 async def count_reasons(daemon: Daemon) -> Reasons:
-    counts = await daemon.read(dead_letters.counts)
-    return Reasons([ReasonCount(code, count, Reason(code).explanation) for code, count in counts.items()])
+    groups = await daemon.read(dead_letters.by_reason)
+    return Reasons([ReasonCount(group.reason, group.letters, group.reason.explanation) for group in groups])
 
 
 @router.post("/retry")
@@ -97,23 +99,15 @@ async def count_reasons(daemon: Daemon) -> Reasons:
 async def retry_selection(daemon: Daemon, selection: DeadLetterSelection) -> Retried:
     """Reads them again. Those that Gmail never delivered go back in the queue."""
     ids = await daemon.read(lambda db: dead_letters.select(db, selection.ids, selection.reason))
-    retried = await daemon.unless_away(retry_dead_letters(daemon.database, daemon.parsers, ids))
-    daemon.poller.look_at_queue()
-    log.info("dead_letters_retried", **selection.model_dump(mode="json", exclude_defaults=True), **vars(retried))
-    return retried
+    return await retry(daemon, ids, Retried())
 
 
 @router.post("/discard")
 @needs(Role.ADMIN)
 async def discard_selection(daemon: Daemon, selection: DeadLetterSelection) -> Discarded:
-    """They stay in Gmail, and are never taken up again."""
-
-    async def discard(db: Connection) -> int:
-        return await dead_letters.discard(db, await dead_letters.select(db, selection.ids, selection.reason))
-
-    discarded = await daemon.write(discard)
-    log.info("dead_letters_discarded", **selection.model_dump(mode="json", exclude_defaults=True), discarded=discarded)
-    return Discarded(discarded)
+    """They are never taken up again. Gmail and imported files are not changed."""
+    ids = await daemon.read(lambda db: dead_letters.select(db, selection.ids, selection.reason))
+    return Discarded(await discard(daemon, ids))
 
 
 @router.get("/{letter_id}")
@@ -151,6 +145,20 @@ async def retry_dead_letter(daemon: Daemon, letter_id: Id) -> Retried:
 @needs(Role.ADMIN)
 async def discard_dead_letter(daemon: Daemon, letter_id: Id) -> Discarded:
     return await discard_selection(daemon, DeadLetterSelection(ids=[letter_id]))
+
+
+async def retry(daemon: Backend, ids: list[int], retried: Retried) -> Retried:
+    try:
+        return await daemon.unless_away(retry_dead_letters(daemon.database, daemon.parsers, ids, retried))
+    finally:
+        daemon.poller.look_at_queue()
+        log.info("dead_letters_retried", ids=ids[:_IDS_LOGGED], **vars(retried))
+
+
+async def discard(daemon: Backend, ids: list[int]) -> int:
+    discarded = await daemon.write(lambda db: dead_letters.discard(db, ids, clock.now()))
+    log.info("dead_letters_discarded", ids=ids[:_IDS_LOGGED], discarded=discarded)
+    return discarded
 
 
 async def preview(daemon: Backend, letter: DeadLetter) -> Shown | None:

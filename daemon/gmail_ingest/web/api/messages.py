@@ -7,15 +7,17 @@ import structlog
 from fastapi import Path
 
 from gmail_ingest.base import clock
+from gmail_ingest.base.sources import Source
 from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.workers.message_text import Shown, show_stored
 from gmail_ingest.store.contacts import forgetting
-from gmail_ingest.store.messages import dead_letters, message_search, texts
+from gmail_ingest.store.messages import dead_letters, message_lists, message_search, texts
+from gmail_ingest.store.messages.message_lists import ListedState, ListPosition, MessageFilter
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import dlq
-from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Limit, Page, Search, page_of, position_in
+from gmail_ingest.web.api.parameters import PAGE_SIZE, Blank, Cursor, Limit, Page, Search, page_of, position_and_text_in
 from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Daemon
 
@@ -23,6 +25,8 @@ log = structlog.get_logger()
 router = api_router("/api/messages", "messages")
 
 Reference = Annotated[str, Path(max_length=100, description="Gmail's id for the message, or ours.")]
+StateFilter = Annotated[ListedState | None, Blank]
+FeedFilter = Annotated[Source | None, Blank]
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,22 @@ class Forgotten:
 
 @router.get("")
 @needs(Role.EDITOR)
-async def list_messages(daemon: Daemon, q: Search = "", cursor: Cursor = "", limit: Limit = PAGE_SIZE) -> Page[Message]:
-    """Newest first. `q` is a Gmail id, or the beginnings of words in the subject, sender or publication."""
-    before = position_in(cursor)
-    found = await daemon.read(lambda db: message_search.newest(db, q, before, limit + 1))
-    return page_of(found, limit, lambda message: message.position)
+async def list_messages(
+    daemon: Daemon,
+    q: Search = "",
+    state: StateFilter = None,
+    feed: FeedFilter = None,
+    cursor: Cursor = "",
+    limit: Limit = PAGE_SIZE,
+) -> Page[Message]:
+    """Newest first. `q` is a Gmail id, or the beginnings of words in the subject, sender or publication.
+
+    With no `state` it lists stored mail, and a search also finds skipped mail that was fetched.
+    """
+    before = ListPosition(*position_and_text_in(cursor)) if cursor else None
+    found = await daemon.read(lambda db: message_lists.newest(db, MessageFilter(q, state, feed), before, limit + 1))
+    page = page_of(found, limit, lambda listed: listed.position)
+    return Page([listed.message for listed in page.items], page.next_cursor)
 
 
 @router.get("/{reference}")

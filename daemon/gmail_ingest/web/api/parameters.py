@@ -72,6 +72,11 @@ def position_in(cursor: str) -> tuple[datetime, int] | None:
     return _read(cursor, lambda text: moment(text or "?"), _id) if cursor else None
 
 
+def position_and_text_in(cursor: str) -> tuple[datetime, int, str]:
+    position: tuple[datetime, int, str] = _read(cursor, lambda text: moment(text or "?"), _id, clean)
+    return position
+
+
 def _id(text: str) -> int:
     if not 0 <= int(text) <= LARGEST_ID:
         raise ValueError
