@@ -12,7 +12,7 @@ from gmail_ingest.contacts.hashing import address_hash, address_hashes
 from gmail_ingest.ingest.workers.jobs import Parsed
 from gmail_ingest.store.contacts import addresses, claims, erasure, hiding, profiles, unclaimed
 from gmail_ingest.store.contacts.claims import Statement
-from gmail_ingest.store.messages import publications, writing
+from gmail_ingest.store.messages import dead_letters, publications, writing
 from gmail_ingest.store.messages.writing import KnownMessage, MessageRow
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.runs.runs import Outcome
@@ -34,6 +34,7 @@ class Arrival:
     again: bool = False  # a retry or reprocess, which replaces the earlier reading
     sent_from: str | None = None  # the mailbox, if it sent this message itself
     attempts: int = 1
+    fetched_as: tuple[int, str] | None = None  # the mailbox's id and Gmail's, by which a dead letter regains its id
 
 
 @dataclass(slots=True)
@@ -110,6 +111,10 @@ async def _match(
     ids = {fingerprint: message.id for fingerprint, message in known.items()}
     if unknown := list(dict.fromkeys(a.fingerprint for a in arrivals if a.fingerprint not in known)):
         ids.update(zip(unknown, await writing.new_ids(connection, len(unknown)), strict=True))
+    for arrival in arrivals:
+        if arrival.fetched_as and arrival.fingerprint not in known:
+            former_id = await dead_letters.former_id(connection, *arrival.fetched_as)
+            ids[arrival.fingerprint] = former_id or ids[arrival.fingerprint]
     outcomes = []
     readings: dict[bytes, _Reading] = {}
     for arrival in arrivals:

@@ -138,6 +138,7 @@ class Fetch:
         async def settle(connection: Connection, outcome: Outcome) -> None:
             await ledger.settle(connection, self._entry, outcome.message_id, clock.now())
 
+        arrival.fetched_as = (self._mailbox.id, self._entry.gmail_id)
         (outcome,) = await store_arrivals(self._database, [arrival], settle)
         self._feed.tally.count(outcome, self._entry.gmail_id)
         log_quarantine(outcome, self._entry.source, gmail_id=self._entry.gmail_id)

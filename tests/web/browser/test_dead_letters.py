@@ -89,7 +89,7 @@ def test_a_letter_that_is_fetched_again_keeps_its_id_and_its_page(page, console,
     gmail.mailbox.add(numbered(1), [gmail.rep])
     console.poll()
     bad = gmail.mailbox.add(numbered(2), [gmail.rep])
-    gmail.fail(Fault.BACKEND, message_id=bad, times=None)
+    gmail.fail(Fault.BACKEND_ERROR, method="messages.get", message_id=bad, times=None)
     console.poll()
     (number,) = quarantined(console)
     page.goto(f"/admin/dlq/{number}")

@@ -36,10 +36,10 @@ async def forget(connection: Connection, message_ids: Sequence[int], now: dateti
         """
         UPDATE messages
         SET state = 'forgotten', sender = NULL, sender_name = NULL, subject = NULL, publication = NULL, sent = false,
-            words = '', named = '{}'
+            words = '', named = '{}', state_changed_at = $2
         WHERE id = ANY($1)
         """,
-        message_ids,
+        *(message_ids, now),
     )
     await connection.execute("DELETE FROM message_texts WHERE message_id = ANY($1)", message_ids)
     await connection.execute("DELETE FROM quarantine WHERE message_id = ANY($1)", message_ids)
