@@ -11,7 +11,7 @@ from gmail_ingest.polling.poller import Poller
 from gmail_ingest.web import server
 from gmail_ingest.web.app import create_app
 from tests.support.browser import CHROMIUM, chromium, tab
-from tests.support.ingestion import poller_for, watch_over
+from tests.support.ingestion import poller_for, run_once, watch_over
 from tests.support.storing import take_in
 
 expect.set_options(timeout=15_000)
@@ -22,7 +22,8 @@ class Console:
 
     token = "open-sesame"
 
-    def __init__(self, portal, poller: Poller):
+    def __init__(self, portal, poller: Poller, environment):
+        self._environment = environment
         self._portal = portal
         self.poller, self.database, self.watch = poller, poller.database, watch_over(poller)
         self._listen = poller.settings.admin_listen
@@ -48,7 +49,14 @@ class Console:
         return self._portal.call(lambda: coroutine)
 
     def poll(self):
-        return self.run(self.poller.run_once())
+        return self.run(self._poll())
+
+    async def _poll(self):
+        """A poller runs once, so later polls are another daemon's, and leave this one's state alone."""
+        if not self.poller.control.stopping:
+            return await self.poller.run_once()
+        self.poller._resources.lock.release()
+        return await run_once(self._environment)
 
     def take_in(self, *letters, **options):
         """Each is a day newer than the one before."""
@@ -77,7 +85,7 @@ def console(gmail, environment):
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(poller_for(environment)) as poller,
     ):
-        console = Console(portal, poller)
+        console = Console(portal, poller, environment)
         with console.api:
             yield console
         console.stop()
