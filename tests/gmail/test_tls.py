@@ -1,35 +1,22 @@
 """The stand-in speaks plain HTTP, and Gmail does not: these put it behind TLS."""
 
 import asyncio
-import ipaddress
 import ssl
-from datetime import UTC, datetime, timedelta
 
 import httplib2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from gmail_labels.credentials import SignIn
 from gmail_labels.errors import Transient
 from gmail_labels.standin import Fault
 from gmail_labels.standin.server import Server
+from tests.support.certificates import self_signed
 from tests.support.waiting import eventually
 
 
 @pytest.fixture
 def certificate(tmp_path):
-    key, name, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=a"), datetime.now(UTC)
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, path = serialization.Encoding.PEM, tmp_path / "certificate.pem"
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(signed.public_bytes(pem) + secret)
-    return path
+    return self_signed(tmp_path)
 
 
 @pytest.fixture

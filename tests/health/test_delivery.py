@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 import time
 from contextlib import asynccontextmanager, closing
 from email.utils import formatdate
@@ -9,9 +10,11 @@ from email.utils import formatdate
 import pytest
 from structlog.testing import capture_logs
 
+from gmail_ingest.base import http_client
 from gmail_ingest.base.http_client import CallFailed, Endpoint
 from gmail_ingest.health.notifications import Webhook
 from tests.health.receiver import SECRET, Receiver
+from tests.support.certificates import self_signed
 from tests.support.waiting import eventually
 
 
@@ -127,3 +130,19 @@ async def test_a_connection_is_kept_and_an_answer_that_drips_is_cut_off():
             await endpoint.call(b"{}")
         await asyncio.wait_for(hung_up.wait(), 5)
     assert len(connections) == 1
+
+
+async def test_https_needs_an_authority_that_the_machine_trusts(tmp_path, monkeypatch):
+    async def serve(reader, writer):
+        await reader.readuntil(b"{}")
+        writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        writer.close()
+
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate := self_signed(tmp_path))
+    monkeypatch.setattr(http_client, "_tls", http_client._tls.__wrapped__)
+    async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=context) as server:
+        url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        assert str(await failure_of(url)) == "TLS failed: CERTIFICATE_VERIFY_FAILED"
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with closing(Endpoint(url)) as endpoint:
+            await endpoint.call(b"{}")

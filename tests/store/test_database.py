@@ -59,7 +59,7 @@ async def test_a_busy_database_does_not_hang(database, sql):
 
     await sql.execute("SELECT pg_advisory_lock(1)")
     readers = asyncio.gather(*(slow() for _ in range(20)))
-    await eventually(lambda: sql.fetchval("SELECT count(*) > 5 FROM pg_locks WHERE NOT granted"))
+    await eventually(lambda: sql.fetchval("SELECT count(*) = 8 FROM pg_locks WHERE NOT granted"))
     assert not await database.hangs()
     await sql.execute("SELECT pg_advisory_unlock_all()")
     await readers

@@ -1,18 +1,22 @@
 """DATABASE_URL as people paste it, and poolers."""
 
+import asyncio
 import os
 import shutil
 import socket
+import ssl
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.settings.database_url import parse_database_url
 from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.store.postgres.database import open_database
 from gmail_ingest.store.postgres.embedded import PORT, USER
 from gmail_ingest.store.postgres.external import connect_arguments
+from tests.support.certificates import self_signed
 from tests.support.letters import letter
 from tests.support.waiting import wait_for
 
@@ -73,6 +77,22 @@ def test_a_password_that_is_not_encoded_is_refused_before_any_lookup(password):
 def test_an_option_that_cannot_work_gets_one_sentence(program, database_url, option, cause):
     (said,) = program.run("contacts", "export", status=2, DATABASE_URL=f"{database_url}&{option}").stderr.splitlines()
     assert cause in said and "DATABASE_URL" in said
+
+
+async def test_a_certificate_that_is_not_trusted_is_named(tmp_path):
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(self_signed(tmp_path))
+
+    async def agree_to_tls(reader, writer):
+        await reader.readexactly(8)
+        writer.write(b"S")
+        with suppress(OSError):
+            await writer.start_tls(context)
+
+    async with await asyncio.start_server(agree_to_tls, "127.0.0.1", 0) as server:
+        url = f"postgresql://me@127.0.0.1:{server.sockets[0].getsockname()[1]}/contacts?sslrootcert=system"
+        with pytest.raises(Misconfigured, match=r"not trusted \(self.signed certificate\).*sslrootcert"):
+            async with open_database(load_settings({"DATABASE_URL": url}), create=False) as database:
+                await database.ensure_ready()
 
 
 @contextmanager

@@ -8,8 +8,12 @@ import pytest
 from fastapi import FastAPI, Request
 
 from gmail_ingest.settings.values import Listen
+from gmail_ingest.store.postgres.schema import WRITE_LOCK
 from gmail_ingest.web import server
+from tests.support.letters import letter
+from tests.support.storing import take_in
 from tests.support.waiting import eventually
+from tests.web.serving import PAGES, contact_id
 
 HALF_REQUESTS = [b"", b"GET / HTTP/1.1\r\nHo", b"POST /slow HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nab"]
 
@@ -81,3 +85,15 @@ async def test_silence_is_timed_out_but_neither_slow_work_nor_a_slow_upload(monk
             *(closed_by_server(address, said) for said in HALF_REQUESTS),
         )
     assert (slow.json(), uploaded.json()) == (0, 20)
+
+
+async def test_the_console_reads_while_its_writers_wait_for_another_process(client, database, sql):
+    await take_in(database, letter())
+    path = f"/api/contacts/{await contact_id(client, 'kim')}"
+    await sql.execute("SELECT pg_advisory_lock($1, 0)", WRITE_LOCK)
+    edits = asyncio.gather(*(client.patch(path, json={"title": f"Clerk {number}"}) for number in range(12)))
+    await eventually(lambda: sql.fetchval("SELECT count(*) > 1 FROM pg_locks WHERE NOT granted"))
+    for response in await asyncio.gather(*map(client.get, [path, *PAGES] * 3)):
+        assert "database is" not in response.raise_for_status().text, response.url
+    await sql.execute("SELECT pg_advisory_unlock_all()")
+    assert {response.status_code for response in await edits} == {200}

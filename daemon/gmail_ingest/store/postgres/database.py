@@ -22,6 +22,8 @@ from gmail_ingest.store.postgres.outages import AWAY, is_no_answer, is_open, ref
 log = structlog.get_logger()
 
 _EMBEDDED_CONNECT_SECONDS = 5
+_POOL_SIZE = 8
+_MOST_WRITERS = 4  # in line for the lock; with one, an import would leave polling a message for each of its batches
 _PROBE_SECONDS = 2
 _LOCK_WAIT_SECONDS = 30  # Within any statement timeout, so that a long wait is not taken for a server that hangs.
 
@@ -43,8 +45,8 @@ class Database:
         self._migrated = False
         self._migration: asyncio.Task[None] | None = None
         self._probe: asyncio.Task[bool] | None = None
-        self._turn_to_write = asyncio.Lock()
-        self._pool = _pool(6, self._connect_for_pool)
+        self._writers = asyncio.Semaphore(_MOST_WRITERS)
+        self._pool = _pool(_POOL_SIZE, self._connect_for_pool)
         self._probe_pool = _pool(1, self._connect_for_pool)
 
     @asynccontextmanager
@@ -58,8 +60,8 @@ class Database:
     async def writing(self) -> AsyncIterator[Connection]:
         """One transaction, and one writer at a time across all processes. That rules out deadlocks and
         races with erasure, and makes the order of `updated_at` the order of commits."""
-        # This process's writers queue without a connection, which leaves the pool to readers.
-        async with self._turn_to_write, self.reading() as connection:
+        # Further writers queue without a connection, which leaves the rest of the pool to readers.
+        async with self._writers, self.reading() as connection:
             while not (transaction := await _begin_writing(connection)):
                 pass
             try:
