@@ -1,0 +1,1 @@
+"""How a contact is written in each export format."""

@@ -1,0 +1,93 @@
+"""The pieces of a contact that other programs ask for, and that we keep whole or elsewhere."""
+
+import re
+from typing import NamedTuple
+
+from gmail_ingest.contacts.card import Contact
+from gmail_ingest.contacts.claims import PERSON
+
+DO_NOT_MAIL_LABEL = "Do not mail"
+OTHER_JOB = "Also at "  # begins the line of a note that tells of a merged contact's other address
+
+_PARTICLES = "van|von|vom|zu|de|del|della|der|den|di|da|das|dos|du|la|le|ten|ter|al|el|bin|ibn|st\\."
+_SAFE_TO_SPLIT = re.compile(
+    rf"(?!(?i:dr|mrs?|ms|prof|rep|sen|rev|hon)\.? )([^\s,]+(?: [A-Z]\.?)*) "
+    rf"((?:(?i:{_PARTICLES}) )*[^\s,]+(?:,? (?:Jr\.?|Sr\.?|II|III|IV))?)"
+)
+_COUNTRY = r"(?:,? (?P<country>[^\d,]{2,40}))?"
+_CITY = r"(?P<city>[^\d,]{2,40}?)"
+_LAST_LINES = tuple(
+    re.compile(rf"(?P<street>.+?), {line}")
+    for line in (
+        rf"{_CITY},? (?P<region>[A-Z]{{2,3}}|D\.C\.),? "
+        rf"(?P<postal_code>\d{{4,5}}(?:-\d{{4}})?|[A-Z]\d[A-Z] ?\d[A-Z]\d){_COUNTRY}",
+        rf"{_CITY}, (?P<region>[^\d,]{{4,20}}) (?P<postal_code>\d{{5}}(?:-\d{{4}})?){_COUNTRY}",
+        rf"{_CITY},? (?P<postal_code>[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}){_COUNTRY}",
+        rf"(?P<postal_code>(?:[A-Z]{{1,2}}-)?\d{{4,5}}(?: [A-Z]{{2}})?) {_CITY}(?:, (?P<country>[^\d,]{{2,40}}))?",
+    )
+)
+_A_STREET = re.compile(r"(?i)\b(?:street|st|avenue|ave|road|rd|boulevard|blvd|drive|way|building|suite|floor)\.?$")
+
+
+class PostalParts(NamedTuple):
+    street: str = ""
+    city: str = ""
+    region: str = ""
+    postal_code: str = ""
+    country: str = ""
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """Only where that is safe. Otherwise the whole name stands first, and is shown as written."""
+    match = _SAFE_TO_SPLIT.fullmatch(name)
+    return (match[1], match[2]) if match else (name, "")
+
+
+def first_and_last(contact: Contact) -> tuple[str, str]:
+    """A shared mailbox has neither, so that no letter begins "Dear Acme Weekly"."""
+    return split_name(contact["name"]) if contact["name"] and contact["kind"] == PERSON else ("", "")
+
+
+def shown_first_and_last(contact: Contact) -> tuple[str, str]:
+    """For address books, which have no other place for a shared mailbox's name."""
+    return first_and_last(contact) if contact["kind"] == PERSON else (contact["name"] or "", "")
+
+
+def split_address(address: str) -> PostalParts:
+    """One whose last line has no known shape stands whole as the street."""
+    for pattern in _LAST_LINES if "," in address else ():
+        if (match := pattern.fullmatch(address)) and not _A_STREET.search(match["city"]):
+            return PostalParts(**match.groupdict(""))
+    return PostalParts(address)
+
+
+def postal_addresses(contact: Contact) -> list[str]:
+    found = (contact["address"], *[details["address"] for details in contact["details"]])
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def links(contact: Contact) -> list[str]:
+    found = (contact["website"], *[details["website"] for details in contact["details"]], *contact["socials"])
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def labels(contact: Contact) -> list[str]:
+    return [*contact["feeds"], *contact["tags"], *[DO_NOT_MAIL_LABEL] * contact["doNotMail"]]
+
+
+def other_jobs(contact: Contact) -> list[str]:
+    """What each address of a merged contact says that the contact itself does not show."""
+    lines = []
+    for details in contact["details"]:
+        theirs = (details["title"], details["organization"], details["address"], details["website"])
+        shown = (contact["title"], contact["organization"], contact["address"], contact["website"])
+        if any(value and value not in shown for value in theirs):
+            lines.append(f"{details['email']}: {', '.join(filter(None, theirs))}")
+    return lines
+
+
+def note_with_other_jobs(contact: Contact) -> str:
+    """Address books show one employer and one title."""
+    if not contact["details"]:
+        return contact["note"] or ""
+    return "\n".join(filter(None, (contact["note"], *(OTHER_JOB + line for line in other_jobs(contact)))))
