@@ -14,6 +14,7 @@ RELAYS = {
         "X_ICLOUD_HME": f"p=otter@icloud.com; d=; f={READER}; r=to; s={KIM}",
     },
     "firefox": {"sender": f'"{KIM} [via Relay]" <x8k2@mozmail.com>', "Reply_To": "replies@relay.firefox.com"},
+    "firefox, resent": {"sender": "Kim Lee <x8k2@mozmail.com>", "To": "x8k2@mozmail.com", "Resent_From": KIM},
     "firefox, named": {"sender": f'"Kim Lee <{KIM}> [via Relay]" <replies@relay.firefox.com>'},
     "simplelogin": {"sender": '"Kim Lee - kim.lee at acme.example" <vqhxzrtw@simplelogin.co>'},
     "simplelogin, (a)": {"sender": '"Kim Lee - kim.lee(a)acme.example" <ra+vqhxzr@simplelogin.co>'},
@@ -40,6 +41,8 @@ def test_the_person_behind_a_relay(relay):
     [
         ("Kim Lee <kim_lee_at_acme_example_k7d2m9_52c8@icloud.com>", []),
         ('"Kim Lee [via Relay]" <x8k2@mozmail.com>', []),
+        ("Kim Lee via Desk <rt@acme.example>", []),
+        ("Kim Lee <kim_at_the_beach@yahoo.com>", ["kim_at_the_beach@yahoo.com"]),
         ("Kim Lee <kimlee@duck.com>", ["kimlee@duck.com"]),
         (f'"{KIM}" <dana@other.example>', ["dana@other.example"]),
         ("Kim at Acme.example <noreply@acme.example>", []),
@@ -68,6 +71,7 @@ FORMS = [
     f"Vorname: Kim\nNachname: Lee\nE-Mail-Adresse: {KIM}\nTelefon: +1 202 555 0143",
     f"Prénom : Kim\nNom : Lee\nCourriel : {KIM}\nTéléphone : +1 202 555 0143",
     f"Nombre | Kim\nApellidos | Lee\nCorreo electrónico | {KIM}\nTeléfono | +1 202 555 0143",
+    f"What's your name?\nKim Lee\n\nWhat's your email address?\n{KIM}\n\nPhone (optional)\n202-555-0143",
     f"Invitee:\nKim Lee\n\nInvitee Email:\n{KIM}\n\nPhone Number:\n+1 202-555-0143",
     f"From: Kim Lee <{KIM}>\nSubject: Forum\nPhone: 202-555-0143\n\nMessage Body:\nIs it open?",
 ]
@@ -96,6 +100,26 @@ def test_what_is_typed_into_a_form_is_hearsay_however_well_the_service_is_authen
 def test_a_booking_notice_gives_the_guest_and_not_the_service():
     text = f"Your event has been scheduled.\n\nWho: Kim Lee {KIM}\n\nRegards,\nBookly Inc.\n202-555-0100"
     raw = letter(text, sender="Bookly <hello@bookly.example>", Reply_To=f"Kim Lee <{KIM}>")
+    assert contacts(raw) == {KIM: person("Kim Lee")}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"sender": "Kim Lee via Signly <dse@signly.example>"},
+        {"sender": "Hollis <website@hollis.example>", "subject": "Contact form"},
+        {"sender": "Hollis <info@hollis.example>", "subject": "New message from Kim Lee"},
+    ],
+)
+def test_a_services_signature_is_not_its_users(headers):
+    raw = letter(
+        "Kim Lee sent you this.\n\nThank you,\nSignly Inc.\n202-555-0100", Reply_To=f"Kim Lee <{KIM}>", **headers
+    )
+    assert contacts(raw) == {KIM: person("Kim Lee")}
+
+
+def test_a_site_that_puts_its_visitor_into_from():
+    raw = letter(f"Name: Kim Lee\nEmail: {KIM}\nMessage: Hi\n\n--\nHollis Inc.\n202-555-0100", subject="Contact form")
     assert contacts(raw) == {KIM: person("Kim Lee")}
 
 
@@ -152,6 +176,9 @@ def test_people_whose_names_look_like_machines(sender):
         ("issue-{}@harbor.example", None),
         ("newsletter{}@harbor.example", None),
         ("weekly.{}@mail{}.harbor.example", None),
+        ("harbor{}@harbor.example", None),
+        ("news-march-20{}@harbor.example", None),
+        ("news@issue{}.harbor.example", None),
         ("n-x{}k2p@harbor.example", None),
         ("digest-2027-01-{}@harbor.example", None),
         ("news+issue{}@harbor.example", "news@harbor.example"),

@@ -14,7 +14,13 @@ from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.body.opt_outs import read_opt_out
 from gmail_ingest.extract.body.quoting import divide, is_forward
-from gmail_ingest.extract.body.referrals import copied_contacts, is_called_own, offered_addresses, with_name_and_role
+from gmail_ingest.extract.body.referrals import (
+    copied_contacts,
+    is_called_own,
+    may_introduce,
+    offered_addresses,
+    with_name_and_role,
+)
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
@@ -141,14 +147,14 @@ class _Extractor:
 
     def _read(self, letter: _Letter) -> ContactDraft | None:
         """Adds the contacts of one letter, and returns its author's."""
-        mailbox, place, _, form = letter.author
+        mailbox, place, _, form, may_sign = letter.author
         lines, forward, has_list_footer = divide(letter.text, letter.subject)
         author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
         if form:
             author.add(form_facts(form, self.region), place)
         written = [] if letter.author.is_notice and not form else lines  # The service wrote the rest.
         signature_start = describe_author(
-            author, Author(mailbox, place), written, self.region, in_newsletter=self.is_newsletter
+            author, Author(mailbox, place), written if may_sign else [], self.region, in_newsletter=self.is_newsletter
         )
         is_contact = self._admit(author, letter)
         if forward and self.forwards < _MAX_FORWARDS:
@@ -237,8 +243,9 @@ class _Extractor:
                 card.is_person = False  # press@ stays shared, whoever reads it today.
 
     def _read_copied(self, author: ContactDraft, lines: Sequence[str]) -> None:
-        if not (copied := [box for box in self.mail.mailboxes("cc") if self._may_be_addressed(box)]):
+        if "cc" not in self.mail.headers or not may_introduce(lines):
             return
+        copied = [box for box in self.mail.mailboxes("cc") if self._may_be_addressed(box)]
         others = [author.value(Field.NAME), *(box.name for box in self.mail.mailboxes("to"))]
         for mailbox, line, facts in copied_contacts(lines, copied, others):
             card = self._offer_mailbox(mailbox, "Cc header", "offered_in_cc", line)

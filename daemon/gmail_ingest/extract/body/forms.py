@@ -12,6 +12,7 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 
 _LABELS = read_table("form_labels")
 _LABEL_END = re.compile(r" ?[:|=\t]")
+_QUESTION = re.compile(r"^(?:\d+ )?(?:what s|what is|please enter|enter) (?:your )?| (?:required|optional)$")
 _WORDING = re.compile(
     r"\b(?:forms?|submission|submitted|new (?:entry|response|lead|message|contact|event|inquiry|enquiry|sign-?up)"
     r"|booking|booked|(?:been|is) scheduled|appointment"
@@ -40,7 +41,7 @@ def read_form(text: str) -> Form | None:
     for line in text[:_CHARACTERS_READ].split("\n"):
         line = line.strip()
         start, *rest = _LABEL_END.split(line, 1)
-        found = _LABELS.get(" ".join(folded_words(start))) if len(start) <= _LONGEST_LABEL else None
+        found = _LABELS.get(_QUESTION.sub("", " ".join(folded_words(start)))) if len(start) <= _LONGEST_LABEL else None
         if found and not (key == "message" and found in answers):
             key, label, line = found, start.strip("* "), "".join(rest).strip(" *|\t")
         if key == "message":

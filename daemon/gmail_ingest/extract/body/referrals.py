@@ -32,6 +32,7 @@ _AFTER_NAME = re.compile(
     rf"(?:(?:who|whom|is|i|have|i've|'s|also|now|here|in|on|im|ins|ist|est|qui|que|esta) ){{0,4}}{_WORDS['copied']}\b"
     r"(?! (?:the|a|an|my|our|your|it|you|this|that|them|those|these|all|some|from)\b)"
 )
+_ANY_INTRODUCTION = re.compile(rf"(?m)\b(?:{_WORDS['copying']}|{_WORDS['copied']}|{_WORDS['turn_to']}|adding)\b|^\+")
 _ROLE = re.compile(rf"(?i)\b{_POSSESSIVE} (?:new )?((?:[\w-]++ ){{0,3}}[\w-]++),? $")
 _ROLE_AFTER = re.compile(rf"(?i)(?: \([^()]*\))?, {_POSSESSIVE} (?:new )?((?:[\w-]++ ){{0,3}}[\w-]++) ?(?:[,.(]|$)")
 _GREETING = re.compile(r"(?:hi|hey|hello|dear|thanks|thank you|hallo|liebe|lieber|bonjour|hola),? ")
@@ -74,6 +75,11 @@ def is_called_own(email: str, line: str) -> bool:
     """As in "reach me at"."""
     before, found, _ = fold(line).partition(email)
     return bool(found and _OWN.search(before[-80:]))
+
+
+def may_introduce(lines: Sequence[str]) -> bool:
+    """A quick look that spares most mail the reading of its Cc header."""
+    return bool(_ANY_INTRODUCTION.search(fold("\n".join(lines[:200])[:_CHARACTERS_READ])))
 
 
 def copied_contacts(lines: Sequence[str], copied: Sequence[NamedAddress], others: Sequence[str]) -> Iterator[Referral]:

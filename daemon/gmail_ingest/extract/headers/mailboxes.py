@@ -36,7 +36,7 @@ _NUMBERED = re.compile(
     r"(?:^|[._-])(?:issue|edition|ausgabe|newsletter|digest|mailing|ticket|incident|conversation|msg)s?[._-]?(?!20\d\d$)\d"
     r"|^(?:issue|edition|case|request|order|message|id)[._-]\d"
 )
-_REPLY_ALIAS = re.compile(r"_at_.*[._].|^(?:ra|reply)\+")  # what a privacy relay makes of the sender's address
+_REPLY_ALIAS = re.compile(r"_at_(?:[^_]*\.|[^_]+_[^_]+_)|^(?:ra|reply)\+|^fwd\.")  # a relay's form of the sender
 _PLACEHOLDER = re.compile(
     r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
 )

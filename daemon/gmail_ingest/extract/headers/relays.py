@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from gmail_ingest.contacts.domains import host_of, registered_domain
@@ -24,6 +25,8 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses, parse
 from gmail_ingest.mail.mime.reader import Mail
 
 FROM_HEADER = "From header"
+_REPLY_TO = "Reply-To header"
+_WEB_SITES = ("website@", "site@", "www@", "form@", "forms@", "formular@", "formulaire@", "formulario@")
 
 # Those that keep the name come first. Gmail's own note is of an address that it would not let the sender use.
 _ORIGINAL_HEADER = re.compile(r"(?!x-google-|x-pm-|x-ms-)(?:[\w-]+-)?original-(from|sender)(?:-header)?")
@@ -52,6 +55,7 @@ class Authorship(NamedTuple):
     place: str
     rule: str = "from_header"
     form: Form | None = None
+    may_sign: bool = True  # False where a signature in the text would be someone else's
 
     @property
     def is_relayed(self) -> bool:
@@ -99,14 +103,21 @@ class _Search:
     def author(self) -> Authorship:
         if author := self._behind_relay() or self._behind_form() or self._behind_reply_to() or self._in_copy():
             return author
-        if (self.is_list and is_on_list_host(self.email)) or (self.is_via and (self.is_list or is_alias(self.email))):
-            return Authorship(NamedAddress("", self.shown), FROM_HEADER)
-        return Authorship(self.mail.sender, FROM_HEADER)
+        return Authorship(NamedAddress("", self.shown) if self._hides_author() else self.mail.sender, FROM_HEADER)
+
+    def _hides_author(self) -> bool:
+        """From carries many people's mail. As a contact it would gather all their names and numbers."""
+        if self.is_list:
+            return self.is_via or is_on_list_host(self.email)
+        if is_alias(self.email):
+            return self.is_via or self._writes_to_itself or "x-simplelogin-type" in self.mail.headers
+        is_persons = " via " in self.mail.sender.name and not self.in_newsletter and names.is_person(self.shown)
+        return is_persons and not names.spells(self.email, self.shown)
 
     def _behind_relay(self) -> Authorship | None:
         is_carrier = self.is_list or self.is_machine or is_alias(self.email)
         for original, header in self._originals():
-            is_shared = is_role(self.email) or self.is_via or untagged_key(self.email) in self.envelope.recipients
+            is_shared = self.is_via or self._is_impersonal
             if is_carrier or is_shared or self._holds(original.email) or original.email == self.shown_address:
                 return self._author(original, f"{header.title()} header", "original_sender_header")
         if self.shown_address not in ("", self.email):
@@ -134,6 +145,8 @@ class _Search:
         values = [(headers.get(name), name) for _, name in sorted(named)]
         if hidden := _HIDE_MY_EMAIL.search(headers.get("x-icloud-hme")):
             values.append((hidden[1], "x-icloud-hme"))
+        if is_alias(self.email):
+            values.append((headers.get("resent-from"), "resent-from"))
         for value, name in values[:5]:
             yield from ((box, name) for box in parse_mailboxes(value)[:1] if box.email != self.email)
 
@@ -146,56 +159,65 @@ class _Search:
     def _is_own_mailbox(self) -> bool:
         return not is_role(self.email) and bool(self.shown) and names.spells(self.email, self.shown)
 
+    @cached_property
+    def _is_impersonal(self) -> bool:
+        """From could be a service's or a web site's."""
+        if self.is_machine or is_role(self.email) or self.email.startswith(_WEB_SITES):
+            return True
+        return self._writes_to_itself
+
+    @cached_property
+    def _writes_to_itself(self) -> bool:
+        return any(self.email in self.mail.headers.get(name).lower() for name in ("to", "delivered-to"))
+
     def _behind_form(self) -> Authorship | None:
-        if self.in_newsletter or self.is_list:
+        if self.in_newsletter or self.is_list or self.envelope.is_reply_or_forward:
             return None
-        is_impersonal = self.is_machine or is_role(self.email) or untagged_key(self.email) in self.envelope.recipients
-        if not (is_impersonal or self.reply_to) or self.envelope.is_reply_or_forward:
+        if not (self._is_impersonal or self.reply_to or speaks_of_a_form(self.mail.subject, "")):
             return None
-        form = read_form(self.mail.text)
-        if (
-            form is None
-            or form.sender.email == self.email
-            or untagged_key(form.sender.email) in self.envelope.recipients
-        ):
+        if not (form := read_form(self.mail.text)) or untagged_key(form.sender.email) in self.envelope.recipients:
             return None
-        named = next((box for box in self.reply_to if box.email == form.sender.email), None)
-        name = form.sender.name or (named.name if named else "")
+        email, name = form.sender
         is_worded = speaks_of_a_form(self.mail.subject, self.mail.text)
-        if named:
-            is_form = self.is_machine or is_worded or (is_impersonal and bool(form.sender.name))
-            is_form &= self.is_machine or not (name and names.spells(self.email, name) and not is_role(self.email))
-        else:  # A signature has "Email:" too, but at the sender's own site and without "Name:".
-            is_form = is_impersonal and bool(name) and (is_worded or (self.is_machine and bool(form.message)))
-            is_form &= not share_a_site(self.email, form.sender.email)
-        return Authorship(NamedAddress(form.sender.email, name), "web form", "web_form", form) if is_form else None
+        if email == self.email:  # Some sites put the visitor into From.
+            is_form = is_worded and bool(name and form.message)
+        elif named := next((box for box in self.reply_to if box.email == email), None):
+            is_signature = bool(name) and names.spells(self.email, name) and not is_role(self.email)
+            is_form = self.is_machine or (not is_signature and (is_worded or (self._is_impersonal and bool(name))))
+            name = name or named.name
+        else:  # A signature has "Email:" too, but at the sender's own site, and without "Name:" or "Message:".
+            signs = (is_worded, bool(name), self.is_machine and bool(form.message))
+            is_form = self._is_impersonal and sum(signs) > 1 and not share_a_site(self.email, email)
+        return Authorship(NamedAddress(email, name), "web form", "web_form", form) if is_form else None
 
     def _behind_reply_to(self) -> Authorship | None:
         if not self.reply_to:
             return None
         box = self.reply_to[0]
-        is_theirs = names.could_be_person(self.shown) and names.spells(box.email, self.shown) and " " in self.shown
-        if self.is_list or self.is_via or self.is_machine:
-            is_publisher = self.in_newsletter or self.envelope.is_bulk or share_a_site(self.email, box.email)
-            is_platform = is_on_platform(self.email) and not speaks_of_a_form(self.mail.subject, self.email)
-            keeps_name = self.is_via or self.is_list or is_theirs or is_publisher or is_platform
-            is_notice = not (self.is_list or self.in_newsletter) and speaks_of_a_form(self.mail.subject, "")
-            is_notice &= self.is_machine and not self.envelope.is_reply_or_forward
-            return self._author(
-                box, "Reply-To header", "service_notice" if is_notice else "reply_to", keeps_name=keeps_name
-            )
-        if self.in_newsletter or self._is_own_mailbox() or not self._is_elsewhere(box.email):
-            return None
-        # A service writes in its user's name, or about them, from its own mailbox.
-        is_theirs |= box.name == self.shown and names.is_person(self.shown) and not is_role(box.email)
-        is_service = is_role(self.email) or untagged_key(self.email) in self.envelope.recipients
+        is_theirs = " " in self.shown and names.could_be_person(self.shown) and names.spells(box.email, self.shown)
+        if self.is_list or self.in_newsletter:
+            is_rewritten = self.is_list or self.is_via or self.is_machine
+            return self._author(box, _REPLY_TO, "reply_to") if is_rewritten else None
         is_notice = not self.envelope.is_reply_or_forward and speaks_of_a_form(self.mail.subject, self.mail.text[:100])
-        is_notice &= not is_role(box.email) and (is_theirs or box.email in self.mail.text)
-        if (is_service and (is_theirs or is_notice)) or (is_theirs and "auto-submitted" in self.mail.headers):
-            return self._author(
-                box, "Reply-To header", "service_notice" if is_notice else "reply_to", keeps_name=is_theirs
-            )
-        return None
+        if self.is_via or self.is_machine:
+            is_platform = is_on_platform(self.email) and not is_notice
+            is_publisher = is_platform or self.envelope.is_bulk or share_a_site(self.email, box.email)
+            is_notice &= self.is_machine and not is_publisher
+            author = self._author(box, _REPLY_TO, "reply_to", keeps_name=self.is_via or is_theirs or is_publisher)
+            if is_publisher:
+                return author
+        elif self._is_own_mailbox() or not self._is_elsewhere(box.email):
+            return None
+        else:  # A service writes in its user's name, or about them, from its own mailbox.
+            is_theirs |= box.name == self.shown and names.is_person(self.shown) and not is_role(box.email)
+            is_named = is_theirs or names.is_person(box.name, box.email) or box.email in self.mail.text
+            is_notice &= not is_role(box.email) and (is_named or "form" in self.mail.subject.lower().split())
+            is_service = self._is_impersonal or (is_theirs and "auto-submitted" in self.mail.headers)
+            if not (is_service and (is_theirs or is_notice)):
+                return None
+            author = self._author(box, _REPLY_TO, "reply_to", keeps_name=is_theirs)
+        is_signed = not is_notice and _is_signed_by(author.mailbox.name, self.mail.text)
+        return author._replace(rule="service_notice" if is_notice else author.rule, may_sign=is_signed)
 
     def _is_elsewhere(self, email: str) -> bool:
         return is_free_mail(email) or registered_domain(host_of(email)) != registered_domain(host_of(self.email))
@@ -217,3 +239,10 @@ def _decoded(email: str) -> str:
             return f"{found['local']}@{found['host']}"
     flattened = _FLATTENED_ADDRESS.fullmatch(email)
     return f"{flattened[1]}@{flattened[2].replace('_', '.')}" if flattened else ""
+
+
+def _is_signed_by(name: str, text: str) -> bool:
+    """Otherwise the signature below a service's message is the service's."""
+    given = next(iter((read.full if (read := names.read_name(name)) else "").split()), "")
+    signing = rf"(?m)^\W*{re.escape(given)}\b(?: [A-ZÀ-Þ][\w.'-]*){{0,3}}\s*(?:$|[,|])"
+    return not given or bool(re.search(signing, text[:20_000]))
