@@ -25,7 +25,7 @@ from gmail_labels.labels import Label
 from gmail_labels.quota import Governor
 from gmail_labels.refusals import classify, quote
 from gmail_labels.replies import HistoryPage, ListingPage, Profile, RawMessage
-from gmail_labels.transport import Http
+from gmail_labels.transport import Http, watching_size
 from gmail_labels.workers import Worker, Workers
 
 __all__ = ["Gmail", "ListingPage", "Profile", "RawMessage"]
@@ -42,6 +42,7 @@ class _ApiCall(Generic[T]):
     parameters: dict[str, Any]
     parse: Callable[[replies.Reply], T]
     on_start: Callable[[], None] | None = None
+    on_large: Callable[[], None] | None = None
 
 
 class Gmail:
@@ -78,8 +79,11 @@ class Gmail:
         return self._governor.units_used()
 
     async def profile(self) -> Profile:
-        """Also ties this client to the mailbox: from now on, credentials for another one are NeedsOperator."""
         return await self._call(self._profile_call())
+
+    def stay_with(self, address: str) -> None:
+        """After `profile`: from now on, credentials for another mailbox are NeedsOperator."""
+        self._address = address
 
     async def labels(self) -> list[Label]:
         return await self._call(_ApiCall("labels.list", 1, {}, replies.labels))
@@ -120,13 +124,18 @@ class Gmail:
         parameters = {"id": message_id, "format": "minimal", "fields": "id,sizeEstimate"}
         return await self._call(_ApiCall("messages.get", 20, parameters, partial(replies.message_size, message_id)))
 
-    async def fetch(self, message_id: str, *, on_start: Callable[[], None] | None = None) -> RawMessage:
-        """Downloads a message. `on_start` is called at most once, as the request goes out."""
+    async def fetch(
+        self, message_id: str, *, on_start: Callable[[], None] | None = None, on_large: Callable[[], None] | None = None
+    ) -> RawMessage:
+        """Downloads a message. `on_start` is called at most once, as the request goes out.
+
+        `on_large` is called in another thread once the reply proves large. The download waits until it returns.
+        """
         parameters = {"id": message_id, "format": "raw", "fields": "id,labelIds,internalDate,raw"}
         parse = partial(replies.raw_message, message_id)
         self._gate()
         async with self._fetches:
-            return await self._call(_ApiCall("messages.get", self._fetch_units, parameters, parse, on_start))
+            return await self._call(_ApiCall("messages.get", self._fetch_units, parameters, parse, on_start, on_large))
 
     def _profile_call(self) -> _ApiCall[Profile]:
         return _ApiCall("getProfile", 1, {}, replies.profile)
@@ -177,7 +186,7 @@ class Gmail:
             on_start()
         self._governor.record(units)
         try:
-            result = await worker.run(partial(_connected, partial(_execute, request, call.parse)))
+            result = await worker.run(partial(_connected, partial(_execute, request, call)))
         except HttpError as error:
             if error.resp.status == 401:
                 if credentials.token == token:
@@ -191,11 +200,11 @@ class Gmail:
 
     def _stay_with_mailbox(self, credentials: Credentials, address: str) -> None:
         # In another mailbox every waiting message would look deleted, and the cursor would mean nothing.
-        self._address = self._address or address
-        if address.lower() != self._address.lower():
+        if self._address and address.lower() != self._address.lower():
             raise NeedsOperator(
                 f"The new sign-in is for {address}, not {self._address}; "
-                f"run `gmail-ingest auth` as {self._address}, or restart to change mailbox.",
+                f"run `gmail-ingest auth` as {self._address} or, to change mailbox on purpose, "
+                f"stop the daemon and run `gmail-ingest mailboxes switch {address}`.",
                 "wrong_mailbox",
             )
         self._known_to_open_address = credentials
@@ -233,10 +242,11 @@ def _connected(job: Callable[[Http], T], connection: Http) -> T:
         raise _ConnectionFailed(error) from None
 
 
-def _execute(request: Any, parse: Callable[[replies.Reply], T], connection: Http) -> T:
+def _execute(request: Any, call: _ApiCall[T], connection: Http) -> T:
     request.postproc = lambda _, content: orjson.loads(content)
     try:
-        return parse(request.execute(http=connection))
+        with watching_size(call.on_large):
+            return call.parse(request.execute(http=connection))
     except _CONNECTION_ERRORS:
         raise  # A bad certificate is a ValueError too.
     except replies.ODD_REPLY:

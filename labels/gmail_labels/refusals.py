@@ -39,7 +39,7 @@ def classify(method: str, status: int, headers: Mapping[str, str], body: bytes) 
         return Throttled(
             f"Gmail is limiting this account ({said}); this passes by itself, "
             "and if it recurs lower GMAIL_QUOTA_UNITS_PER_MINUTE or GMAIL_CONCURRENCY.",
-            _retry_after(headers.get("retry-after", ""), message, reasons),
+            _retry_after(headers, message, reasons),
         )
     if status == 401:
         return NeedsOperator(f"Gmail does not accept the sign-in ({said}); run `gmail-ingest auth`.", "token_invalid")
@@ -103,8 +103,11 @@ def _reasons(error: dict[str, Any]) -> set[str]:
     return {str(error.get("status")), *(str(entry.get("reason")) for entry in entries if isinstance(entry, dict))}
 
 
-def _retry_after(header: str, message: str, reasons: set[str]) -> float | None:
-    now = datetime.now(UTC)
+def _retry_after(headers: Mapping[str, str], message: str, reasons: set[str]) -> float | None:
+    header, now = headers.get("retry-after", ""), datetime.now(UTC)
+    with suppress(TypeError, ValueError):
+        if abs(((gmails := parsedate_to_datetime(headers.get("date", ""))) - now).total_seconds()) > 10:
+            now = gmails  # This machine's clock is wrong.
     waits: list[float] = []
     with suppress(TypeError, ValueError):
         waits.append(float(header) if header.isdigit() else (parsedate_to_datetime(header) - now).total_seconds())
@@ -115,5 +118,5 @@ def _retry_after(header: str, message: str, reasons: set[str]) -> float | None:
         waits.append(60.0)
     if not waits and ("dailyLimitExceeded" in reasons or "per day" in message):
         waits.append(_DAILY_LIMIT_PAUSE)
-    # A time that has passed, as on a machine whose clock is fast, leaves the caller to its own backoff.
+    # A time that has passed leaves the caller to its own backoff.
     return min(max(waits), _LONGEST_PAUSE) if waits and max(waits) > 0 else None

@@ -4,7 +4,9 @@ import http.client
 import io
 import socket
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 import httplib2
@@ -13,6 +15,28 @@ import httplib2
 LARGEST_REPLY = 256 << 20
 # Each such number of bytes received earns a reply one second beyond the timeout.
 _SLOWEST_BYTES_PER_SECOND = 20_000
+LARGE_REPLY = 4_000_000
+
+_on_large: ContextVar[Callable[[], None] | None] = ContextVar("on_large", default=None)
+
+
+@contextmanager
+def watching_size(on_large: Callable[[], None] | None) -> Iterator[None]:
+    """Within it, this thread calls `on_large` before it goes on with a large reply."""
+    earlier = _on_large.set(on_large)
+    try:
+        yield
+    finally:
+        _on_large.reset(earlier)
+
+
+def _announce_large() -> float:
+    """Returns how long that took."""
+    began = time.monotonic()
+    if on_large := _on_large.get():
+        _on_large.set(None)
+        on_large()
+    return time.monotonic() - began
 
 
 class _Deadline(io.RawIOBase):
@@ -31,6 +55,8 @@ class _Deadline(io.RawIOBase):
             raise TimeoutError("the reply came too slowly")
         if self._received > LARGEST_REPLY:
             raise OSError("the reply is larger than any message")
+        if self._received > LARGE_REPLY:
+            self._deadline += _announce_large()
         count = self._source.readinto(buffer)
         self._received += count or 0
         return count
@@ -74,10 +100,13 @@ class Http(httplib2.Http):  # type: ignore[misc]
     def request(self, uri: str, method: str = "GET", **options: Any) -> Any:
         options["connection_type"] = _PlainConnection if uri.lower().startswith("http:") else _SecureConnection
         try:
-            return super().request(uri, method, **options)
+            response, content = super().request(uri, method, **options)
         except Exception:
             self.close()  # A late reply on this connection would be taken for the next request's.
             raise
+        if len(content) > LARGE_REPLY:  # It may have come compressed.
+            _announce_large()
+        return response, content
 
     def interrupt(self) -> None:
         """Ends the request in progress. May be called from another thread."""

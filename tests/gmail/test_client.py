@@ -193,7 +193,7 @@ async def test_a_revoked_token_is_replaced_without_a_restart(client, standin, si
 
 
 async def test_a_token_for_another_mailbox_is_refused_before_any_fetch(client, standin, sign_in, mailbox):
-    await client.profile()
+    client.stay_with((await client.profile()).address)
     standin.address = "other@team.example"
     standin.write_token(sign_in.token_file)
     with pytest.raises(NeedsOperator, match=r"other@team\.example") as caught:

@@ -52,7 +52,7 @@ class World:
                 name = feed.settings.label
                 feed.label = Label(name, name, False)
                 await mailboxes.set_label(connection, poller.state.mailbox.id, feed.source, name, name, clock.now())
-                feed.schedule_after(clock.now())
+                feed.closed_at = clock.now()
         self.restart()
         await self.run(15 * SECOND)
 

@@ -12,18 +12,10 @@ import pytest
 
 from tests.support.letters import NO_SENDER, letter, numbered, signed
 from tests.support.program import COMMAND, log_events
+from tests.support.takeout import takeout
 from tests.support.waiting import wait_for
 
 DATE = "Tue, 05 Mar 2024 10:00:00 +0000"
-
-
-def takeout(*labelled):
-    """An mbox as Takeout writes it, from (labels, message) pairs."""
-    return b"".join(
-        b"From 17%d@xxx Tue Mar 05 10:00:00 +0000 2024\r\nX-GM-THRID: 17\r\nX-Gmail-Labels: %s\r\n%s\r\n"
-        % (number, labels.encode(), raw.replace(b"\nFrom ", b"\n>From ").replace(b"\n", b"\r\n"))
-        for number, (labels, raw) in enumerate(labelled)
-    )
 
 
 MAILBOX = takeout(
@@ -63,7 +55,6 @@ async def test_takes_one_labels_mail_and_a_second_import_adds_nothing(program, t
     first = run_import(program, "--label", "REPS", pack(tmp_path / name))
     figures = {"status": "success", "found": 3, "processed": 2, "quarantined": 1, "skipped": 2, "added": 1}
     assert first.summary.items() >= figures.items()
-    assert "BACKFILL_SINCE=2024-03-04" in first.stdout
     assert list(program.contacts()) == ["kim@acme.example"]
     second = run_import(program, "--label", "Reps", name).summary
     assert (second["found"], second["added"], second["quarantined"]) == (0, 0, 0)
@@ -158,3 +149,39 @@ def test_nothing_of_an_archive_with_a_wrong_checksum_is_stored(program, tmp_path
     (tmp_path / name).write_bytes(content)
     assert "download it again" in run_import(program, "--label", "Reps", name, status=1).stderr
     assert "Nothing is stored" in program.run("contacts", "export", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("ours.vcf", b"BEGIN:VCARD\r\nVERSION:3.0\r\nEMAIL:kim@acme.example\r\nEND:VCARD\r\n"),
+        ("ours.txt", b"\xef\xbb\xbf\r\nbegin:vcard\r\nEMAIL:kim@acme.example\r\nend:vcard\r\n"),
+        ("OURS.VCF", "BEGIN:VCARD\r\n".encode("utf-16")),
+        ("ours.csv", b"Name: first and last,Email\r\nKim Lee,kim@acme.example\r\n"),
+        ("ours.xlsx", b"PK\x03\x04"),
+        ("folder/ours.csv", b"name,email\n"),
+    ],
+)
+@pytest.mark.empty_database
+def test_a_list_of_contacts_is_sent_to_its_own_command(program, tmp_path, name, content):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / name).write_bytes(content)
+    (tmp_path / "one.eml").write_bytes(letter())
+    assert "contacts import" in run_import(program, "--all-labels", "one.eml", name.split("/")[0], status=2).stderr
+    assert "Nothing is stored" in program.run("contacts", "export", status=1).stderr
+
+
+def test_gmails_own_labels_are_known_in_any_language(program, tmp_path):
+    unwanted = ("Pourriel", "Roskaposti", "Koncepty", "Ανεπιθύμητα", "پیش\u200cنویس\u200cها", "TASLAKLAR")
+    mail = [(f"Reps,{label}", numbered(number)) for number, label in enumerate(unwanted)]
+    sent = letter("Ann Ray <ann@alias.example>", to="kim@acme.example")
+    (tmp_path / "all.mbox").write_bytes(takeout(*mail, ("Reps,Odesláno", sent), ("Reps", letter())))
+    assert run_import(program, "--label", "Reps", "all.mbox").summary["skipped"] == len(unwanted)
+    assert list(program.contacts()) == ["kim@acme.example"]
+
+
+def test_spam_that_is_asked_for_by_name_is_taken(program, tmp_path):
+    mail = (("Spam", numbered(1)), ("Spam,Drafts", numbered(2)), ("Inbox", numbered(3)))
+    (tmp_path / "all.mbox").write_bytes(takeout(*mail))
+    run_import(program, "--label", "spam", "all.mbox")
+    assert list(program.contacts()) == ["pat1@acme.example"]

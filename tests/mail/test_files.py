@@ -50,13 +50,13 @@ def test_where_the_chunks_fall_makes_no_difference(chunk, head):
     stream = io.BytesIO((SEPARATOR + ONE.replace(b"\nFrom the", b"\n>From the") + b"\n") * 9)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(mbox, "_CHUNK_BYTES", chunk)
-        assert [raw.strip() for raw in mbox.split_mbox(stream, stream.read(head))] == [ONE.strip()] * 9
+        assert [raw.strip() for _, raw in mbox.split_mbox(stream, stream.read(head))] == [ONE.strip()] * 9
 
 
 def test_a_message_past_the_limit_is_cut_short_and_the_next_is_whole(monkeypatch):
     monkeypatch.setattr(mbox, "MAX_MESSAGE_BYTES", 5000)
     monkeypatch.setattr(mbox, "_CHUNK_BYTES", 500)
-    huge, after = mbox.split_mbox(io.BytesIO(ONE + b"x" * 1_000_000 + b"\n" + SEPARATOR + TWO), SEPARATOR)
+    (_, huge), (_, after) = mbox.split_mbox(io.BytesIO(ONE + b"x" * 1_000_000 + b"\n" + SEPARATOR + TWO), SEPARATOR)
     assert 5000 < len(huge) < 7000
     assert after == TWO
 

@@ -40,21 +40,42 @@ async def test_the_feeds_take_turns(gmail, environment):
 
 
 @pytest.mark.parametrize("backlog_comes_by", ["listing", "labelling", "upload"])
-async def test_new_mail_overtakes_backlog(gmail, environment, backlog_comes_by):
+async def test_new_mail_overtakes_backlog(gmail, environment, sql, backlog_comes_by):
     old = fill(gmail, gmail.rep if backlog_comes_by == "listing" else "INBOX", range(FEW * 4))
     async with running(environment, delay_ms=100) as poller:
         await eventually(lambda: poller.state.feeds["rep"].last_run)
         if backlog_comes_by == "upload":
             raws = [numbered(n) for n in range(FEW * 4, FEW * 9)]
-            for raw in raws:
-                gmail.mailbox.add(raw, [gmail.rep])
+            with gmail.mailbox.lock:  # between two polls
+                for raw in raws:
+                    gmail.mailbox.add(raw, [gmail.rep])
         else:
-            for gmail_id in old:
-                gmail.mailbox.label(gmail_id, gmail.rep)
+            with gmail.mailbox.lock:
+                for gmail_id in old:
+                    gmail.mailbox.label(gmail_id, gmail.rep)
         await eventually(lambda: fetches(gmail))
+        poller.control.set_delay(300_000)  # so that the place in the queue is measured, not the time to the next poll
         new = gmail.mailbox.add(letter(), [gmail.rep])
+        await eventually(lambda: sql.fetchval("SELECT true FROM ledger WHERE gmail_id = $1", new))
+        before = len(fetches(gmail))
+        poller.control.set_delay(100)
         await eventually(lambda: new in fetches(gmail))
-    assert fetches(gmail).index(new) < FEW * 2
+    # One may have had its turn already, and the last ten of a flood count as new mail too.
+    assert fetches(gmail).index(new) - before <= (10 if backlog_comes_by == "upload" else 1)
+
+
+async def test_arrivals_go_first_then_mail_labelled_by_hand_then_backlog(gmail, environment):
+    backlog = fill(gmail, gmail.newsletter, range(3))
+    labelled = fill(gmail, "INBOX", range(3, 6))
+    await run_once(environment, NEWSLETTER_SCHEDULE=NEW_YEAR)
+    for gmail_id in labelled:
+        gmail.mailbox.label(gmail_id, gmail.rep)
+    arrived = fill(gmail, gmail.rep, range(6, 9))
+    await run_once(environment, REP_SCHEDULE=NEW_YEAR, NEWSLETTER_SCHEDULE=NEW_YEAR)
+    await run_once(environment, GMAIL_CONCURRENCY="1")
+    assert [set(fetches(gmail)[start : start + 3]) for start in (0, 3, 6)] == list(
+        map(set, (arrived, labelled, backlog))
+    )
 
 
 async def test_a_cycle_ends_with_a_summary_while_backlog_remains(gmail, environment):

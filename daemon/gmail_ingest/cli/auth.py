@@ -15,6 +15,7 @@ from gmail_ingest.base.private_file import write_private
 from gmail_ingest.base.wording import printable
 from gmail_ingest.cli.common import current_settings, settings_options
 from gmail_ingest.cli.gmail_calls import mailbox_address
+from gmail_ingest.polling.own_mailbox import WrongMailbox, require_own_mailbox
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_labels.consent import DEFAULT_PORT, Consent, Grant
@@ -50,8 +51,10 @@ def command(no_browser: bool, port: int | None) -> None:
     except GmailError as error:
         raise Failure(f"The token is saved in {settings.token_path}, but does not work yet. {error}") from None
     click.echo(f"Signed in to {address}, read-only. The token is in {settings.token_path}.")
-    if (earlier := StateFolder(settings).recall("mailbox")) and earlier != address.lower():
-        _say(f"Warning: the mailbox here was {earlier}; unless you mean to change it, sign in again as that account.")
+    try:
+        require_own_mailbox(settings, address)
+    except WrongMailbox as error:
+        _say(f"Warning: nothing will be polled yet. {error}")
     if grant.lasts_days:
         _say(f"Warning: this token expires in {grant.lasts_days:.0f} days, as in Testing mode; {_LASTING_AUDIENCE}.")
     else:

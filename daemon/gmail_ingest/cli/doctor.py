@@ -20,9 +20,11 @@ from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in, with_retries
+from gmail_ingest.polling.own_mailbox import require_own_mailbox
 from gmail_ingest.settings import instances
 from gmail_ingest.settings.model import FeedSettings, Settings
 from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.store.ledger import mailboxes
 from gmail_ingest.store.postgres import embedded, schema
 from gmail_ingest.store.postgres.database import NoDatabase, open_database
 from gmail_ingest.web.server import bind
@@ -127,6 +129,7 @@ async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
     feeds = [feed for feed in settings.feeds if feed.label]
     try:
         address = (await with_retries(gmail.profile)).address
+        require_own_mailbox(settings, address, await _stored_mailboxes(settings))
     except GmailError as error:
         unchecked = [Finding("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
         return [Finding("problem", "Sign-in", str(error)), *unchecked]
@@ -134,6 +137,14 @@ async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
     if (secret := sign_in(settings).file).stat().st_mode & 0o007:
         findings.append(Finding("warning", "Sign-in", f"{secret} is open to other users; run `chmod o=` on it."))
     return findings + [await _label(gmail, feed) for feed in feeds]
+
+
+async def _stored_mailboxes(settings: Settings) -> list[str]:
+    if not (settings.database_url or StateFolder(settings).recall("mailbox")):
+        with suppress(Failure):  # The database has a check of its own.
+            async with open_database(settings, create=False) as database, database.reading() as connection:
+                return await mailboxes.addresses(connection)
+    return []
 
 
 async def _label(gmail: Gmail, feed: FeedSettings) -> Finding:

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from gmail_ingest.contacts.card import Card
     from gmail_ingest.ingest.selection import LabelSelection
     from gmail_ingest.mail.files.mail_files import MailFiles
-    from gmail_ingest.settings.model import Settings
     from gmail_ingest.store.postgres.database import Database
     from gmail_ingest.store.runs.runs import Tally
 
@@ -37,9 +35,9 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
 
     Needs no Gmail. Importing twice adds nothing, so an interrupted import resumes when run again.
     """
-    from gmail_ingest.ingest import intake
     from gmail_ingest.ingest.importing import Import
     from gmail_ingest.ingest.own_addresses import apply_own_addresses
+    from gmail_ingest.ingest.reprocess import finish_upgrade
     from gmail_ingest.ingest.selection import LabelSelection
     from gmail_ingest.ingest.workers.pool import Parsers
     from gmail_ingest.mail.files.mail_files import MailFiles
@@ -62,6 +60,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
             job = Import(files, selection, source, parsers, lambda messages: advance(messages, files.bytes_read))
             if not dry_run:
                 tally = await job.store(database, await apply_own_addresses(settings, database))
+                await finish_upgrade(database, parsers, beside_polling=False)
             else:
                 try:
                     await database.ensure_ready()
@@ -70,9 +69,6 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
                     existing = None
                 tally = await job.rehearse(existing, settings.own_addresses, _show)
         click.echo(_report(tally, selection, dry_run))
-        if not dry_run:
-            async with database.reading() as connection:
-                _suggest_backfill(settings, await intake.imported_until(connection))
 
     with_database(settings, work, create=not dry_run)
 
@@ -119,14 +115,3 @@ def _report(tally: "Tally", selection: "LabelSelection", dry_run: bool) -> str:
         "without the label": selection.passed_over,
     }
     return "; ".join([report, *(f"{count:,} {text}" for text, count in asides.items() if count)]) + "."
-
-
-def _suggest_backfill(settings: "Settings", imported_until: dict[Source, datetime]) -> None:
-    if not imported_until:
-        return
-    # The setting serves both feeds, and a day's overlap costs little.
-    since = (min(imported_until.values()) - timedelta(days=1)).date()
-    click.echo(f"If that was all of the label's mail, BACKFILL_SINCE={since} spares the daemon fetching it again.")
-    for feed in settings.feeds:
-        if feed.source not in imported_until and (feed.enabled or not any(other.enabled for other in settings.feeds)):
-            click.echo(f"It holds for the {feed.source} feed too, so import that feed's older mail first.")

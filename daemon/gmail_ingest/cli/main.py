@@ -33,7 +33,7 @@ COMMANDS = {
     "restore": ("backup:restore", "Load a backup."),
     "mailboxes": ("mailboxes:command", "List mailboxes, or remove all that came from one."),
 }
-_MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing")
+_MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing", "wrong_mailbox")
 
 
 class LazyGroup(click.Group):

@@ -15,6 +15,7 @@ from gmail_ingest.settings.model import DEFAULT_LISTEN
 from gmail_ingest.settings.state_folder import StateFolder
 
 _CONTROL = "/api/ingestion/control"
+_FEEDS = "/api/ingestion/feeds"
 _COUNT, _SHARE = "{:,}".format, "{:.1%}".format
 # Each row's heading, its keys in a feed's signals, and how they are written.
 _SIGNALS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
@@ -62,14 +63,16 @@ def status(as_json: bool) -> None:
     """Show what the running daemon is doing, and where its console is."""
     daemon = RunningDaemon()
     health = daemon.ask("/api/health")
-    state = daemon.ask(_CONTROL) | daemon.ask("/api/ingestion/feeds") | {"console": daemon.url, "health": health}
+    state = daemon.ask(_CONTROL) | daemon.ask(_FEEDS) | {"console": daemon.url, "health": health}
     if as_json:
         click.echo(json.dumps(state))
         return
     activity = f"paused since {_utc(state['pausedSince'])}" if state["paused"] else "running"
+    if state["standingBy"]:
+        activity = f"standing by{' and paused' if state['paused'] else ''}; another daemon holds the lock"
     click.echo(f"Mailbox  {state['mailbox'] or 'not known yet'}")
     click.echo(f"State    {activity}")
-    click.echo(f"Health   {health['status']}")
+    click.echo(f"Health   {health['status']}: {printable(health['summary']['sentence'])}")
     click.echo(f"Delay    {state['delayMs']} ms, at most {state['messagesPerMinute']:.3g} messages a minute")
     click.echo(f"Quota    {health['quotaUnitsUsed']:,} of {health['quotaUnitsPerMinute']:,} units in the last minute")
     click.echo(f"Console  {daemon.url}\n")
@@ -78,6 +81,11 @@ def status(as_json: bool) -> None:
         ("FEED", "STATUS", "LABEL", "IN GMAIL", "PROCESSED", "SKIPPED", "QUARANTINED", "WAITING"),
         [[feed[column] for column in columns] for feed in state["feeds"]],
     )
+    if any(feed["backlogDeferred"] and feed["waiting"] for feed in state["feeds"]):
+        click.echo(
+            "\nThe backlog waits because it has used its share of Gmail's daily download allowance. "
+            "It goes on by itself within 24 hours, and new mail is still fetched."
+        )
     _print_signals([feed for feed in health["feeds"] if feed["resting"] != "disabled"])
     _print_troubles(health, [feed["error"] for feed in state["feeds"] if feed["error"]])
 
@@ -113,13 +121,16 @@ def _utc(moment: str) -> str:
 @settings_options
 def pause() -> None:
     """Stop all calls to Gmail, until `resume` or a restart."""
-    RunningDaemon().ask(_CONTROL, {"action": "pause"})
-    click.echo("Ingestion is paused until `gmail-ingest resume` or a restart.")
+    (daemon := RunningDaemon()).ask(_CONTROL, {"action": "pause"})
+    if daemon.ask(_FEEDS)["standingBy"]:
+        click.echo("This daemon is standing by, and now will not take over. The one that holds the lock works on.")
+    else:
+        click.echo("Ingestion is paused until `gmail-ingest resume` or a restart.")
 
 
 @click.command()
 @settings_options
 def resume() -> None:
     """Carry on after a pause."""
-    RunningDaemon().ask(_CONTROL, {"action": "resume"})
-    click.echo("Ingestion is running.")
+    (daemon := RunningDaemon()).ask(_CONTROL, {"action": "resume"})
+    click.echo("This daemon is standing by." if daemon.ask(_FEEDS)["standingBy"] else "Ingestion is running.")

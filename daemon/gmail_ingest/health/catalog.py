@@ -18,6 +18,7 @@ CAUSE, POLLING, STALL, ERROR, LATENESS, SYMPTOM = range(6)
 
 
 class Signal(NamedTuple):
+    page: str  # of the console, where its cause shows and is mended
     per_feed: bool = True
     looks_back: bool = False  # over the window; otherwise the window is how long a breach must last
     rests: bool = False  # while its feed is paused, standing by or between scheduled runs
@@ -27,27 +28,31 @@ class Signal(NamedTuple):
     counts_messages: bool = False  # so that min_messages applies
 
 
+_INGESTION, _FEEDS, _HEALTH, _DEAD_LETTERS = "/ingestion", "/ingestion/feeds", "/ingestion/health", "/admin/dlq"
+
 SIGNALS = {
-    "sign_in_refused": Signal(per_feed=False, most=1, depth=CAUSE),
-    "database_away": Signal(per_feed=False, most=1, depth=CAUSE),
-    "label_missing": Signal(most=1, depth=CAUSE),
-    "seconds_without_good_poll": Signal(per_feed=False, rests=True, depth=POLLING),
-    "watermark_stalled_seconds": Signal(rests=True, depth=STALL),
-    "feed_in_error": Signal(rests=True, most=1, depth=ERROR),
-    "tier_missed_percent": Signal(looks_back=True, rests=True, most=100, depth=LATENESS, counts_messages=True),
-    "silence_ratio": Signal(looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
-    "retry_queue_growth": Signal(looks_back=True, rests=True, depth=SYMPTOM),
-    "new_messages": Signal(looks_back=True, rests=True, low_is_bad=True, depth=SYMPTOM),
-    "discovery_latency_seconds": Signal(looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
-    "receipt_latency_seconds": Signal(looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
-    "watermark_age_seconds": Signal(rests=True, depth=SYMPTOM),
-    "oldest_waiting_seconds": Signal(rests=True, depth=SYMPTOM),
-    "quarantined_percent": Signal(looks_back=True, most=100, counts_messages=True),
-    "listings_with_missed_mail": Signal(looks_back=True),
-    "backlog": Signal(),
-    "retry_queue": Signal(),
-    "dlq_size": Signal(),
-    "quota_used_percent": Signal(per_feed=False, most=100),
-    "paused_seconds": Signal(per_feed=False),
-    "free_disk_gb": Signal(per_feed=False, low_is_bad=True),
+    "sign_in_refused": Signal(_FEEDS, per_feed=False, most=1, depth=CAUSE),
+    "database_away": Signal(_HEALTH, per_feed=False, most=1, depth=CAUSE),
+    "label_missing": Signal(_FEEDS, most=1, depth=CAUSE),
+    "seconds_without_good_poll": Signal(_FEEDS, per_feed=False, rests=True, depth=POLLING),
+    "watermark_stalled_seconds": Signal(_INGESTION, rests=True, depth=STALL),
+    "feed_in_error": Signal(_FEEDS, rests=True, most=1, depth=ERROR),
+    "tier_missed_percent": Signal(
+        _INGESTION, looks_back=True, rests=True, most=100, depth=LATENESS, counts_messages=True
+    ),
+    "silence_ratio": Signal(_FEEDS, looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
+    "retry_queue_growth": Signal(_INGESTION, looks_back=True, rests=True, depth=SYMPTOM),
+    "new_messages": Signal(_FEEDS, looks_back=True, rests=True, low_is_bad=True, depth=SYMPTOM),
+    "discovery_latency_seconds": Signal(_INGESTION, looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
+    "receipt_latency_seconds": Signal(_INGESTION, looks_back=True, rests=True, depth=SYMPTOM, counts_messages=True),
+    "watermark_age_seconds": Signal(_FEEDS, rests=True, depth=SYMPTOM),
+    "oldest_waiting_seconds": Signal(_INGESTION, rests=True, depth=SYMPTOM),
+    "quarantined_percent": Signal(_DEAD_LETTERS, looks_back=True, most=100, counts_messages=True),
+    "listings_with_missed_mail": Signal(_FEEDS, looks_back=True),
+    "backlog": Signal(_INGESTION),
+    "retry_queue": Signal(_INGESTION),
+    "dlq_size": Signal(_DEAD_LETTERS),
+    "quota_used_percent": Signal(_INGESTION, per_feed=False, most=100),
+    "paused_seconds": Signal(_INGESTION, per_feed=False),
+    "free_disk_gb": Signal(_HEALTH, per_feed=False, low_is_bad=True),
 }

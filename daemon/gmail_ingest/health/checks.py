@@ -37,6 +37,8 @@ class Alert:
     source_id: Source | None  # None for the whole mailbox
     message: str
     since: datetime
+    description: str
+    page: str  # of the console, where it is mended
 
 
 @dataclass
@@ -54,6 +56,8 @@ class MonitorState:
     since: datetime | None
     message: str
     tags: list[str]
+    description: str
+    page: str
 
 
 class Check:
@@ -140,7 +144,11 @@ class Check:
     def alert(self) -> Alert:
         assert self.incident.since
         message = f"{self.monitor.message} {self.incident.detail}".strip()
-        return Alert(self.monitor.name, self.severity, self.source, message, self.incident.since)
+        monitor = self.monitor
+        description = monitor.description or monitor.name
+        return Alert(
+            monitor.name, self.severity, self.source, message, self.incident.since, description, monitor.kind.page
+        )
 
     def state(self) -> MonitorState:
         monitor, value = self.monitor, self._reading.value
@@ -159,4 +167,6 @@ class Check:
             since=self.incident.since if self.firing else None,
             message=monitor.message,
             tags=list(monitor.tags),
+            description=monitor.description or monitor.name,
+            page=monitor.kind.page,
         )

@@ -67,6 +67,10 @@ class Gauge:
         """What happened before now, in a rest or under another alert, is not held against this signal."""
         self._since = now
 
+    def follow_clock(self, now: datetime) -> None:
+        if now < self._since:  # It was put back.
+            self.start_over(now)
+
 
 class MailboxGauge(Gauge):
     def __init__(

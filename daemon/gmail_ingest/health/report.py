@@ -6,11 +6,13 @@ from typing import Literal
 
 from gmail_ingest.health.checks import Alert, MonitorState
 from gmail_ingest.health.signals import FeedSignals
+from gmail_ingest.health.summary import HealthSummary
 
 
 @dataclass
 class HealthReport:
     status: Literal["ok", "warning", "critical"]
+    summary: HealthSummary
     mailbox: str | None
     measured_at: datetime
     evaluated_at: datetime | None  # when the monitors last were
@@ -23,4 +25,4 @@ class HealthReport:
     delivery_error: str | None
     alerts: list[Alert]
     feeds: list[FeedSignals]
-    monitors: list[MonitorState]
+    monitors: list[MonitorState]  # the firing ones first

@@ -16,12 +16,13 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.health.alert_state import AlertStateFile
 from gmail_ingest.health.catalog import CAUSE
 from gmail_ingest.health.checks import Alert, Check, Incident
-from gmail_ingest.health.monitors import Severity, load_monitors
+from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.notices import announce
 from gmail_ingest.health.notifications import Heartbeat, Webhook
 from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Reading
 from gmail_ingest.health.report import HealthReport
 from gmail_ingest.health.signals import FeedSignals, Rest, feed_signals, free_disk_bytes, rest_of
+from gmail_ingest.health.summary import HealthSummary, summarize
 from gmail_ingest.polling.problems import Problem
 from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
@@ -117,6 +118,7 @@ class Watch:
         now = clock.now()
         awake = {check: gauge for check, gauge in self._gauges.items() if not gauge.resting(now)}
         for check, gauge in awake.items():
+            gauge.follow_clock(now)
             if check.held:
                 gauge.start_over(now)
 
@@ -197,6 +199,10 @@ class Watch:
         finally:
             task.cancel()
 
+    def summary(self) -> HealthSummary:
+        """From memory, so any page can afford it."""
+        return summarize(self._settings, self._polling, self.alerts, self._database_error, clock.now())
+
     async def report(self) -> HealthReport:
         polling, now = self._polling, clock.now()
 
@@ -210,9 +216,11 @@ class Watch:
             feeds = await measure({})  # No page waits for a database that is known to be away.
         else:
             feeds, error = await self._ask_database(measure, _REPORT_PATIENCE_SECONDS)
-        grave = any(alert.severity != Severity.WARNING for alert in self.alerts)
+        summary = summarize(self._settings, polling, self.alerts, error, now)
+        firing_first = sorted(self._gauges, key=lambda check: check.severity.rank if check.firing else math.inf)
         return HealthReport(
-            status="critical" if grave else "warning" if self.alerts or error else "ok",
+            status="ok" if summary.level == "unknown" else summary.level,
+            summary=summary,
             mailbox=self._mailbox(),
             measured_at=now,
             evaluated_at=self._evaluated_at,
@@ -225,7 +233,7 @@ class Watch:
             delivery_error=self._webhook.error if self._webhook else None,
             alerts=self.alerts,
             feeds=feeds,
-            monitors=[check.state() for check in self._gauges],
+            monitors=[check.state() for check in firing_first],
         )
 
     async def metrics(self) -> bytes:

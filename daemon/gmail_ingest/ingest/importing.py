@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from gmail_ingest.base import clock
@@ -23,6 +24,8 @@ from gmail_ingest.mail.files import takeout
 from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
 from gmail_ingest.mail.fingerprint import fingerprint
 from gmail_ingest.store.contacts import contacts
+from gmail_ingest.store.ledger import ledger, takeout_ids
+from gmail_ingest.store.ledger.takeout_ids import TakeoutId
 from gmail_ingest.store.messages import writing
 from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import runs
@@ -33,6 +36,7 @@ class _Batch(NamedTuple):
     arrivals: list[Arrival]
     origins: list[str]
     known: int  # stored already, or twice in the batch
+    ids: list[TakeoutId]
 
 
 @dataclass
@@ -52,7 +56,7 @@ class Import:
         try:
             async with aclosing(self._batches(database, mailbox)) as batches:
                 async for batch in batches:
-                    await self._store_batch(database, batch, run.tally)
+                    await self._store_batch(database, batch, run.tally, run.started_at)
                     batch.arrivals.clear()  # They may be large, and so may the next.
             self.selection.require_mail()
             run.status, run.error = "success", None
@@ -95,30 +99,50 @@ class Import:
         tally.skipped = self.selection.skipped
         return tally
 
-    async def _store_batch(self, database: Database, batch: _Batch, tally: Tally) -> None:
+    async def _store_batch(self, database: Database, batch: _Batch, tally: Tally, started_at: datetime) -> None:
         for origin, outcome in zip(batch.origins, await store_arrivals(database, batch.arrivals), strict=True):
             tally.found += outcome.is_news
             tally.count(outcome, str(outcome.message_id))  # A file's name could outlast an erasure.
             log_quarantine(outcome, self.source, origin=origin)
         tally.processed += batch.known
+        if batch.ids:
+            async with database.writing() as connection:
+                await takeout_ids.record(connection, batch.ids, started_at)
 
     async def _batches(self, database: Database | None, mailbox: str) -> AsyncGenerator[_Batch, None]:
         async def read(messages: list[FiledMessage]) -> _Batch:
-            unknown = {fingerprint(message.raw): message for message in messages}
+            unknown: dict[bytes, FiledMessage] = {}
+            ids = []
+            for message in messages:
+                unknown[identity := fingerprint(message.raw)] = message
+                if gmail_id := takeout.gmail_id(message.from_line):
+                    ids.append(TakeoutId(gmail_id, identity, takeout.is_reply(message.raw)))
             if database:
                 async with database.reading() as connection:
                     for known in await writing.already_stored(connection, list(unknown), self.source):
                         del unknown[known]
+                    given_up = await ledger.given_up_unfetched(connection, [named.gmail_id for named in ids])
+                for named in ids:
+                    if named.gmail_id in given_up:
+                        unknown.pop(named.fingerprint, None)
             jobs = [Job(message.raw, self.source, sent=sent_from(message) is not None) for message in unknown.values()]
             results = await self.parsers.parse(jobs)
             arrivals = [
-                Arrival(identity, self.source, message.raw, parsed, imported=True, sent_from=sent_from(message))
+                Arrival(
+                    identity,
+                    self.source,
+                    message.raw,
+                    parsed,
+                    takeout.received_at(message.from_line),
+                    imported=True,
+                    sent_from=sent_from(message),
+                )
                 for (identity, message), parsed in zip(unknown.items(), results, strict=True)
             ]
-            return _Batch(arrivals, [message.origin for message in unknown.values()], len(messages) - len(unknown))
+            return _Batch(arrivals, [message.origin for message in unknown.values()], len(messages) - len(unknown), ids)
 
         def sent_from(message: FiledMessage) -> str | None:
-            return None if takeout.SENT.isdisjoint(takeout.labels_of(message.raw)) else mailbox
+            return mailbox if "sent" in map(takeout.system_label, takeout.labels_of(message.raw)) else None
 
         async with aclosing(
             self.parsers.in_order(read, in_batches(self.selection.apply(self.files.messages())))

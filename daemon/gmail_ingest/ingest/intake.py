@@ -75,17 +75,6 @@ async def store(
     return outcomes
 
 
-async def imported_until(connection: Connection) -> dict[Source, datetime]:
-    """The date of the newest imported message, for each feed that has any."""
-    rows = await connection.fetch(
-        """
-        SELECT source, max(received_at) FROM messages, unnest(sources) AS source
-        WHERE imported AND received_at > 'epoch' GROUP BY source
-        """
-    )
-    return {Source(source): until for source, until in rows}
-
-
 def _without_erased(arrival: Arrival, erased: Collection[int]) -> Arrival:
     """Mail that names an erased address keeps no text. erasure.py does the same to mail stored earlier."""
     parsed = arrival.parsed

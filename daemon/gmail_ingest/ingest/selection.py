@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.mail.files import takeout
-from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
+from gmail_ingest.mail.files.mail_files import USE_CONTACTS_IMPORT, FiledMessage, MailFiles
 from gmail_labels.labels import label_key
 
 
 class LabelSelection:
     def __init__(self, labels: Iterable[str] = ()) -> None:
-        """Without labels, everything but spam and drafts."""
+        """Without labels, everything but spam and drafts. Those are taken only when asked for by name."""
         self.wanted = {label_key(name): name for name in labels}
         self.seen: Counter[str] = Counter()  # messages by label
         self.taken = 0
@@ -24,7 +24,7 @@ class LabelSelection:
             self.seen.update(labels.values())
             if self.wanted and self.wanted.keys().isdisjoint(labels):
                 self.passed_over += 1
-            elif not (takeout.SPAM.isdisjoint(labels) and takeout.DRAFTS.isdisjoint(labels)):
+            elif any(takeout.system_label(key) in ("spam", "drafts") for key in labels if key not in self.wanted):
                 self.skipped += 1
             else:
                 self.taken += 1
@@ -38,7 +38,10 @@ class LabelSelection:
                 raise Invalid("These files record no Gmail labels; leave --label out to take all their mail.")
             raise Invalid(f'No message has the label "{unmatched[0]}"; choose one of these:\n{list_labels(self.seen)}')
         if not (self.taken or self.skipped):
-            raise Invalid("These files hold no mail; in a Takeout of several parts, look for the one with Mail in it.")
+            raise Invalid(
+                "These files hold no mail; in a Takeout of several parts, look for the one with Mail in it; "
+                f"{USE_CONTACTS_IMPORT}."
+            )
 
 
 def list_labels(messages: Counter[str]) -> str:

@@ -19,6 +19,7 @@ class Control:
     def __init__(self, delay_ms: int, wakeup: Wakeup) -> None:
         self.delay_ms = delay_ms
         self.paused_since: datetime | None = None
+        self.resumed_at: datetime | None = None
         self.poll_requested = False
         self.stopping = False
         self._wakeup = wakeup
@@ -45,7 +46,7 @@ class Control:
 
     def resume(self) -> None:
         if self.paused:
-            self.paused_since = None
+            self.paused_since, self.resumed_at = None, clock.now()
             log.info("ingestion_resumed")
             self._wakeup.notify()
 

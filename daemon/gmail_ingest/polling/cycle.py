@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
@@ -14,15 +13,15 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.ingest.summary import log_summary
 from gmail_ingest.polling.discovery import Discovery, UnknownLabel
 from gmail_ingest.polling.dispatcher import Dispatcher
-from gmail_ingest.polling.feed import Feed
 from gmail_ingest.polling.gmail_access import with_retries
 from gmail_ingest.polling.listing import Listings
+from gmail_ingest.polling.own_mailbox import WrongMailbox
 from gmail_ingest.polling.problems import Held, Problem, backoff_seconds
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import PollingState
-from gmail_ingest.store.ledger import ledger, mailboxes
+from gmail_ingest.polling.summaries import Summaries
 from gmail_ingest.store.runs import runs
-from gmail_ingest.store.runs.runs import Run, Tally
+from gmail_ingest.store.runs.runs import Tally
 from gmail_labels.errors import Throttled
 
 # Gmail allows 2,500 MB a day, and base64 adds a third. This leaves a fifth of that for new mail.
@@ -30,7 +29,6 @@ BACKLOG_BYTES_PER_DAY = 1_500_000_000
 
 _FINISH_SECONDS = 5
 _SUMMARY_SECONDS = 10
-_UNSAVED_RUNS_KEPT = 2000
 _ONCE_TRIES = 4
 _ONCE_LONGEST_WAIT_SECONDS = 90
 
@@ -44,7 +42,7 @@ class Cycles:
         self._listings = Listings(resources, state, dispatcher.look_at_queue)
         self._discovery = Discovery(resources, state, self._listings, dispatcher.look_at_queue)
         self._dispatcher = dispatcher
-        self._unsaved: deque[Run] = deque(maxlen=_UNSAVED_RUNS_KEPT)
+        self._summaries = Summaries(resources.database, state)
 
     async def run_forever(self, after_each: Callable[[], None]) -> None:
         async with self._working():
@@ -98,6 +96,8 @@ class Cycles:
         requested = {feed.source for feed in self._state.enabled_feeds if feed.run_requested}
         if not self._control.paused:
             await self._within(math.inf, self._poll(), after_stop=0)
+            for feed in self._state.enabled_feeds:
+                feed.note_work()
         for source in requested:
             self._state.feeds[source].run_requested = False
         self._dispatcher.look_at_queue()
@@ -126,7 +126,7 @@ class Cycles:
         )
 
     def _drained(self) -> bool:
-        listing = any(self._listings.running(feed) for feed in self._state.enabled_feeds)
+        listing = any(feed.listing_runs for feed in self._state.enabled_feeds)
         return self._dispatcher.idle and not listing
 
     async def _poll(self) -> None:
@@ -136,12 +136,13 @@ class Cycles:
             await self._ration_backlog()
         except Held:
             return
-        except UnknownLabel:
-            raise
         except Throttled as error:
             self._state.poll_problem = self._state.outage.record(error)
             return
         except Exception as error:
+            starting = not any(feed.last_run for feed in self._state.enabled_feeds)
+            if starting and isinstance(error, UnknownLabel | WrongMailbox):
+                raise
             self._state.poll_problem = Problem.of(error)
             return
         self._state.poll_problem = None
@@ -161,34 +162,15 @@ class Cycles:
             self._state.backlog_deferred = used >= BACKLOG_BYTES_PER_DAY
 
     async def _sum_up(self, started_at: datetime, began: float, requested: set[Source]) -> None:
-        duration_ms = round((time.monotonic() - began) * 1000)
-        # The summary is logged whatever becomes of the database. Without it, the backlog is reckoned.
-        for feed in self._state.enabled_feeds:
-            settled = feed.tally.processed + feed.tally.quarantined + feed.tally.skipped
-            feed.backlog = max(feed.backlog + feed.tally.found - settled, 0)
+        # The summary is logged whatever becomes of the database.
         with suppress(Failure):
-            if not await self._within(_SUMMARY_SECONDS, self._count_backlog()) and not self._control.stopping:
+            if not await self._within(_SUMMARY_SECONDS, self._summaries.count_backlog()) and not self._control.stopping:
                 self._state.poll_problem = Problem.of(DatabaseAway("The database does not answer; check its server."))
-        for feed in self._state.enabled_feeds:
-            problem = self._state.problem_of(feed)
-            feed.last_run = run = Run(
-                mailbox=self._state.mailbox.address if self._state.mailbox else None,
-                source=feed.source,
-                trigger="manual" if feed.source in requested else "poll",
-                status=self._state.condition_of(feed),
-                started_at=started_at,
-                duration_ms=duration_ms,
-                tally=feed.tally,
-                backlog=feed.backlog,
-                error=problem.text if problem and not self._control.paused else None,
-            )
-            feed.tally = Tally()
-            self._unsaved.append(run)
+        made = self._summaries.sum_up(started_at, began, requested)
         with suppress(Failure):
-            await self._within(_SUMMARY_SECONDS, self._save_runs())
-        for feed in self._state.enabled_feeds:
-            if feed.last_run:
-                log_summary(feed.last_run)
+            await self._within(_SUMMARY_SECONDS, self._summaries.save())
+        for run in made:
+            log_summary(run)
 
     async def _within(self, seconds: float, work: Coroutine[None, None, None], after_stop: float = 0.5) -> bool:
         """False if the work was given up, because its time ran out or the daemon is stopping."""
@@ -202,24 +184,3 @@ class Cycles:
         if not given_up:
             task.result()
         return not given_up
-
-    async def _save_runs(self) -> None:
-        async with self._database.reading() as connection:
-            await runs.record(connection, self._unsaved)
-            self._unsaved.clear()
-
-    async def _count_backlog(self) -> None:
-        if not self._state.mailbox:
-            return
-        listing = [feed for feed in self._state.enabled_feeds if feed.listing_due or self._listings.running(feed)]
-        async with self._database.reading() as connection:
-            counts = await ledger.counts(connection, self._state.mailbox.id)
-            for feed in self._state.enabled_feeds:
-                feed.backlog = counts[feed.source]["waiting"]
-                if self._has_run_its_course(feed) and feed not in listing:
-                    await mailboxes.set_closed(connection, self._state.mailbox.id, feed.source, clock.now())
-                    feed.opened = False
-                    feed.schedule_after(clock.now())
-
-    def _has_run_its_course(self, feed: Feed) -> bool:
-        return feed.opened and not (feed.backlog or feed.run_requested) and self._state.condition_of(feed) == "success"

@@ -10,8 +10,9 @@ import structlog
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.base.sources import Source
-from gmail_ingest.polling.feed import Feed
+from gmail_ingest.polling.feed import Feed, RunTime
 from gmail_ingest.polling.listing import FEW, Listings
+from gmail_ingest.polling.own_mailbox import require_own_mailbox
 from gmail_ingest.polling.problems import Problem
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
@@ -74,10 +75,12 @@ class Discovery:
         profile = await self._gmail.profile()
         address = profile.address.lower()
         async with self._database.writing() as connection:
+            require_own_mailbox(self._settings, address, await mailboxes.addresses(connection))
             # The cursor is taken before any listing, so that nothing falls between the two.
             mailbox_id = await mailboxes.register(connection, address, profile.history_id)
             await hiding.learn_own(connection, address, address, clock.now())
         StateFolder(self._settings).remember("mailbox", address)
+        self._gmail.stay_with(address)
         self._state.mailbox = Mailbox(mailbox_id, address)
         return self._state.mailbox
 
@@ -102,7 +105,7 @@ class Discovery:
             except NeedsOperator as error:
                 if error.code != "label_missing":
                     raise
-                feed.label = None
+                feed.label = feed.last_listing = None
                 feed.label_problem = Problem(error.code, f"{feed.settings.label_setting}: {error}", needs_operator=True)
                 async with self._database.reading() as connection:
                     await mailboxes.set_listed(connection, mailbox.id, [feed.source], None)
@@ -130,7 +133,12 @@ class Discovery:
             await self._listings.abandon(feed)
             async with self._database.writing() as connection:
                 await mailboxes.set_label(connection, mailbox.id, feed.source, wanted, label.id, clock.now())
-        feed.schedule_after(stored.closed_at if stored else clock.now())
+        if feed.run_requested:
+            async with self._database.writing() as connection:
+                await ledger.retry_now(connection, mailbox.id, feed.source, clock.now())
+        feed.closed_at = stored.closed_at if stored else clock.now()
+        if feed.between_runs and stored and stored.last_run_at:
+            feed.last_run_time = RunTime(stored.last_run_at, stored.last_run_ms or 0)
         feed.label, feed.label_problem, feed.listing_due = label, None, True
 
     async def _read_history(self, mailbox: Mailbox, cursor: str) -> None:
@@ -167,7 +175,7 @@ class Discovery:
         profile = await self._gmail.profile()
         for feed in self._state.enabled_feeds:
             await self._listings.abandon(feed)  # It began before the new cursor, and would leave a gap.
-            feed.listing_due = True
+            feed.listing_due, feed.last_listing = True, None
         async with self._database.writing() as connection:
             await mailboxes.move_cursor(connection, mailbox.id, profile.history_id)
             await mailboxes.set_listed(connection, mailbox.id, list(Source), None)

@@ -3,10 +3,12 @@
 import asyncio
 import math
 import time
+from datetime import timedelta
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
 from gmail_ingest.polling.fetch import Fetch
+from gmail_ingest.polling.imported_mail import ImportedMail
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger
@@ -24,6 +26,7 @@ class Dispatcher:
         self._lock = resources.lock
         self._state = state
         self._control = state.control
+        self._imported = ImportedMail(resources.database, state)
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._last_source: Source | None = None
         self._next_retry = math.inf
@@ -35,6 +38,10 @@ class Dispatcher:
         return not (self._busy or self._queue_changed)
 
     def look_at_queue(self) -> None:
+        self._imported.may_be_waiting = True
+        self._look_again()
+
+    def _look_again(self) -> None:
         self._queue_changed = True
         self._state.wakeup.notify()
 
@@ -65,14 +72,14 @@ class Dispatcher:
 
     def _may_fetch(self) -> bool:
         # History may fail while messages still come.
-        blocked = self._state.poll_problem is not None and self._state.poll_problem.code not in (
-            "gmail_away",
-            "throttled",
-        )
+        problem = self._state.poll_problem
+        blocked = problem is not None and problem.code not in ("gmail_away", "throttled")
         return self._lock.held and not (self._control.halted or blocked)
 
     async def _take_turn(self, mailbox: Mailbox) -> None:
         self._queue_changed, self._busy = False, True
+        if await self._imported.advance(mailbox):
+            self._queue_changed = True
         entry = await self._choose(mailbox)
         if entry is None:
             self._busy = bool(self._in_flight)
@@ -104,12 +111,13 @@ class Dispatcher:
             heads = await ledger.heads(
                 connection,
                 mailbox.id,
-                [feed.source for feed in self._state.enabled_feeds if feed.label and not feed.between_runs],
+                [feed.source for feed in self._state.fetching_feeds],
                 now,
                 lowest=Priority.LABELLED if self._state.backlog_deferred else Priority.BACKLOG,
                 besides=self._in_flight,
                 # What looks like an outage may be a few bad messages at the head of the queue.
                 longest_waiting=self._state.outage.streak > 0,
+                longest_backoff=timedelta(seconds=self._settings.retry_max_delay_seconds),
             )
             if not heads:
                 due = await ledger.next_retry(connection, mailbox.id, now)
@@ -129,7 +137,8 @@ class Dispatcher:
 
         def on_end(_task: object) -> None:
             del self._in_flight[entry.gmail_id]
-            self.look_at_queue()
+            self._state.feeds[entry.source].note_work()
+            self._look_again()
 
         self._last_source = entry.source
         task = self._in_flight[entry.gmail_id] = asyncio.create_task(

@@ -3,27 +3,35 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
+
+import structlog
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure
+from gmail_ingest.contacts.hashing import address_hashes
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.summary import log_quarantine
 from gmail_ingest.ingest.workers.jobs import Job, Parsed, unpack
 from gmail_ingest.mail.fingerprint import fingerprint
+from gmail_ingest.mail.header_block import split_message
 from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.polling.large_messages import LargeMessageTurn
 from gmail_ingest.polling.listing import SKIPPING_LABELS
 from gmail_ingest.polling.problems import Held, backoff_seconds
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
-from gmail_ingest.store.ledger import ledger
-from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip
-from gmail_ingest.store.messages import texts
+from gmail_ingest.store.contacts import erasure
+from gmail_ingest.store.ledger import ledger, takeout_ids
+from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip, SkippedHeading
+from gmail_ingest.store.messages import dead_letters, texts
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.runs.runs import Outcome
 from gmail_labels.client import RawMessage
 from gmail_labels.errors import NotFound, Rejected, Throttled, Transient
+
+log = structlog.get_logger()
 
 # The first death does not count, because other messages were in flight too. After it the message goes alone.
 _DEATHS_TO_BLAME = 1 + 3
@@ -45,6 +53,7 @@ class Fetch:
         self._entry = entry
         self._feed = state.feeds[entry.source]
         self._on_start = on_start
+        self._large_turn = LargeMessageTurn(resources.large_message)
 
     async def run(self) -> None:
         """Never raises: the message is settled, or still waiting."""
@@ -60,6 +69,8 @@ class Fetch:
                     await self._blame(Unreadable(Reason.EXTRACTOR_ERROR, problem.text))
                 else:
                     await self._postpone(problem.text, its_fault=False)
+        finally:
+            self._large_turn.end()
 
     async def _fetch(self) -> None:
         entry = self._entry
@@ -69,7 +80,9 @@ class Fetch:
         await self._set_unfinished(entry.unfinished + 1)
         await self._control.nearly_next_fetch()
         try:
-            message = await self._gmail.fetch(entry.gmail_id, on_start=self._on_start)
+            message = await self._gmail.fetch(
+                entry.gmail_id, on_start=self._on_start, on_large=self._large_turn.wait_in_thread
+            )
         except NotFound as error:
             # A brand-new message may be missing for a moment, so one 404 is not believed.
             await (
@@ -87,9 +100,22 @@ class Fetch:
 
     async def _take_in(self, message: RawMessage) -> None:
         if reason := self._reason_to_skip(message.label_ids):
-            await self._skip(reason)
-        else:
-            await self._read(message.raw, message.received_at, sent="SENT" in message.label_ids)
+            await self._skip(reason, await self._heading(message))
+            return
+        source, sent = self._entry.source, "SENT" in message.label_ids
+        (parsed,) = await self._parsers.parse([Job(message.raw, source, sent=sent)])
+        identity = await asyncio.to_thread(fingerprint, message.raw)
+        sent_from = self._mailbox.address if sent else None
+        await self._store(Arrival(identity, source, message.raw, parsed, message.received_at, sent_from=sent_from))
+
+    async def _heading(self, message: RawMessage) -> SkippedHeading:
+        """All that is kept of skipped mail, so that it can be found."""
+        headers = message.raw[: split_message(message.raw)[1]] + b"\n\n"
+        (parsed,) = await self._parsers.parse([Job(headers, self._entry.source, pack=False)])
+        async with self._database.reading() as connection:
+            if await erasure.erased_hashes(connection, address_hashes(parsed.named)):
+                return SkippedHeading(received_at=message.received_at)
+        return SkippedHeading(parsed.sender, parsed.sender_name, parsed.subject, message.received_at)
 
     def _reason_to_skip(self, label_ids: frozenset[str]) -> Skip | None:
         if not self._feed.label:
@@ -110,18 +136,22 @@ class Fetch:
             async with self._database.reading() as connection:
                 packed = await texts.packed(connection, entry.message_id)
             if packed:  # If it went this instant, the next turn fetches.
-                await self._read(await asyncio.to_thread(unpack, packed), None, pack=False)
+                await self._read_stored(await asyncio.to_thread(unpack, packed), pack=False)
+            return
+        async with self._database.reading() as connection:
+            damaged = await dead_letters.payload(connection, entry.message_id)
+        if damaged and damaged.raw and entry.source not in damaged.sources:  # Its sender may still be readable.
+            await self._read_stored(damaged.raw, pack=True)
         else:
             async with self._database.writing() as connection:
                 await ledger.settle(connection, entry, entry.message_id, clock.now())
             self._feed.tally.processed += 1
 
-    async def _read(self, raw: bytes, received_at: datetime | None, *, sent: bool = False, pack: bool = True) -> None:
+    async def _read_stored(self, raw: bytes, *, pack: bool) -> None:
         source = self._entry.source
-        (parsed,) = await self._parsers.parse([Job(raw, source, pack, sent=sent)])
+        (parsed,) = await self._parsers.parse([Job(raw, source, pack, sent=self._entry.sent)])
         identity = await asyncio.to_thread(fingerprint, raw)
-        sent_from = self._mailbox.address if sent else None
-        await self._store(Arrival(identity, source, raw, parsed, received_at, sent_from=sent_from))
+        await self._store(Arrival(identity, source, raw, parsed, again=True, attempts=0))
 
     async def _blame(self, problem: Unreadable) -> None:
         attempts = self._entry.attempts + 1
@@ -137,15 +167,19 @@ class Fetch:
     async def _store(self, arrival: Arrival) -> None:
         async def settle(connection: Connection, outcome: Outcome) -> None:
             await ledger.settle(connection, self._entry, outcome.message_id, clock.now())
+            if arrival.received_at and not await takeout_ids.compare(
+                connection, self._mailbox.id, self._entry.gmail_id, outcome.message_id
+            ):
+                log.warning("takeout_ids_not_trusted", gmail_id=self._entry.gmail_id, action="fetching that mail")
 
         arrival.fetched_as = (self._mailbox.id, self._entry.gmail_id)
         (outcome,) = await store_arrivals(self._database, [arrival], settle)
         self._feed.tally.count(outcome, self._entry.gmail_id)
         log_quarantine(outcome, self._entry.source, gmail_id=self._entry.gmail_id)
 
-    async def _skip(self, reason: Skip) -> None:
+    async def _skip(self, reason: Skip, heading: SkippedHeading | None = None) -> None:
         async with self._database.writing() as connection:
-            sources = await ledger.skip(connection, self._entry, reason, clock.now())
+            sources = await ledger.skip(connection, self._entry, reason, heading or SkippedHeading(), clock.now())
         for source in sources:
             self._state.feeds[source].tally.skipped += 1
 

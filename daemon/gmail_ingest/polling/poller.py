@@ -1,5 +1,6 @@
 """Polling as the rest of the daemon sees it: start it, ask how it stands, and tell it to hurry."""
 
+import asyncio
 from collections.abc import Callable
 
 import structlog
@@ -29,7 +30,7 @@ class Poller:
         self.state = PollingState(settings)
         self.control = self.state.control
         gmail = gmail_client(settings, self._gate)
-        self._resources = Resources(settings, database, gmail, parsers, MailboxLock(database))
+        self._resources = Resources(settings, database, gmail, parsers, MailboxLock(database), asyncio.Lock())
         self._dispatcher = Dispatcher(self._resources, self.state)
         self._cycles = Cycles(self._resources, self.state, self._dispatcher)
 

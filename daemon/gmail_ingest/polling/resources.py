@@ -1,5 +1,6 @@
 """What the steps of a poll work with."""
 
+import asyncio
 from typing import NamedTuple
 
 from gmail_ingest.ingest.workers.pool import Parsers
@@ -15,3 +16,4 @@ class Resources(NamedTuple):
     gmail: Gmail
     parsers: Parsers
     lock: MailboxLock
+    large_message: asyncio.Lock

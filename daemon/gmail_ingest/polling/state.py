@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from gmail_ingest.base import clock
 from gmail_ingest.polling.control import Control
 from gmail_ingest.polling.feed import Feed
 from gmail_ingest.polling.problems import Outage, Problem
@@ -21,6 +22,7 @@ class PollingState:
         self.wakeup = Wakeup()
         self.control = Control(settings.newsletter_rate_limit_ms, self.wakeup)
         self.feeds = {feed.source: Feed(feed) for feed in settings.feeds}
+        self.started_at = clock.now()
         self.mailbox: Mailbox | None = None  # None until Gmail has said whose it is
         self.standing_by = False  # Another daemon holds the lock.
         self.next_poll_at: datetime | None = None
@@ -31,6 +33,10 @@ class PollingState:
     @property
     def enabled_feeds(self) -> list[Feed]:
         return [feed for feed in self.feeds.values() if feed.settings.enabled]
+
+    @property
+    def fetching_feeds(self) -> list[Feed]:
+        return [feed for feed in self.enabled_feeds if feed.label and not feed.between_runs]
 
     @property
     def problem(self) -> Problem | None:

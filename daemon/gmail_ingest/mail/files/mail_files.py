@@ -17,12 +17,16 @@ from gmail_ingest.mail.files.mbox import split_mbox, starts_with_separator
 from gmail_ingest.mail.header_block import preamble_length
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
 
+USE_CONTACTS_IMPORT = "for contacts in CSV, .xlsx or vCard files, use `gmail-ingest contacts import FILE`"
+
 _HEAD_BYTES = 4096
 _MBOX_SUFFIXES = (".mbox", ".mbx")
 _MAIL_SUFFIXES = (".eml", *_MBOX_SUFFIXES)
 _ARCHIVE_SUFFIXES = (".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.bz2")
 _MBOX_START = re.compile(rb"From (?! *:)")
-_HEADER = re.compile(rb"[A-Za-z][\w-]* *:")
+_CONTACT_SUFFIXES = (".vcf", ".vcard", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_VCARD = re.compile(rb"(?i)BEGIN *: *VCARD")
+_HEADER = re.compile(rb"(?!(?i:BEGIN) *:)[A-Za-z][\w-]* *:")
 _ARCHIVE_DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -38,6 +42,7 @@ class FiledMessage(NamedTuple):
     file: str
     number: int | None  # its place in an mbox, from 1
     raw: bytes
+    from_line: bytes = b""  # what an mbox had before it
 
     @property
     def size(self) -> int:
@@ -53,6 +58,9 @@ class MailFiles:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._files = [file for path in paths for file in (_mail_in_folder(path) if path.is_dir() else [path])]
+        for path in paths:
+            if path.is_file() and _holds_contacts(path):
+                raise Invalid(f"{clean(str(path))} is not mail but a list; {USE_CONTACTS_IMPORT}.")
         self.total_bytes = sum(file.stat().st_size for file in self._files)
         self.bytes_read = 0
 
@@ -79,8 +87,17 @@ def _mail_in_folder(folder: Path) -> list[Path]:
 
     files = (Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names)
     if not (found := sorted(file for file in files if _holds_mail(file))):
-        raise Invalid(f"The folder {folder} holds no .eml or mbox file; name the files, or the archive, themselves.")
+        raise Invalid(
+            f"The folder {folder} holds no .eml or mbox file; name the files, or the archive, themselves; "
+            f"{USE_CONTACTS_IMPORT}."
+        )
     return found
+
+
+def _holds_contacts(file: Path) -> bool:
+    with file.open("rb") as stream:
+        head = _head(stream)
+    return bool(_VCARD.match(head)) or (file.suffix.lower() in _CONTACT_SUFFIXES and not starts_with_separator(head))
 
 
 def _is_hidden(file: PurePath) -> bool:
@@ -149,7 +166,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
 def _read_mbox(name: str, stream: IO[bytes], head: bytes) -> Iterator[FiledMessage]:
     if b"\r" in head and b"\n" not in head:
         raise Invalid(f"The lines of {name} end in CR alone; convert it first, as with `tr '\\r' '\\n'`.")
-    return (FiledMessage(name, number, raw) for number, raw in enumerate(split_mbox(stream, head), 1))
+    return (FiledMessage(name, number, raw, line) for number, (line, raw) in enumerate(split_mbox(stream, head), 1))
 
 
 def _read_mail(name: str, suffix: str, stream: IO[bytes]) -> Iterator[FiledMessage]:
@@ -162,7 +179,7 @@ def _read_mail(name: str, suffix: str, stream: IO[bytes]) -> Iterator[FiledMessa
     elif head:
         raise Invalid(
             f'{name} is not mail: an mbox starts with a "From " line and a message with a header; '
-            "give an .eml or mbox file as it was exported, a folder of them, or a .zip or .tgz."
+            f"give an .eml or mbox file as it was exported, a folder of them, or a .zip or .tgz; {USE_CONTACTS_IMPORT}."
         )
 
 

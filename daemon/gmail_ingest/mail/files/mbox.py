@@ -24,31 +24,32 @@ def starts_with_separator(head: bytes) -> bool:
     return bool(_DATED.match(b"\n" + head))
 
 
-def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
-    """`head` has been read from the stream already, and starts with "From ".
+def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each message's "From " line, and the message. `head` is read from the stream already, and starts with "From ".
 
     Of a message past the size limit just enough is kept to show that.
     """
     separator = _DATED if starts_with_separator(head) else _UNDATED
-    buffer = bytearray(head[head.find(b"\n") + 1 :])
+    from_line, _, rest = head.partition(b"\n")
+    buffer = bytearray(rest)
     searched = 0
     while True:
         chunk = stream.read(_CHUNK_BYTES)
         buffer += chunk
         start = 0
         while found := separator.search(buffer, max(searched, start - 1)):
-            yield from _message(buffer, start, found.start())
-            start = found.end()
+            yield from _message(from_line, buffer, start, found.start())
+            from_line, start = bytes(found[0]).strip(), found.end()
         if not chunk:
-            yield from _message(buffer, start, len(buffer))
+            yield from _message(from_line, buffer, start, len(buffer))
             return
         del buffer[:start]
         del buffer[MAX_MESSAGE_BYTES + 1 : -_SEPARATOR_BYTES]
         searched = max(0, len(buffer) - _SEPARATOR_BYTES)
 
 
-def _message(buffer: bytearray, start: int, end: int) -> Iterator[bytes]:
+def _message(from_line: bytes, buffer: bytearray, start: int, end: int) -> Iterator[tuple[bytes, bytes]]:
     with memoryview(buffer) as view:
         raw = bytes(view[start:end])
     if raw and not raw.isspace():
-        yield _ESCAPED_FROM.sub(b"\n", raw) if b">From " in raw else raw
+        yield from_line, _ESCAPED_FROM.sub(b"\n", raw) if b">From " in raw else raw

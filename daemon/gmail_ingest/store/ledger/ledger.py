@@ -1,7 +1,7 @@
 """The ledger: every labelled message is waiting, processed, skipped or quarantined. Waiting rows are the queue."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ class Priority(IntEnum):
     ARRIVED = 0
     LABELLED = 1
     BACKLOG = 2
+    IMPORTED = 3  # Not fetched while its Takeout id may yet be trusted; see takeout_ids.py.
 
 
 class Skip(StrEnum):
@@ -20,6 +21,14 @@ class Skip(StrEnum):
     SPAM = "spam"
     DRAFT = "draft"
     UNLABELLED = "unlabelled"
+    TOO_OLD = "too_old"  # for BACKFILL_SINCE
+
+
+class SkippedHeading(NamedTuple):
+    sender: str | None = None
+    sender_name: str | None = None
+    subject: str | None = None
+    received_at: datetime | None = None
 
 
 class Entry(NamedTuple):
@@ -31,9 +40,10 @@ class Entry(NamedTuple):
     attempts: int
     last_error: str | None
     unfinished: int
-    # If the other feed has had this message already:
+    # If the other feed or a trusted Takeout has brought this message already:
     message_id: int | None
     message_state: str | None
+    sent: bool  # by the mailbox itself
     has_text: bool
 
     @property
@@ -46,14 +56,16 @@ class Entry(NamedTuple):
 
 
 _ROW = "mailbox_id = $1 AND source_id = $2 AND gmail_id = $3"
-_START_OVER = """
+START_OVER = """
     state = 'waiting', skip_reason = NULL, settled_at = NULL, message_id = NULL,
     failures = 0, attempts = 0, last_error = NULL, unfinished = 0
 """
-_FOLLOW_MESSAGE = """
+FOLLOW_MESSAGE = """
     state = CASE WHEN messages.state IN ('processed', 'quarantined') THEN messages.state ELSE 'skipped' END,
-    skip_reason = CASE WHEN messages.state IN ('discarded', 'forgotten') THEN messages.state END
+    skip_reason = CASE WHEN messages.state IN ('discarded', 'forgotten') THEN messages.state END,
+    sender = NULL, sender_name = NULL, subject = NULL, received_at = NULL
 """
+_IMPORTED = "(SELECT true FROM takeout_ids WHERE takeout_ids.gmail_id = new.gmail_id)"
 
 
 async def announce(
@@ -75,16 +87,16 @@ async def announce(
 
 
 async def not_accounted_for(
-    connection: Connection, mailbox_id: int, source: Source, listed: Sequence[str]
+    connection: Connection, mailbox_id: int, source: Source, listed: Sequence[str], revived: Sequence[Skip]
 ) -> list[str]:
-    """Those of a listing's ids that are unknown, or were thought to be gone or unlabelled."""
+    """Those of a listing's ids that are unknown, or were skipped for a `revived` reason."""
     rows = await connection.fetch(
         """
         SELECT gmail_id FROM ledger
         WHERE mailbox_id = $1 AND source_id = $2 AND gmail_id = ANY($3)
-          AND (skip_reason IS NULL OR skip_reason NOT IN ('gone', 'unlabelled'))
+          AND (skip_reason IS NULL OR skip_reason <> ALL($4))
         """,
-        *(mailbox_id, source, listed),
+        *(mailbox_id, source, listed, revived),
     )
     known = {row["gmail_id"] for row in rows}
     return [gmail_id for gmail_id in dict.fromkeys(listed) if gmail_id not in known]
@@ -104,15 +116,41 @@ async def queue(
     status = await connection.execute(
         f"""
         INSERT INTO ledger (mailbox_id, source_id, gmail_id, priority, discovered_at, due_at, unannounced_in)
-        SELECT $1, $2, gmail_id, priority, $5, $5, $7
+        SELECT $1, $2, gmail_id, CASE WHEN priority = 2 AND {_IMPORTED} THEN 3 ELSE priority END, $5, $5, $7
         FROM unnest($3::text[], $4::smallint[]) AS new (gmail_id, priority)
         ON CONFLICT (gmail_id, mailbox_id, source_id) DO UPDATE
-        SET {_START_OVER}, priority = excluded.priority, discovered_at = $5, due_at = $5
+        SET {START_OVER}, priority = excluded.priority, discovered_at = $5, due_at = $5
         WHERE ledger.skip_reason = ANY($6)
         """,
         *(mailbox_id, source, list(priorities), list(priorities.values()), now, revived, unannounced_in),
     )
     return int(status.rpartition(" ")[2])
+
+
+async def leave_out(
+    connection: Connection, mailbox_id: int, source: Source, gmail_ids: Sequence[str], now: datetime
+) -> int:
+    """Records those that are unknown as too old, and returns how many they were."""
+    status = await connection.execute(
+        """
+        INSERT INTO ledger (mailbox_id, source_id, gmail_id, state, skip_reason, priority, discovered_at, due_at,
+                            settled_at)
+        SELECT $1, $2, unnest($3::text[]), 'skipped', 'too_old', 2, $4, $4, $4 ON CONFLICT DO NOTHING
+        """,
+        *(mailbox_id, source, gmail_ids, now),
+    )
+    return int(status.rpartition(" ")[2])
+
+
+async def count_skipped(connection: Connection, mailbox_id: int, source: Source, reason: Skip) -> int:
+    found: int = await connection.fetchval(
+        """
+        SELECT count(*) FROM ledger
+        WHERE mailbox_id = $1 AND source_id = $2 AND state = 'skipped' AND skip_reason = $3
+        """,
+        *(mailbox_id, source, reason),
+    )
+    return found
 
 
 async def skipped_as(connection: Connection, mailbox_id: int, source: Source, reason: Skip) -> set[str]:
@@ -135,26 +173,33 @@ async def heads(
     lowest: Priority,
     besides: Collection[str],
     longest_waiting: bool,
+    longest_backoff: timedelta,
 ) -> list[Entry]:
-    """Each feed's next message: by priority, or the one that has gone longest without a try."""
+    """Each feed's next message: by priority, or the one that has gone longest without a try.
+
+    Only a failure makes a message wait, and never beyond the longest backoff: more shows that the clock was wrong.
+    """
     rows = await connection.fetch(
         f"""
-        SELECT head.*, twin.message_id, twin.state,
+        SELECT head.*, twin.message_id, twin.state, coalesce(twin.sent, false),
                EXISTS (SELECT FROM message_texts WHERE message_texts.message_id = twin.message_id)
         FROM unnest($2::text[]) AS feed (id),
         LATERAL (
             SELECT mailbox_id, source_id, gmail_id, priority, announcements, attempts, last_error, unfinished
             FROM ledger
             WHERE mailbox_id = $1 AND source_id = feed.id AND state = 'waiting'
-              AND priority <= $4 AND due_at <= $3 AND gmail_id <> ALL($5)
+              AND priority <= $4 AND gmail_id <> ALL($5) AND (failures = 0 OR due_at <= $3 OR due_at > $6)
             ORDER BY {"due_at" if longest_waiting else "priority, due_at"} LIMIT 1
         ) AS head
         LEFT JOIN LATERAL (
-            SELECT message_id, (SELECT state FROM messages WHERE id = message_id) FROM ledger
-            WHERE gmail_id = head.gmail_id AND mailbox_id = $1 LIMIT 2
-        ) AS twin ON twin.message_id IS NOT NULL
+            SELECT id AS message_id, state, sent FROM messages WHERE id = coalesce(
+                (SELECT min(message_id) FROM ledger WHERE gmail_id = head.gmail_id AND mailbox_id = $1),
+                (SELECT message_id FROM takeout_ids JOIN takeout_checks USING (imported_at)
+                 WHERE gmail_id = head.gmail_id AND mailbox_id = $1 AND fetches_left = 0)
+            )
+        ) AS twin ON true
         """,
-        *(mailbox_id, sources, now, lowest, list(besides)),
+        *(mailbox_id, sources, now, lowest, list(besides), now + longest_backoff),
     )
     return [Entry._make(row)._replace(source=Source(row["source_id"])) for row in rows]
 
@@ -165,6 +210,16 @@ async def next_retry(connection: Connection, mailbox_id: int, now: datetime) -> 
         *(mailbox_id, now),
     )
     return due
+
+
+async def retry_now(connection: Connection, mailbox_id: int, source: Source, now: datetime) -> None:
+    await connection.execute(
+        """
+        UPDATE ledger SET due_at = $3
+        WHERE mailbox_id = $1 AND source_id = $2 AND state = 'waiting' AND failures > 0 AND due_at > $3
+        """,
+        *(mailbox_id, source, now),
+    )
 
 
 async def latest_fetched(connection: Connection, mailbox_id: int, besides: str) -> str | None:
@@ -206,26 +261,30 @@ async def settle(connection: Connection, entry: Entry, message_id: int, now: dat
             UPDATE messages SET sources = ARRAY(SELECT unnest(sources || $2::text) ORDER BY 1)
             WHERE id = $4 AND $2 <> ALL(sources)
         )
-        UPDATE ledger SET {_FOLLOW_MESSAGE}, message_id = $4, settled_at = $5, unfinished = 0, last_error = NULL
+        UPDATE ledger SET {FOLLOW_MESSAGE}, message_id = $4, settled_at = $5, unfinished = 0, last_error = NULL,
+            discovered_at = least(discovered_at, $5)
         FROM messages WHERE messages.id = $4 AND {_ROW}
         """,
         *(*entry.key, message_id, now),
     )
 
 
-async def skip(connection: Connection, entry: Entry, reason: Skip, now: datetime) -> list[Source]:
+async def skip(
+    connection: Connection, entry: Entry, reason: Skip, heading: SkippedHeading, now: datetime
+) -> list[Source]:
     """Returns the feeds that skipped it: both, unless the reason is this feed's label.
 
     None does if history has named the message since the entry was read, for then the reason may be out of date.
     """
     rows = await connection.fetch(
         f"""
-        UPDATE ledger SET state = 'skipped', skip_reason = $4, settled_at = $6, unfinished = 0
+        UPDATE ledger SET state = 'skipped', skip_reason = $4, settled_at = $6, unfinished = 0,
+            sender = $7, sender_name = $8, subject = $9, received_at = $10
         WHERE mailbox_id = $1 AND gmail_id = $3 AND state = 'waiting' AND (source_id = $2 OR $4 <> 'unlabelled')
           AND (SELECT announcements FROM ledger WHERE {_ROW}) = $5
         RETURNING source_id
         """,
-        *(*entry.key, reason, entry.announcements, now),
+        *(*entry.key, reason, entry.announcements, now, *heading),
     )
     if not rows:
         await set_unfinished(connection, entry, 0)
@@ -236,7 +295,7 @@ async def follow_messages(connection: Connection, message_ids: Sequence[int]) ->
     """After these messages changed state."""
     await connection.execute(
         f"""
-        UPDATE ledger SET {_FOLLOW_MESSAGE} FROM messages
+        UPDATE ledger SET {FOLLOW_MESSAGE} FROM messages
         WHERE messages.id = message_id AND message_id = ANY($1) AND ledger.state <> messages.state
         """,
         message_ids,
@@ -246,10 +305,22 @@ async def follow_messages(connection: Connection, message_ids: Sequence[int]) ->
 async def fetch_again(connection: Connection, message_id: int, now: datetime) -> bool:
     """False if the message never came from Gmail."""
     status = await connection.execute(
-        f"UPDATE ledger SET {_START_OVER}, priority = $3, discovered_at = $2, due_at = $2 WHERE message_id = $1",
+        f"UPDATE ledger SET {START_OVER}, priority = $3, discovered_at = $2, due_at = $2 WHERE message_id = $1",
         *(message_id, now, Priority.LABELLED),
     )
     return status != "UPDATE 0"
+
+
+async def given_up_unfetched(connection: Connection, gmail_ids: Sequence[str]) -> set[str]:
+    """Those that were discarded or forgotten before Gmail had delivered them, so that only their id is known."""
+    rows = await connection.fetch(
+        """
+        SELECT gmail_id FROM ledger WHERE gmail_id = ANY($1) AND skip_reason IN ('discarded', 'forgotten')
+          AND (SELECT size IS NULL FROM messages WHERE id = message_id)
+        """,
+        gmail_ids,
+    )
+    return {row["gmail_id"] for row in rows}
 
 
 async def counts(connection: Connection, mailbox_id: int) -> dict[Source, dict[str, int]]:

@@ -13,11 +13,13 @@ _IDLE_KEPT = timedelta(hours=1)
 _BUSY_KEPT = timedelta(days=30)
 
 _SUMMED = ("duration_ms", "polls", "fetched_bytes", *FIGURES)
-_ALIKE = "mailbox, source_id, status, error, date_trunc('hour', started_at)"
-# Imports, Run Now and runs that name failed messages stay as they are.
+_ALIKE = "mailbox, source_id, trigger, continues, status, error, date_trunc('hour', started_at)"
+# Imports, the first poll of a longer run, Run Now and runs that name failed messages stay as they are.
 _DUE = """
-    trigger = 'poll' AND message_errors IS NULL AND started_at < date_trunc('hour', $1::timestamptz)
+    (trigger = 'poll' OR continues IS NOT NULL) AND message_errors IS NULL
+    AND started_at < date_trunc('hour', $1::timestamptz)
     AND (found + processed + failed + skipped = 0 OR started_at < date_trunc('hour', $2::timestamptz))
+    AND NOT EXISTS (SELECT FROM ingestion_runs AS later WHERE later.continues = ingestion_runs.started_at)
 """
 
 
@@ -56,8 +58,8 @@ async def _roll_up_day(connection: Connection, day: datetime, now: datetime) -> 
             RETURNING *
         )
         INSERT INTO ingestion_runs
-            (id, mailbox, source_id, trigger, status, error, started_at, backlog, {", ".join(_SUMMED)})
-        SELECT min(id), mailbox, source_id, 'poll', status, error, min(started_at),
+            (id, mailbox, source_id, trigger, continues, status, error, started_at, backlog, {", ".join(_SUMMED)})
+        SELECT min(id), mailbox, source_id, trigger, continues, status, error, min(started_at),
                (array_agg(backlog ORDER BY started_at DESC))[1], {", ".join(f"sum({name})" for name in _SUMMED)}
         FROM gone GROUP BY {_ALIKE}
         """,

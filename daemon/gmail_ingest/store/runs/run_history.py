@@ -1,13 +1,13 @@
 """Reads the runs of one mailbox, with those that belong to none, such as imports."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
 from gmail_ingest.base.errors import Unknown
 from gmail_ingest.base.sources import Source
 from gmail_ingest.store.postgres.connection import Connection
-from gmail_ingest.store.runs.runs import RunStatus
+from gmail_ingest.store.runs.runs import ERRORS_KEPT, FIGURES, RunStatus
 
 Position = tuple[datetime, int]
 
@@ -21,7 +21,7 @@ class PastRun:
     status: RunStatus
     started_at: datetime
     duration_ms: int
-    polls: int  # more than 1 where old runs were rolled up
+    polls: int  # more than 1 for a long run, and where old runs were rolled up
     found: int
     processed: int
     failed: int
@@ -96,7 +96,8 @@ async def folded(
             SELECT status, error, sum(polls)::bigint, min(started_at), max(started_at) AS last, max(id),
                    array_remove(ARRAY[min(source_id), nullif(max(source_id), min(source_id))], NULL)
             FROM ingestion_runs
-            WHERE {_OURS} AND (started_at, id) < (coalesce(until, 'infinity'), coalesce(until_id, 0))
+            WHERE {_OURS} AND continues IS NULL
+              AND (started_at, id) < (coalesce(until, 'infinity'), coalesce(until_id, 0))
               AND (started_at, id) > (coalesce(since, '-infinity'), coalesce(since_id, 0))
             GROUP BY status, error ORDER BY last DESC LIMIT 8
         ) AS fold ORDER BY gap.number, last DESC
@@ -114,7 +115,7 @@ async def get(connection: Connection, run_id: int) -> PastRun:
     row = await connection.fetchrow(f"SELECT {_COLUMNS} FROM ingestion_runs WHERE id = $1", run_id)
     if not row:
         raise Unknown(f"There is no run {run_id}; old runs are rolled up into fewer rows.")
-    return PastRun(*row)
+    return (await _made_whole(connection, [PastRun(*row)]))[0]
 
 
 async def volume(connection: Connection, mailbox: str | None, now: datetime, hours: int, steps: int) -> list[Volume]:
@@ -138,9 +139,39 @@ async def _newest(
     rows = await connection.fetch(
         f"""
         SELECT {_COLUMNS} FROM ingestion_runs
-        WHERE {_OURS} AND {_EARLIER} AND ($5::text IS NULL OR source_id = $5) AND ({kind})
+        WHERE {_OURS} AND {_EARLIER} AND ($5::text IS NULL OR source_id = $5) AND ({kind}) AND continues IS NULL
         ORDER BY started_at DESC, id DESC LIMIT $4
         """,
         *(mailbox, *(before or (None, None)), most, source),
     )
-    return [PastRun(*row) for row in rows]
+    return await _made_whole(connection, [PastRun(*row) for row in rows])
+
+
+async def _made_whole(connection: Connection, runs: list[PastRun]) -> list[PastRun]:
+    """Adds their later polls to the runs that lasted longer than one. A run stands as its latest poll does."""
+    rows = await connection.fetch(
+        f"""
+        SELECT later.*, status, error, backlog, started_at + duration_ms * interval '1 ms' AS ended_at FROM (
+            SELECT continues, mailbox, source_id, max(id) AS id, sum(polls) AS polls,
+                   {", ".join(f"sum({name}) AS {name}" for name in FIGURES)},
+                   (array_agg(message_errors ORDER BY id) FILTER (WHERE message_errors IS NOT NULL))[:$2] AS errors
+            FROM ingestion_runs WHERE continues = ANY($1) GROUP BY 1, 2, 3
+        ) AS later JOIN ingestion_runs USING (id)
+        """,
+        *([run.started_at for run in runs], ERRORS_KEPT),
+    )
+    later_polls = {(row["continues"], row["mailbox"], row["source_id"]): row for row in rows}
+
+    def whole(run: PastRun) -> PastRun:
+        if not (later := later_polls.get((run.started_at, run.mailbox, run.source_id))):
+            return run
+        errors = [error for some in (run.message_errors or [], *(later["errors"] or [])) for error in some]
+        return replace(
+            run,
+            **{name: getattr(run, name) + later[name] for name in ("polls", *FIGURES)},
+            **{name: later[name] for name in ("status", "error", "backlog")},
+            duration_ms=max((later["ended_at"] - run.started_at) // timedelta(milliseconds=1), run.duration_ms),
+            message_errors=errors[:ERRORS_KEPT] or None,
+        )
+
+    return list(map(whole, runs))

@@ -12,7 +12,7 @@ from gmail_ingest.store.postgres.connection import Connection
 RunStatus = Literal["success", "error", "paused", "locked"]
 
 FIGURES = ("found", "processed", "failed", "quarantined", "skipped", "added", "duplicates")
-_ERRORS_KEPT = 20
+ERRORS_KEPT = 20
 
 
 @dataclass(slots=True)
@@ -42,6 +42,11 @@ class Tally:
     def figures(self) -> dict[str, int]:
         return {name: getattr(self, name) for name in FIGURES}
 
+    @property
+    def handled(self) -> int:
+        """Attempts that came to an end, good or bad."""
+        return self.processed + self.failed + self.skipped
+
     def count(self, outcome: Outcome, message: str) -> None:
         self.added += outcome.added
         self.duplicates += outcome.duplicates
@@ -53,7 +58,7 @@ class Tally:
 
     def fail(self, message: str, error: str) -> None:
         self.failed += 1
-        if len(self.errors) < _ERRORS_KEPT:
+        if len(self.errors) < ERRORS_KEPT:
             self.errors.append({"message": message, "error": error})
 
 
@@ -68,19 +73,21 @@ class Run:
     tally: Tally
     backlog: int
     error: str | None = None
+    continues: datetime | None = None  # the start of a longer run, of which this is a later poll
 
 
 async def record(connection: Connection, runs: Iterable[Run]) -> None:
     await connection.executemany(
         """
         INSERT INTO ingestion_runs (mailbox, source_id, trigger, status, started_at, duration_ms, backlog, error,
-            fetched_bytes, message_errors, found, processed, failed, quarantined, skipped, added, duplicates)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+            fetched_bytes, message_errors, found, processed, failed, quarantined, skipped, added, duplicates, continues)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
         """,
         [
             (
                 *(run.mailbox, run.source, run.trigger, run.status, run.started_at, run.duration_ms, run.backlog),
                 *(run.error, run.tally.fetched_bytes, run.tally.errors or None, *run.tally.figures.values()),
+                run.continues,
             )
             for run in runs
         ],

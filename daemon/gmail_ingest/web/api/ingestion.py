@@ -11,7 +11,13 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Unknown
 from gmail_ingest.base.sources import Source
 from gmail_ingest.base.users import Role
-from gmail_ingest.polling.status import FeedStatus, messages_per_minute, statuses_without_database
+from gmail_ingest.polling.status import (
+    FeedStatus,
+    last_checked,
+    messages_per_minute,
+    seconds_to_work_off,
+    statuses_without_database,
+)
 from gmail_ingest.settings.model import MAX_DELAY_MS, MIN_DELAY_MS
 from gmail_ingest.store.runs import run_history
 from gmail_ingest.store.runs.run_history import PastRun, Volume
@@ -47,9 +53,11 @@ class ControlState:
 class Feeds:
     mailbox: str | None
     paused_since: datetime | None
+    standing_by: bool
+    checked_at: datetime | None  # when every feed had last been polled
     messages_per_minute: float
     backlog: int | None
-    backlog_seconds: int | None  # at that rate
+    backlog_seconds: int | None  # at that rate, after any wait for a tick
     feeds: list[FeedStatus]
 
 
@@ -95,8 +103,10 @@ async def list_feeds(daemon: Daemon) -> Feeds:
     rate = messages_per_minute(daemon.settings, daemon.polling)
     waiting = [feed.waiting for feed in statuses if feed.status != "disabled" and feed.waiting is not None]
     backlog = sum(waiting) if waiting else None
-    seconds = None if backlog is None else round(backlog / rate * 60)
-    return Feeds(daemon.mailbox, daemon.polling.control.paused_since, rate, backlog, seconds, statuses)
+    seconds = None if backlog is None else seconds_to_work_off(statuses, rate)
+    polling = daemon.polling
+    paused_since, checked_at = polling.control.paused_since, last_checked(polling)
+    return Feeds(daemon.mailbox, paused_since, polling.standing_by, checked_at, rate, backlog, seconds, statuses)
 
 
 @router.post("/feeds/{source_id}/run", status_code=202)

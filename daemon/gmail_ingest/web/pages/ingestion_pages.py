@@ -15,7 +15,8 @@ from gmail_ingest.web.api import ingestion
 from gmail_ingest.web.api.ingestion import STEPS, ControlChange, Period
 from gmail_ingest.web.api.parameters import Cursor, Id, cursor_for, position_in
 from gmail_ingest.web.backend import Backend, Daemon
-from gmail_ingest.web.pages.rendering import act, go_to, render
+from gmail_ingest.web.pages.notices import PageNotice
+from gmail_ingest.web.pages.rendering import act, came_from, go_to, render
 
 router = APIRouter(prefix="/ingestion", include_in_schema=False)
 
@@ -52,7 +53,7 @@ async def pause_or_resume(
     then: Annotated[str, Form()] = "",
 ) -> Response:
     await ingestion.change_control(daemon, ControlChange(action=action))
-    return go_to(request, then or "/ingestion")
+    return go_to(request, came_from(request, then or "/ingestion"))
 
 
 @router.post("/delay")
@@ -62,9 +63,14 @@ async def set_delay(request: Request, daemon: Daemon, delay: Annotated[str, Form
         change = ControlChange.model_validate({"delayMs": int(delay)})
     except ValueError:
         advice = f"The delay is unchanged; give a whole number of milliseconds from {MIN_DELAY_MS} to {MAX_DELAY_MS}."
-        return go_to(request, "/ingestion", advice, tone="bad")
+        return go_to(request, came_from(request, "/ingestion"), advice, tone="bad")
     await ingestion.change_control(daemon, change)
-    return go_to(request, "/ingestion", f"The delay is {change.delay_ms:,} ms until the next restart.")
+    return go_to(
+        request,
+        came_from(request, "/ingestion"),
+        f"The delay is {change.delay_ms:,} ms until the next restart.",
+        while_true=lambda: daemon.polling.control.delay_ms == change.delay_ms,
+    )
 
 
 @router.get("/runs/{run_id}")
@@ -83,7 +89,16 @@ async def feeds(request: Request, daemon: Daemon) -> Response:
 @needs(Role.ADMIN)
 async def run_now(request: Request, daemon: Daemon, source_id: str) -> Response:
     running = ingestion.run_now(daemon, source_id)
-    return await act(request, running, "/ingestion/feeds", lambda run: f"The {run.source_id} feed is running now.")
+
+    def notice(run: ingestion.Requested) -> PageNotice:
+        feed = daemon.polling.feeds[run.source_id]
+        return PageNotice(
+            f"The {run.source_id} feed is running now.",
+            tone="busy",
+            while_true=lambda: feed.opened and daemon.polling.condition_of(feed) == "success",
+        )
+
+    return await act(request, running, "/ingestion/feeds", notice)
 
 
 @router.get("/health")
