@@ -89,7 +89,7 @@ def test_the_token_is_kept_when_the_api_is_still_off(program, gmail, token, brow
 def test_another_mailbox_than_before_is_pointed_out(program, token, browser):
     token.parent.mkdir()
     (token.parent / "mailbox").write_text("desk@team.example\n")
-    assert "was desk@team.example" in program.run("auth").stderr
+    assert "belongs to desk@team.example" in program.run("auth").stderr
 
 
 def test_mistakes_stop_it_before_the_browser(program, token, tmp_path):

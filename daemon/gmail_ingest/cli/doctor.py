@@ -129,7 +129,8 @@ async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
     feeds = [feed for feed in settings.feeds if feed.label]
     try:
         address = (await with_retries(gmail.profile)).address
-        require_own_mailbox(settings, address, await _stored_mailboxes(settings))
+        with suppress(OSError):  # The state folder has a check of its own.
+            require_own_mailbox(settings, address, await _stored_mailboxes(settings))
     except GmailError as error:
         unchecked = [Finding("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
         return [Finding("problem", "Sign-in", str(error)), *unchecked]

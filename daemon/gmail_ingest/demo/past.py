@@ -73,6 +73,6 @@ async def _take_in(connection: Connection, mailbox_id: int, run: Run, arrivals: 
     run.duration_ms += 1000 * (len(arrivals) - 1)
     outcomes = await intake.store(connection, list(arrivals.values()), run.started_at)
     for gmail_id, outcome in zip(arrivals, outcomes, strict=True):
-        entry = Entry(mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0, None, None, False)
+        entry = Entry(mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0, None, None, False, False)
         await ledger.settle(connection, entry, outcome.message_id, run.started_at)
         run.tally.count(outcome, gmail_id)
