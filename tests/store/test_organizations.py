@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from gmail_ingest.base.sources import Source
-from gmail_ingest.store.contacts import contacts, hiding, organizations, profiles
+from gmail_ingest.store.contacts import hiding, listing, organizations, profiles
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from tests.support.curating import act, edit, forget
 from tests.support.letters import letter
@@ -29,7 +29,7 @@ async def test_whoever_states_no_employer_gets_the_colleagues_for_as_long_as_the
     sam = (await all_contacts(database))["sam@ngauges.example"]
     assert (sam["organization"], sam["organizationLearnt"], sam["domain"]) == (GAUGES, True, "ngauges.example")
     async with database.reading() as connection:
-        assert len(await contacts.newest(connection, ContactFilter(search="national gauges"), None, 9)) == 3
+        assert len(await listing.page(connection, ContactFilter(search="national gauges"), None, 9)) == 3
     for name in ("cy", "di"):
         await claimed(database, f"{name}@ngauges.example", organization="Globex")
     assert (await employers(database))["sam"] is None

@@ -28,7 +28,7 @@ async def take_in(database, raw, day=0, **options):
 
 async def all_contacts(database):
     """By address, those that bounced included."""
-    batches = contacts.batches(database, contacts.ContactFilter(include_bounced=True))
+    batches = contacts.batches(database, contacts.ContactFilter())
     return {contact["email"]: contact async for batch in batches for contact in batch}
 
 

@@ -60,6 +60,14 @@ def checked_pattern(typed: str) -> str:
     return text
 
 
+def checked_domain(typed: str) -> str:
+    """Takes "@acme.example", a whole address or a web address too, and a bare ending such as "gov"."""
+    text = re.sub(r"^(?:https?://(?:www\.)?|.*@|[*.]+)|/.*", "", typed.strip().lower())
+    if not _DOMAIN.fullmatch(f"any.{text}"):
+        raise Invalid(f"{typed[:80]!r} is not a domain; write one such as acme.example.")
+    return text
+
+
 def _phone(text: str, region: str) -> TypedValue:
     """A type may stand before or after the number: "mobile: 202 555 0143", "202 555 0143 x204 work"."""
     import phonenumbers  # The daemon seldom needs it.

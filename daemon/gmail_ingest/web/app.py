@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_ingest.web.api import contacts, curation, dlq, health, ingestion, messages, users
+from gmail_ingest.web.api import contacts, curation, dlq, export, health, ingestion, messages, saved_lists, users
 from gmail_ingest.web.backend import Backend
 from gmail_ingest.web.gate import Gate
 from gmail_ingest.web.pages import (
@@ -28,8 +28,10 @@ from gmail_ingest.web.sign_ins import SignIns
 _API = (
     ingestion,
     dlq,
+    export,
     contacts,
     curation,
+    saved_lists,
     messages,
     health,
     users,

@@ -3,13 +3,14 @@
 import click
 
 from gmail_ingest.cli.common import settings_options
-from gmail_ingest.cli.contacts import editing, erase, export, hiding, merging
+from gmail_ingest.cli.contacts import editing, erase, export, hiding, merging, saved_lists
 
 
 @click.group(
     "contacts",
     commands=[
         export.export,
+        *(saved_lists.count, saved_lists.lists, saved_lists.save_list, saved_lists.delete_list),
         *(editing.add, editing.edit, editing.tag, editing.untag, editing.history, editing.undo),
         *(merging.duplicates, merging.merge, merging.unmerge),
         *(hiding.hide, hiding.unhide, hiding.hidden),

@@ -1,66 +1,78 @@
-"""Which contacts a list or an export holds."""
+"""Which contacts a list, a count, an export or a saved list holds."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal, Self
 
-from gmail_ingest.base.folding import fold
-from gmail_ingest.base.sources import Source
-from gmail_ingest.store.postgres.searching import MOST_TERMS, lexeme
+Inclusion = Literal["include", "exclude", "only"]
+# A minus reverses the order.
+ContactSort = Literal[
+    "name", "-name", "organization", "-organization", "firstSeen", "-firstSeen", "lastSeen", "-lastSeen",
+    "createdAt", "-createdAt", "updatedAt", "-updatedAt",
+]  # fmt: skip
 
-# Takes `ContactFilter.arguments`.
-MATCHES = """
-    status = 'active' AND search LIKE ALL($5::text[])
-    AND ($1::text IS NULL OR card -> 'feeds' ? $1)
-    AND ($2::text IS NULL OR card ->> 'kind' = $2)
-    AND ($3::timestamptz IS NULL OR updated_at >= $3)
-    AND ($4::boolean IS NULL OR card -> 'bounced' = to_jsonb($4))
-"""
-
-_PHONE = re.compile(r"(?<!\S)(?:tel:)?[(+]{0,2}[0-9][0-9\s().\-‐-―/]*[0-9](?!\S)")
-_LEAST_PHONE_DIGITS = 5
-_WHOLE_PHONE_DIGITS = 8
+_INCLUSION_WORDS = {"include": "including", "exclude": "without", "only": "only"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ContactFilter:
-    feed: Source | None = None
-    kind: str | None = None
-    changed_since: datetime | None = None
-    include_bounced: bool = False
-    only_bounced: bool = False
+    """All that is given must hold. Saved lists store these names."""
+
     search: str = ""
+    feed: str | None = None
+    kind: str | None = None
+    tags: tuple[str, ...] = ()
+    domain: str | None = None  # of any of its addresses, with subdomains
+    organization_id: int | None = None
+    title: str = ""  # words, with OR
+    has_phone: bool | None = None
+    bounced: Inclusion | None = None  # Unless they are given, lists include these two and exports do not.
+    do_not_mail: Inclusion | None = None
+    changed_since: datetime | None = None
+    created_since: datetime | None = None
+    first_seen_since: datetime | None = None
+    first_seen_before: datetime | None = None
+    last_seen_since: datetime | None = None
+    last_seen_before: datetime | None = None  # or never
+    within: "ContactFilter | None" = None  # a saved list's, which this one narrows
+    sort: ContactSort | None = None
 
     @property
-    def bounced(self) -> bool | None:
-        return True if self.only_bounced else None if self.include_bounced else False
+    def layers(self) -> list["ContactFilter"]:
+        return [self, *(self.within.layers if self.within else ())]
 
     @property
-    def terms(self) -> list[str]:
-        """Each must stand somewhere in the name, organization, title, addresses or phones."""
-        words = _PHONE.sub(_as_stored, fold(self.search)).split()
-        terms = (word.strip('<>",;').removeprefix("mailto:") or word for word in words)
-        return list(dict.fromkeys(terms))[:MOST_TERMS]
+    def order(self) -> ContactSort | None:
+        return next((layer.sort for layer in self.layers if layer.sort), None)
 
     @property
-    def arguments(self) -> tuple[object, ...]:
-        patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", term) + "%" for term in self.terms]
-        return self.feed, self.kind, self.changed_since, self.bounced, patterns
+    def in_words(self) -> list[str]:
+        dates = {
+            "changed since": self.changed_since,
+            "added since": self.created_since,
+            "first seen since": self.first_seen_since,
+            "first seen before": self.first_seen_before,
+            "last seen since": self.last_seen_since,
+            "not seen since": self.last_seen_before,
+        }
+        words = [
+            self.search and f"matching “{self.search}”",
+            self.feed and f"from the {self.feed} feed",
+            self.kind and ("people" if self.kind == "person" else "organizations"),
+            *(f"tagged {tag}" for tag in self.tags),
+            self.domain and f"at {self.domain}",
+            f"of organization {self.organization_id}" if self.organization_id else "",
+            self.title and f"with “{self.title}” in the title",
+            {True: "with a phone", False: "without a phone", None: ""}[self.has_phone],
+            self.bounced and f"{_INCLUSION_WORDS[self.bounced]} bounced",
+            self.do_not_mail and f"{_INCLUSION_WORDS[self.do_not_mail]} do not mail",
+            *(f"{name} {moment:%Y-%m-%d}" for name, moment in dates.items() if moment),
+        ]
+        return [*(self.within.in_words if self.within else ()), *filter(None, words)]
 
-    def lexemes(self, *, without: set[str]) -> list[str]:
-        """What the index `profiles_terms` holds for every contact that matches."""
-        facets = {"FEED": self.feed, "KIND": self.kind, "BOUNCED": "true" if self.only_bounced else None}
-        found = [lexeme(f"{name} {value}") for name, value in facets.items() if value]
-        for term in self.terms:
-            found += [lexeme(term[start : start + 3]) for start in range(len(term) - 2)]
-        short = [term for term in self.terms if len(term) < 3]
-        rare = [term for term in short if term not in without]
-        return found + [lexeme(term, prefix=True) for term in (rare if rare or found else short)]
-
-
-def _as_stored(phone: re.Match[str]) -> str:
-    """Phones are stored in E.164, which has no punctuation and none of the zeros that are dialled first."""
-    digits = re.sub(r"\(0\)|[^0-9]", "", phone[0])
-    if len(digits) < _LEAST_PHONE_DIGITS:
-        return phone[0]
-    return (digits.lstrip("0") or digits) if len(digits) >= _WHOLE_PHONE_DIGITS else digits
+    def for_export(self) -> Self:
+        """Leaves out those who must not be mailed. Whoever asks for one kind of them alone gets all of that kind."""
+        bounced = next((layer.bounced for layer in self.layers if layer.bounced), None)
+        do_not_mail = next((layer.do_not_mail for layer in self.layers if layer.do_not_mail), None)
+        default: Inclusion = "include" if "only" in (bounced, do_not_mail) else "exclude"
+        return replace(self, bounced=bounced or default, do_not_mail=do_not_mail or default)

@@ -12,9 +12,8 @@ from gmail_ingest.base.errors import Unknown
 from gmail_ingest.contacts.card import Card, Contact
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.store.contacts import addresses, erasure
-from gmail_ingest.store.contacts.contact_filter import MATCHES
 from gmail_ingest.store.contacts.contact_filter import ContactFilter as ContactFilter
-from gmail_ingest.store.postgres import searching
+from gmail_ingest.store.contacts.filter_sql import FilterSql, SortOrder
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
@@ -47,9 +46,12 @@ class Namesakes:
 
 
 async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[list[Contact], None]:
-    """All that match, as of one moment, in constant memory."""
+    """All that match, as of one moment, in constant memory. Oldest first, unless the filter has an order."""
+    sql, order = FilterSql(wanted), SortOrder.named(wanted.order or "createdAt")
     async with database.reading() as connection, connection.transaction(readonly=True):
-        cursor = await connection.cursor(f"{_SELECT} WHERE {MATCHES} ORDER BY profiles.id", *wanted.arguments)
+        cursor = await connection.cursor(
+            f"{_SELECT} WHERE {sql.where} ORDER BY {order.by(order.key, 'id')}", *sql.arguments
+        )
         fetching = asyncio.create_task(cursor.fetch(_BATCH))
         try:
             while rows := await fetching:
@@ -58,36 +60,6 @@ async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[l
                 yield list(map(_contact, rows))
         finally:
             await asyncio.gather(fetching, return_exceptions=True)
-
-
-async def newest(connection: Connection, wanted: ContactFilter, before: int | None, most: int) -> list[Contact]:
-    earlier = "($6::bigint IS NULL OR id < $6)"
-    arguments = (*wanted.arguments, before, most)
-    indexed = bool(wanted.lexemes(without=set()))
-    rows = await connection.fetch(
-        f"""
-        SELECT id FROM (SELECT * FROM profiles WHERE {earlier} ORDER BY id DESC LIMIT $8) AS nearby
-        WHERE {MATCHES} ORDER BY id DESC LIMIT $7
-        """,
-        *(*arguments, searching.NEARBY_ROWS),
-    )
-    if len(rows) < most and indexed:
-        rows = await searching.fetch_by_index(
-            connection,
-            f"""
-            WITH found AS MATERIALIZED (
-                SELECT id FROM profiles WHERE contact_terms(search, card) @@ $8::text::tsquery
-                  AND coalesce({MATCHES} AND {earlier}, false)  -- which keeps every other index out of it
-            )
-            SELECT id FROM found ORDER BY id DESC LIMIT $7
-            """,
-            *(*arguments, searching.all_of(wanted.lexemes(without=await _common_terms(connection, wanted)))),
-        )
-    elif len(rows) < most:
-        rows = await connection.fetch(
-            f"SELECT id FROM profiles WHERE {MATCHES} AND {earlier} ORDER BY id + 0 DESC LIMIT $7", *arguments
-        )
-    return await _with_ids(connection, [row["id"] for row in rows])
 
 
 async def count(connection: Connection) -> int:
@@ -166,7 +138,7 @@ async def namesake_groups(
         """,
         *(after, most, most_each),
     )
-    found = {c["id"]: c for c in await _with_ids(connection, [number for *_, ids in groups for number in ids])}
+    found = {c["id"]: c for c in await with_ids(connection, [number for *_, ids in groups for number in ids])}
     return [Namesakes(key, total, [found[number] for number in ids if number in found]) for key, total, ids in groups]
 
 
@@ -175,25 +147,14 @@ async def namesakes_of(connection: Connection, contact_id: int) -> list[Contact]
         "SELECT id FROM profiles WHERE name_key = (SELECT name_key FROM profiles WHERE id = $1) AND id <> $1 LIMIT $2",
         *(contact_id, _NAMESAKES_SHOWN),
     )
-    return await _with_ids(connection, [row["id"] for row in rows])
+    return await with_ids(connection, [row["id"] for row in rows])
 
 
-async def _with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
+async def with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
     rows = await connection.fetch(
         f"{_SELECT} WHERE profiles.id = ANY($1) AND status = 'active' ORDER BY profiles.id DESC", ids
     )
     return list(map(_contact, rows))
-
-
-async def _common_terms(connection: Connection, wanted: ContactFilter) -> set[str]:
-    rows = await connection.fetch(
-        """
-        SELECT term FROM unnest($1::text[]) AS term, (SELECT search FROM profiles ORDER BY id DESC LIMIT $2) AS sample
-        WHERE strpos(search, term) > 0 GROUP BY term HAVING count(*) >= $3
-        """,
-        *(wanted.terms, searching.SAMPLE_ROWS, searching.COMMON_IN_SAMPLE),
-    )
-    return {row["term"] for row in rows}
 
 
 def _contact(row: asyncpg.Record) -> Contact:

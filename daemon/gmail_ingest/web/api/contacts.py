@@ -1,52 +1,42 @@
-"""Finding, following and exporting contacts."""
+"""Finding and following contacts."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-import structlog
-from fastapi import Depends, Query
-from starlette.responses import Response
+from fastapi import Query
 
-from gmail_ingest.base import clock
-from gmail_ingest.base.errors import Conflict, Invalid
-from gmail_ingest.base.sources import Source
+from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.card import Contact
-from gmail_ingest.outlets.export import FORMATS
-from gmail_ingest.store.contacts import contacts, provenance
+from gmail_ingest.store.contacts import contacts, listing, provenance
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
+from gmail_ingest.store.contacts.listing import ListPosition, MatchCount
 from gmail_ingest.store.contacts.provenance import Address, FieldEvidence
 from gmail_ingest.store.messages import message_search
 from gmail_ingest.store.messages.message_search import Message
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import CurrentUser, needs
-from gmail_ingest.web.api.downloads import A_FILE, Download
+from gmail_ingest.web.api.contact_filters import Filters
 from gmail_ingest.web.api.parameters import (
     PAGE_SIZE,
-    Blank,
     Cursor,
     Id,
     Limit,
     Moment,
     Page,
-    Search,
     cursor_for,
     id_in,
     page_of,
     position_in,
     text_in,
+    text_position_in,
 )
 from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Backend, Daemon
 from gmail_ingest.web.redaction import as_seen_by
 
-log = structlog.get_logger()
 router = api_router("/api/contacts", "contacts")
-
-_MOST_EXPORTS = 2  # Each holds one of the connections that ingestion needs too.
 
 
 class ActiveContact(Contact):
@@ -82,38 +72,6 @@ class Duplicates:
     contacts: list[Contact]
 
 
-async def _wanted(
-    q: Search = "",
-    feed: Annotated[Source | None, Blank] = None,
-    kind: Annotated[Literal["person", "organization"] | None, Blank] = None,
-    bounced: Annotated[
-        Literal["include", "exclude", "only"] | None,
-        Blank,
-        Query(description="Unless this says otherwise, lists include bounced addresses and exports do not."),
-    ] = None,
-    changed_since: Annotated[Moment, Query(alias="changedSince")] = None,
-) -> "Wanted":
-    return Wanted(q, feed, kind, bounced, changed_since)
-
-
-@dataclass(frozen=True)
-class Wanted:
-    search: str = ""
-    feed: Source | None = None
-    kind: str | None = None
-    bounced: str | None = None
-    changed_since: datetime | None = None
-
-    def filter(self, bounced: str) -> ContactFilter:
-        bounced = self.bounced or bounced
-        return ContactFilter(
-            self.feed, self.kind, self.changed_since, bounced == "include", bounced == "only", self.search
-        )
-
-
-Filters = Annotated[Wanted, Depends(_wanted)]
-
-
 @router.get("")
 @needs(Role.VIEWER)
 async def list_contacts(
@@ -123,10 +81,10 @@ async def list_contacts(
     cursor: Cursor = "",
     limit: Limit = PAGE_SIZE,
 ) -> Page[Contact] | Changes:
-    """Newest first. With `updatedSince` it is the change feed: oldest change first, with those that are gone."""
+    """Newest first, unless sorted. With `updatedSince` it is the change feed: oldest first, with those gone."""
     if updated_since is None:
         return await search(daemon, wanted, cursor, limit)
-    if wanted != Wanted():
+    if wanted != ContactFilter():
         raise Invalid("A filter would hide the contacts that cease to match it; use updatedSince alone.")
     after = position_in(cursor) or (updated_since, 0)
     found = await daemon.read(lambda db: contacts.changes(db, after, limit + 1))
@@ -135,40 +93,23 @@ async def list_contacts(
     return Changes(list(map(_entry, page.items)), page.next_cursor, cursor_for(*checkpoint))
 
 
-async def search(daemon: Backend, wanted: Wanted, cursor: str, limit: int) -> Page[Contact]:
-    before = id_in(cursor)
-    found = await daemon.read(lambda db: contacts.newest(db, wanted.filter("include"), before, limit + 1))
-    return page_of(found, limit, lambda contact: (contact["id"],))
+async def search(daemon: Backend, wanted: ContactFilter, cursor: str, limit: int) -> Page[Contact]:
+    order = (wanted.order or listing.NEWEST_FIRST).removeprefix("-")
+    after: tuple[Any, int] | None = None
+    if cursor and order == "createdAt":
+        after = (None, id_in(cursor) or 0)
+    elif cursor:
+        after = text_position_in(cursor) if order in ("name", "organization") else position_in(cursor)
+    found = await daemon.read(lambda db: listing.page(db, wanted, ListPosition(*after) if after else None, limit + 1))
+    page = page_of(found, limit, lambda listed: listed.position[order == "createdAt" :])
+    return Page([listed.contact for listed in page.items], page.next_cursor)
 
 
-@router.get("/export", response_class=Response, responses=A_FILE)
-@needs(Role.VIEWER, basic=True)
-async def export_contacts(
-    daemon: Daemon,
-    wanted: Filters,
-    format_name: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = "csv",
-) -> Response:
-    """All that match, as a file."""
-    if not (layout := FORMATS.get(format_name.lower())):
-        raise Invalid(f"There is no such format; choose one of {', '.join(FORMATS)}.")
-
-    async def chunks() -> AsyncGenerator[bytes, None]:
-        if daemon.exports_running >= _MOST_EXPORTS:
-            raise Conflict(f"{_MOST_EXPORTS} exports are running already; try again when one has ended.")
-        daemon.exports_running += 1
-        opening, exported = layout.opening, 0
-        try:
-            batches = contacts.batches(daemon.database, wanted.filter("exclude"))
-            async with aclosing(batches):
-                async for batch in batches:
-                    yield (opening + layout.render(batch)).encode()
-                    opening, exported = "", exported + len(batch)
-            yield opening.encode()
-        finally:
-            daemon.exports_running -= 1
-            log.info("contacts_exported", format=format_name.lower(), contacts=exported)
-
-    return Download(daemon, chunks(), layout.media_type, f"contacts-{clock.now():%Y-%m-%d}.{layout.extension}")
+@router.get("/count")
+@needs(Role.VIEWER)
+async def count_contacts(daemon: Daemon, wanted: Filters, exact: bool = False) -> MatchCount:
+    """How many match, and how many of those an export leaves out. It stops after 10,000 unless it must be `exact`."""
+    return await daemon.read(lambda db: listing.count(db, wanted, exact=exact))
 
 
 @router.get("/duplicates")

@@ -77,6 +77,10 @@ def position_and_text_in(cursor: str) -> tuple[datetime, int, str]:
     return position
 
 
+def text_position_in(cursor: str) -> tuple[str, int] | None:
+    return _read(cursor, clean, _id) if cursor else None
+
+
 def _id(text: str) -> int:
     if not 0 <= int(text) <= LARGEST_ID:
         raise ValueError
@@ -85,7 +89,8 @@ def _id(text: str) -> int:
 
 def _read(cursor: str, *readers: Callable[[str], Any]) -> Any:
     try:
-        parts = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True).decode().split("|")
+        text = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True).decode()
+        parts = text.rsplit("|", len(readers) - 1)
         return tuple(read(part) for read, part in zip(readers, parts, strict=True))
     except ValueError:
         raise Invalid("That cursor is not one of this list's; send its nextCursor unchanged, or none.") from None

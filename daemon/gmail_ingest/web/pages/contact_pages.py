@@ -12,7 +12,7 @@ from gmail_ingest.contacts.card import Contact
 from gmail_ingest.store.contacts import contacts as stored
 from gmail_ingest.web.access import CurrentUser, needs
 from gmail_ingest.web.api import contacts, curation
-from gmail_ingest.web.api.contacts import Filters, Wanted
+from gmail_ingest.web.api.contact_filters import Filters
 from gmail_ingest.web.api.curation import EDITABLE, Edit, Key, Merged, Other
 from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Id
 from gmail_ingest.web.backend import Daemon
@@ -28,7 +28,7 @@ _LISTS = ("phones", "faxes", "socials")
 @needs(Role.VIEWER)
 async def listing(request: Request, daemon: Daemon, wanted: Filters, cursor: Cursor = "") -> Response:
     page = await contacts.search(daemon, wanted, cursor, PAGE_SIZE)
-    total = await daemon.read(stored.count) if wanted == Wanted() else None
+    total = await daemon.read(stored.count) if wanted == stored.ContactFilter() else None
     return render(request, "contacts.html", page=page, total=total)
 
 

@@ -195,9 +195,12 @@ DROP INDEX profiles_terms;
 UPDATE profiles
 SET card = card || jsonb_build_object('domain', (SELECT domain FROM host_domains WHERE host = split_part(card ->> 'email', '@', -1)))
     || '{"tags": [], "note": null, "doNotMail": false, "doNotMailReason": null, "phoneExtensions": {},
-         "organizationLearnt": false, "details": []}'
+         "organizationLearnt": false, "details": []}',
+    search = translate(lower(concat_ws(  -- near enough, until each contact has been derived afresh
+        E'\n', coalesce(card ->> 'name', card ->> 'email'), coalesce(card ->> 'organization', ''),
+        coalesce(card ->> 'title', ''), '', card ->> 'email', search
+    )), $$'$$, '')
 WHERE status = 'active';
-CREATE INDEX profiles_terms ON profiles USING gin (contact_terms(search, card)) WITH (gin_pending_list_limit = 1024);
 
 CREATE OR REPLACE VIEW contacts AS
 SELECT

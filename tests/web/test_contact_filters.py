@@ -1,0 +1,116 @@
+"""One filter for the list, its count, its export and a saved list."""
+
+import csv
+import io
+from typing import get_args
+
+import pytest
+
+from gmail_ingest.store.contacts import listing, saved_lists
+from gmail_ingest.store.contacts.contact_filter import ContactSort
+from gmail_ingest.store.postgres import searching
+from tests.support.team_list import add_people
+from tests.web.serving import every, get, refusal
+
+EVERYBODY = "ann bob cyd dee emi fay han"
+FOUND = [
+    ({"q": "@house.example"}, "ann bob"),
+    ({"q": "@whitehouse"}, "cyd"),
+    ({"q": "obrien"}, "ann"),
+    ({"q": "O’Brien"}, "ann"),
+    ({"q": "(617)"}, "ann"),
+    ({"q": "(617) 55"}, "ann"),
+    ({"q": "(030)"}, "emi"),
+    ({"q": "617"}, "ann cyd"),
+    ({"q": "山田花子"}, "han"),
+    ({"q": "花子 山田"}, "han"),
+    ({"q": "花子山田"}, "han"),
+    ({"q": "vip"}, "ann bob"),
+    ({"q": "ann press OR emile"}, "ann emi"),
+    ({"tag": "vip"}, "ann"),
+    ({"tag": " VIP List"}, "bob"),
+    ({"tag": ["press", "vip"]}, "ann"),
+    ({"domain": "House.example"}, "ann bob"),
+    ({"domain": "@mail.house.example"}, "bob"),
+    ({"domain": "house.exam"}, ""),
+    ({"title": "press OR communication"}, "ann bob emi"),
+    ({"title": "PR, press secretary"}, "ann dee"),
+    ({"title": "ann"}, ""),
+    ({"hasPhone": "true"}, "ann cyd emi"),
+    ({"hasPhone": "false", "domain": "house.example"}, "bob"),
+    ({"doNotMail": "true"}, "bob"),
+    ({"doNotMail": "false", "tag": "press"}, "ann"),
+    ({"bounced": "only"}, "dee"),
+    ({"createdSince": "2000-01-01"}, EVERYBODY),
+    ({"createdSince": "2999-01-01"}, ""),
+    ({"lastSeenSince": "2000-01-01"}, "dee han"),
+    ({"firstSeenBefore": "2999-01-01", "q": "hanako"}, "han"),
+    ({"lastSeenBefore": "2000-01-01"}, "ann bob cyd emi fay"),
+]
+
+
+@pytest.fixture
+async def people(client, database):
+    return await add_people(database)
+
+
+async def listed(client, **filters):
+    return [contact["email"][:3] for contact in await every(client, "/api/contacts", limit=2, **filters)]
+
+
+async def exported(client, **filters):
+    answer = await client.get("/api/contacts/export", params=filters)
+    return [row["email"][:3] for row in csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig")))]
+
+
+@pytest.mark.parametrize("nearby", [0, 6000], ids=["by the index", "by nearby rows"])
+async def test_list_count_export_and_saved_list_agree(client, database, people, monkeypatch, nearby):
+    monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
+    for filters, expected in FOUND:
+        assert sorted(await listed(client, **filters)) == expected.split(), filters
+        counted = await get(client, "/api/contacts/count", **filters)
+        assert (counted["matches"], counted["exact"]) == (len(expected.split()), True), filters
+        assert counted["exported"] == len(await exported(client, **filters)), filters
+        await client.put("/api/lists/Some", params=filters | {"replace": True})
+        assert sorted(await listed(client, list="some ")) == expected.split(), filters
+        async with database.reading() as connection:
+            saved = await saved_lists.get(connection, "Some")
+            found = await listing.matching(connection, saved.filter, people.values())
+        assert found == {people[name] for name in expected.split()}, filters
+
+
+@pytest.mark.parametrize("nearby", [0, 3])
+async def test_every_order_pages_through_everybody_and_is_the_exports(client, people, monkeypatch, nearby):
+    monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
+    assert await listed(client, sort="name") == EVERYBODY.split()
+    assert (await listed(client, sort="organization"))[:2] == ["cyd", "ann"]
+    assert (await listed(client, sort="-lastSeen"))[:2] == ["han", "dee"]
+    for sort in get_args(ContactSort)[::2]:
+        whole = await exported(client, sort=sort, bounced="include", doNotMail="include")
+        assert sorted(whole) == EVERYBODY.split()
+        for filters in ({}, {"q": "example"}, {"lastSeenBefore": "2999-01-01"}):
+            assert await listed(client, sort=sort, **filters) == whole, sort
+            assert await listed(client, sort=f"-{sort}", **filters) == whole[::-1], sort
+
+
+async def test_exports_leave_out_who_must_not_be_mailed_and_the_count_says_so(client, people, monkeypatch):
+    whole = {"matches": 7, "exported": 5, "bounced": 1, "doNotMail": 1, "exact": True}
+    assert sorted(await exported(client)) == ["ann", "cyd", "emi", "fay", "han"]
+    assert len(await exported(client, doNotMail="include")) == 6
+    monkeypatch.setattr(listing, "MOST_COUNTED", 3)
+    assert await get(client, "/api/contacts/count") == whole
+    assert await get(client, "/api/contacts/count", q="example", exact=True) == whole
+    assert (await get(client, "/api/contacts/count", q="example"))["exact"] is False
+
+
+async def test_saved_lists(client, people):
+    assert (await client.put("/api/lists/Hill / Press", params={"domain": "house.example"})).status_code == 200
+    assert refusal(await client.put("/api/lists/hill / press", params={"tag": "vip"})) == (409, "conflict")
+    assert await listed(client, list="Hill / Press", q="ann OR emile") == ["ann"]
+    assert [(saved["name"], saved["author"]) for saved in await every(client, "/api/lists")] == [
+        ("Hill / Press", "admin")
+    ]
+    await client.delete("/api/lists/Hill / Press")
+    assert refusal(await client.get("/api/contacts/export?list=Hill / Press")) == (404, "not_found")
+    for query in ("sort=size", "domain=a b", "organizationId=0", "q=" + " ".join(map("w{}".format, range(40)))):
+        assert refusal(await client.get(f"/api/contacts?{query}")) == (422, "invalid"), query
