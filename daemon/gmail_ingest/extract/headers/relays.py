@@ -244,5 +244,5 @@ def _decoded(email: str) -> str:
 def _is_signed_by(name: str, text: str) -> bool:
     """Otherwise the signature below a service's message is the service's."""
     given = next(iter((read.full if (read := names.read_name(name)) else "").split()), "")
-    signing = rf"(?m)^\W*{re.escape(given)}\b(?: [A-ZÀ-Þ][\w.'-]*){{0,3}}\s*(?:$|[,|])"
+    signing = rf"(?m)^[^\w\n]{{0,5}}{re.escape(given)}\b(?: [A-ZÀ-Þ][\w.'-]*){{0,3}} ?(?:$|[,|])"
     return not given or bool(re.search(signing, text[:20_000]))
