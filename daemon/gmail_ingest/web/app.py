@@ -9,12 +9,26 @@ from starlette.exceptions import HTTPException
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
-from gmail_ingest.web.api import contacts, curation, dlq, export, health, ingestion, messages, saved_lists, users
+from gmail_ingest.web.api import (
+    contacts,
+    curation,
+    dlq,
+    erasure,
+    export,
+    forgetting,
+    health,
+    ingestion,
+    messages,
+    saved_lists,
+    users,
+)
 from gmail_ingest.web.backend import Backend
 from gmail_ingest.web.gate import Gate
 from gmail_ingest.web.pages import (
     contact_pages,
     dlq_pages,
+    erase_pages,
+    forget_pages,
     frame_pages,
     ingestion_pages,
     message_pages,
@@ -33,6 +47,8 @@ _API = (
     curation,
     saved_lists,
     messages,
+    erasure,
+    forgetting,
     health,
     users,
 )
@@ -44,6 +60,8 @@ _PAGES = (
     dlq_pages,
     contact_pages,
     message_pages,
+    erase_pages,
+    forget_pages,
 )
 
 

@@ -1,6 +1,5 @@
-"""Editing, merging and erasing contacts. The log names contacts by id alone, so that an erasure leaves no trace."""
+"""Editing and merging contacts. The log names contacts by id alone, so that an erasure leaves no trace."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import pydantic
@@ -10,7 +9,7 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit
-from gmail_ingest.store.contacts import contacts, curation, erasure, merging
+from gmail_ingest.store.contacts import contacts, curation, merging
 from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import CurrentUser, needs
@@ -76,12 +75,6 @@ class Merged(RequestBody):
     email: str
 
 
-@dataclass(frozen=True)
-class ErasedContact:
-    addresses: list[str]
-    messages: int  # that lost their text
-
-
 @router.patch("/{contact_id}")
 @needs(Role.EDITOR)
 async def edit_contact(daemon: Daemon, user: CurrentUser, contact_id: Id, edit: Edit) -> OpenedContact:
@@ -121,16 +114,3 @@ async def unmerge_contact(daemon: Daemon, user: CurrentUser, contact_id: Id, mer
 
     log.info("merge_undone", id=contact_id, other_id=await daemon.write(unmerge))
     return await get_contact(daemon, contact_id)
-
-
-@router.delete("/{contact_id}")
-@needs(Role.ADMIN)
-async def erase_contact(daemon: Daemon, contact_id: Id) -> ErasedContact:
-    """Removes the contact for good, with the text of all mail that names it."""
-
-    async def erase(db: Connection) -> erasure.Erased:
-        return await erasure.erase(db, (await contacts.get(db, contact_id))["email"], clock.now())
-
-    erased = await daemon.write(erase)
-    log.info("contact_erased", id=contact_id, messages=erased.messages)
-    return ErasedContact(erased.addresses, erased.messages)

@@ -6,11 +6,9 @@ from typing import Annotated
 import structlog
 from fastapi import Path
 
-from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
 from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.workers.message_text import Shown, show_stored
-from gmail_ingest.store.contacts import forgetting
 from gmail_ingest.store.messages import dead_letters, message_lists, message_search, texts
 from gmail_ingest.store.messages.message_lists import ListedState, ListPosition, MessageFilter
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
@@ -35,12 +33,6 @@ class OpenedMessage:
     fates: list[LedgerRow]  # one for each mailbox and feed; none for imported mail
     contacts: list[MentionedContact]
     body: Shown | None  # None where no text is stored
-
-
-@dataclass(frozen=True)
-class Forgotten:
-    contacts_removed: int
-    addresses_removed: int  # from merged contacts that stay
 
 
 @router.get("")
@@ -78,13 +70,3 @@ async def get_message(daemon: Daemon, reference: Reference) -> OpenedMessage:
     if body is None and message.state == "quarantined" and (message_id := message.id):
         body = await dlq.preview(daemon, await daemon.read(lambda db: dead_letters.get(db, message_id)))
     return OpenedMessage(message, fates, mentions, body)
-
-
-@router.delete("/{reference}")
-@needs(Role.ADMIN)
-async def forget_message(daemon: Daemon, reference: Reference) -> Forgotten:
-    """Removes the message and what was learnt from it, for good."""
-    message_id = await daemon.read(lambda db: forgetting.find_message(db, reference))
-    removed = await daemon.write(lambda db: forgetting.forget(db, [message_id], clock.now()))
-    log.info("message_forgotten", id=message_id, contacts_removed=removed.contacts)
-    return Forgotten(*removed)

@@ -112,23 +112,6 @@ async def unmerge(
     return await act(request, undoing, f"/contacts/{contact_id}", lambda _: f"{email} is a contact of its own again.")
 
 
-@router.get("/{contact_id}/erase")
-@needs(Role.ADMIN)
-async def ask_to_erase(request: Request, daemon: Daemon, contact_id: Id) -> Response:
-    return render(request, "erase.html", contact=await daemon.read(lambda db: stored.get(db, contact_id)))
-
-
-@router.post("/{contact_id}/erase")
-@needs(Role.ADMIN)
-async def erase(request: Request, daemon: Daemon, contact_id: Id) -> Response:
-    return await act(
-        request,
-        curation.erase_contact(daemon, contact_id),
-        router.prefix,
-        lambda done: f"The contact is erased. Messages that lost their text: {done.messages:,}.",
-    )
-
-
 def _form_for(contact: Contact) -> dict[str, str]:
     phones = [f"{phone} {contact['phoneTypes'].get(phone, '')}".strip() for phone in contact["phones"]]
     values: dict[str, Any] = {**contact, "phones": phones}

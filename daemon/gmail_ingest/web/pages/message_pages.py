@@ -6,14 +6,14 @@ from starlette.responses import Response
 from gmail_ingest.base.folding import fold
 from gmail_ingest.base.gmail_links import gmail_search_url
 from gmail_ingest.base.users import Role
-from gmail_ingest.store.messages import message_lists, message_search
+from gmail_ingest.store.messages import message_lists
 from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import messages
 from gmail_ingest.web.api.messages import FeedFilter, Reference, StateFilter
 from gmail_ingest.web.api.parameters import Cursor, Search
 from gmail_ingest.web.backend import Daemon
 from gmail_ingest.web.pages.evidence_line import split_at_line
-from gmail_ingest.web.pages.rendering import act, render
+from gmail_ingest.web.pages.rendering import render
 
 router = APIRouter(prefix="/messages", include_in_schema=False)
 
@@ -47,21 +47,4 @@ async def message(request: Request, daemon: Daemon, reference: Reference, line: 
         gmail_search = gmail_search_url(daemon.mailbox, f"from:{found.sender}" + (subject and f' subject:"{subject}"'))
     return render(
         request, "message.html", opened=opened, parts=parts, marks_sender=marks_sender, gmail_search=gmail_search
-    )
-
-
-@router.get("/{reference}/forget")
-@needs(Role.ADMIN)
-async def ask_to_forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
-    return render(request, "forget.html", message=await daemon.read(lambda db: message_search.get(db, reference)))
-
-
-@router.post("/{reference}/forget")
-@needs(Role.ADMIN)
-async def forget(request: Request, daemon: Daemon, reference: Reference) -> Response:
-    return await act(
-        request,
-        messages.forget_message(daemon, reference),
-        router.prefix,
-        lambda done: f"The message is forgotten. Contacts known from it alone, and removed: {done.contacts_removed:,}.",
     )
