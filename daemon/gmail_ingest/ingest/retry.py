@@ -39,7 +39,7 @@ async def retry_dead_letters(
             retried.failed += not queued
             continue
         for source in map(Source, payload.sources):
-            (parsed,) = await parsers.parse([Job(payload.raw, source)])
+            (parsed,) = await parsers.parse([Job(payload.raw, source, sent=payload.sent)])
             arrival = Arrival(payload.fingerprint, source, payload.raw, parsed, again=True)
             (outcome,) = await store_arrivals(database, [arrival], _note_if_mended)
             if outcome.problem:

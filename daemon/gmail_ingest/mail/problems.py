@@ -25,7 +25,7 @@ class Reason(StrEnum):
 
 
 _EXPLANATIONS = {
-    Reason.NO_SENDER: "The message has no From header with a usable address; read it in Gmail, then discard it.",
+    Reason.NO_SENDER: "The message has no From header with a usable address; read the original, then discard it.",
     Reason.TOO_LARGE: "The message is larger than any that Gmail holds; check the file it came from, then discard it.",
     Reason.HEADERS_TOO_LARGE: (
         "The headers are far larger than Gmail accepts, so this is probably not mail; check it, then discard it."
@@ -40,7 +40,7 @@ _EXPLANATIONS = {
         "The message offers more contacts than the limit, as a directory or spam does; read it, then discard it."
     ),
     Reason.UNREADABLE_BODY: (
-        "None of the body could be read, so only the sender was kept; read it in Gmail, then discard it."
+        "None of the body could be read, so only the sender was kept; read the original, then discard it."
     ),
     Reason.EXTRACTOR_ERROR: "A bug made the extractor fail on this message; report it and retry after an upgrade.",
     Reason.PARSER_CRASHED: "The process reading this message died; check the machine's free memory, then retry.",

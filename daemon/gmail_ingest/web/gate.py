@@ -8,7 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from structlog.contextvars import bound_contextvars
+from structlog.contextvars import bind_contextvars, clear_contextvars
 
 from gmail_ingest.base.users import Role
 from gmail_ingest.settings.state_folder import StateFolder
@@ -47,12 +47,13 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         started = False
+        clear_contextvars()  # A connection's last request may have left its author.
 
         async def send_guarded(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                headers = MutableHeaders(scope=message)  # a copy, as an answer may be sent twice
+                headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if message["status"] == 303 and is_console_script(request):
@@ -79,6 +80,7 @@ class Gate:
                 await self._ask_to_sign_in(request, basic=basic)(scope, request.receive, send)
                 return
             request.state.user = user
+            bind_contextvars(author=user.name)
             if not user.has_role(access.least_role):
                 why = (
                     f"This needs the role {access.least_role}, and {user.name} has the role {user.role}; ask an admin."
@@ -86,13 +88,12 @@ class Gate:
                 raise Refusal(403, "forbidden", why)
         check_text(unquote_to_bytes(scope["raw_path"] + b"?" + scope["query_string"]))
         body, receive = await read_body(request, access.upload_bytes)
-        with bound_contextvars(**({"author": user.name} if user else {})):
-            answer: ASGIApp = self._app
-            if user and request.method == "POST" and not is_api(request) and form_token(body):
-                answer = await self._forms.submit(request, body, receive)
-            elif user and request.method == "GET":
-                answer = self._forms.kept_page(request) or answer
-            await answer(scope, receive, send)
+        answer: ASGIApp = self._app
+        if user and request.method == "POST" and not is_api(request) and form_token(body):
+            answer = await self._forms.submit(request, body, receive)
+        elif user and request.method == "GET":
+            answer = self._forms.kept_page(request) or answer
+        await answer(scope, receive, send)
 
     def _check_host(self, request: Request) -> None:
         """Another site can point a name of its own at this address. Any port will do, for the sake of tunnels."""

@@ -36,6 +36,7 @@ class Payload(NamedTuple):
     raw: bytes | None
     fingerprint: bytes
     sources: list[str]  # the one that failed comes last
+    sent: bool  # by the mailbox itself
 
 
 _SELECT = """
@@ -127,7 +128,7 @@ async def select(connection: Connection, ids: Sequence[int], reason: str | None)
 async def payload(connection: Connection, message_id: int) -> Payload | None:
     row = await connection.fetchrow(
         """
-        SELECT raw_payload, fingerprint, array_remove(sources, source_id) || source_id
+        SELECT raw_payload, fingerprint, array_remove(sources, source_id) || source_id, sent
         FROM quarantine JOIN messages ON id = message_id WHERE id = $1
         """,
         message_id,

@@ -10,6 +10,7 @@ let shown = location.href; // the address that the page describes
 let latest = 0;
 let loading = 0;
 let behind = false; // A load has failed, and the page owes it.
+let hasActed = false; // The page owes an action's notice, and its forms need new tokens.
 
 export const isStale = () => behind || withoutHash(shown) !== withoutHash(location.href);
 const withoutHash = (address) => address.split("#")[0];
@@ -43,8 +44,8 @@ async function fetchPage(address, headers, isWanted) {
   return page;
 }
 
-function morphBanners(page) {
-  for (const id of ["banners", "notices"]) morph(document.getElementById(id), page.getElementById(id));
+function morphBanners(page, options) {
+  for (const id of ["banners", "notices"]) morph(document.getElementById(id), page.getElementById(id), options);
 }
 
 const noticeShown = () => ({ "X-Refresh": document.getElementById("notice")?.dataset.notice ?? "-" });
@@ -52,16 +53,18 @@ const noticeShown = () => ({ "X-Refresh": document.getElementById("notice")?.dat
 // Resolves to whether the page now describes its address.
 export async function load({ afterAction = false, keepNotice = false } = {}) {
   const [thisLoad, address] = [++latest, location.href];
-  const headers = afterAction ? {} : keepNotice ? noticeShown() : { "X-Refresh": "-" };
+  hasActed ||= afterAction;
+  const headers = hasActed ? {} : keepNotice ? noticeShown() : { "X-Refresh": "-" };
   loading++;
   const page = await fetchPage(address, headers, () => thisLoad === latest);
   loading--;
   if (thisLoad !== latest) return false;
-  if (page && afterAction && refusalIn(page)) morphBanners(page);
+  if (page && hasActed) morphBanners(page, { renewForms: true });
   const isGood = Boolean(page) && !refusalIn(page);
   if (isGood) {
-    morphBanners(page);
-    morph(document.getElementById("page"), page.getElementById("page"), { renewForms: afterAction });
+    if (!hasActed) morphBanners(page);
+    morph(document.getElementById("page"), page.getElementById("page"), { renewForms: hasActed });
+    hasActed = false;
     [document.title, main.className, shown] = [page.title, page.querySelector("main").className, address];
     document.dispatchEvent(new Event("refreshed"));
   }
