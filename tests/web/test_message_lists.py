@@ -44,6 +44,8 @@ async def test_each_state_and_feed_lists_its_messages_once(client, gmail, enviro
     assert await listed(state="waiting") == await listed(state="waiting", feed="rep") == sorted(["a1", "a2", only_news])
     assert await listed(state="waiting", feed="newsletter") == ["a1"]
 
+    assert await listed(q="letter") == sorted([both, only_news, *drafts])
+    assert await listed(q="letter", state="skipped") == sorted(drafts)
     assert await listed(q="nobody") == sorted([broken, discarded])
     assert await listed(q="nobody", state="skipped") == [discarded]
     assert (await listed(q="a1", state="waiting"), await listed(q="a1", state="skipped")) == (["a1"], [])

@@ -1,5 +1,6 @@
 """Finding and reading mail."""
 
+import re
 from email import message_from_bytes, policy
 
 from playwright.sync_api import expect
@@ -18,6 +19,24 @@ BROKEN_WORDS = """(selector) => [...document.querySelectorAll(selector)].flatMap
     }
     return broken;
 })"""
+
+
+def test_what_happened_to_the_mail_from_someone(page, console, gmail):
+    gmail.mailbox.add(letter(subject="来週の予算会議について"), [gmail.rep])
+    spam = gmail.mailbox.add(letter("Zoë Roy <zoe@port.example>", subject="Ferry times"), [gmail.rep, "SPAM"])
+    console.poll()
+    page.goto("/messages")
+    page.get_by_label("Search messages").fill("zoe")
+    expect(page.locator("tbody tr")).to_contain_text([re.compile(r"Ferry times.*Skipped.*it is in Spam", re.DOTALL)])
+    link = page.get_by_role("link", name="Open in Gmail")
+    expect(link).to_have_attribute("href", re.compile(rf"^https://mail\.google\.com/mail/\?authuser=.+#all/{spam}$"))
+    page.get_by_label("Search messages").fill("予算")
+    expect(page.locator("tbody a.lead")).to_have_text(["来週の予算会議について"])
+    page.get_by_label("Search messages").fill("")
+    page.get_by_label("State").select_option("Skipped")
+    expect(page).to_have_url("/messages?state=skipped")
+    follow(page, "Ferry times")
+    expect(page.locator("#fate")).to_contain_text("Skipped: it is in Spam")
 
 
 def test_an_evidence_link_marks_its_line_and_attachments_are_named(page, console):

@@ -6,6 +6,7 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
+from gmail_ingest.store.messages.message_search import message_words
 from gmail_ingest.store.postgres.connection import Connection
 
 
@@ -63,7 +64,7 @@ START_OVER = """
 FOLLOW_MESSAGE = """
     state = CASE WHEN messages.state IN ('processed', 'quarantined') THEN messages.state ELSE 'skipped' END,
     skip_reason = CASE WHEN messages.state IN ('discarded', 'forgotten') THEN messages.state END,
-    sender = NULL, sender_name = NULL, subject = NULL, received_at = NULL
+    sender = NULL, sender_name = NULL, subject = NULL, received_at = NULL, words = NULL
 """
 _IMPORTED = "(SELECT true FROM takeout_ids WHERE takeout_ids.gmail_id = new.gmail_id)"
 
@@ -279,12 +280,13 @@ async def skip(
     rows = await connection.fetch(
         f"""
         UPDATE ledger SET state = 'skipped', skip_reason = $4, settled_at = $6, unfinished = 0,
-            sender = $7, sender_name = $8, subject = $9, received_at = $10
+            sender = $7, sender_name = $8, subject = $9, received_at = $10, words = nullif($11, '')::tsvector
         WHERE mailbox_id = $1 AND gmail_id = $3 AND state = 'waiting' AND (source_id = $2 OR $4 <> 'unlabelled')
           AND (SELECT announcements FROM ledger WHERE {_ROW}) = $5
         RETURNING source_id
         """,
         *(*entry.key, reason, entry.announcements, now, *heading),
+        message_words(heading.sender, heading.sender_name, heading.subject),
     )
     if not rows:
         await set_unfinished(connection, entry, 0)

@@ -18,6 +18,21 @@ _STORED = """
     ($1::timestamptz IS NULL OR (received_at, id) < ($1, $2::bigint))
     AND ($3::text IS NULL OR state = $3) AND ($4::text IS NULL OR $4 = ANY(sources))
 """
+_ALL_ROWS = """
+    SELECT *, coalesce(received_at, discovered_at) AS at FROM ledger
+    WHERE state = $1 AND source_id = feed.id AND $6::text IS NULL
+"""
+# Sorted apart from the rest of the query, which keeps the planner from reading a long backlog in order of time.
+_MATCHING_ROWS = """
+    SELECT *, coalesce(received_at, discovered_at) AS at FROM (
+        (SELECT * FROM ledger WHERE words @@ $6::text::tsquery OFFSET 0)
+        UNION ALL
+        SELECT * FROM ledger
+        WHERE NOT $7 AND $1 = 'skipped' AND state = 'skipped' AND skip_reason = 'discarded' AND source_id = feed.id
+          AND (SELECT words @@ $6::text::tsquery FROM messages WHERE id = message_id)
+    ) AS matching
+    WHERE state = $1 AND source_id = feed.id ORDER BY at DESC, gmail_id COLLATE "C" DESC OFFSET 0
+"""
 
 
 @dataclass(frozen=True)
@@ -147,20 +162,11 @@ async def _from_ledger(
     """Newest first by receipt where that is known, and else by discovery. A message in both feeds comes once."""
     last_id = before and ("~" if before.message_id else before.gmail_id)  # At one time, stored mail comes first.
     rows = await connection.fetch(
-        """
-        WITH matching AS MATERIALIZED (  -- A few are known by the heading of their stored message.
-            SELECT gmail_id, mailbox_id FROM ledger WHERE words @@ $6::text::tsquery
-            UNION
-            SELECT gmail_id, mailbox_id FROM ledger JOIN messages ON messages.id = message_id
-            WHERE NOT $7 AND $1 = 'skipped' AND ledger.state = 'skipped' AND skip_reason = 'discarded'
-              AND source_id = ANY($2) AND messages.words @@ $6::text::tsquery
-        ), listed AS (
+        f"""
+        WITH listed AS (
             SELECT found.* FROM unnest($2::text[]) AS feed (id), LATERAL (
-                SELECT *, coalesce(received_at, discovered_at) AS at FROM ledger AS own
-                WHERE state = $1 AND source_id = feed.id
-                  AND ($3::timestamptz IS NULL
-                       OR (coalesce(received_at, discovered_at), gmail_id COLLATE "C") < ($3, $4::text))
-                  AND ($6 IS NULL OR (gmail_id, mailbox_id) IN (SELECT * FROM matching))
+                SELECT * FROM ({_MATCHING_ROWS if lexemes else _ALL_ROWS}) AS own
+                WHERE ($3::timestamptz IS NULL OR (at, gmail_id COLLATE "C") < ($3, $4::text))
                   AND (SELECT count(*) FROM ledger AS twin
                        WHERE twin.gmail_id = own.gmail_id AND twin.mailbox_id = own.mailbox_id
                          AND (twin.state = $1 AND twin.source_id < own.source_id AND twin.source_id = ANY($2)
