@@ -89,6 +89,7 @@ def cases(program, client):
     }
     for path in (
         *("/ingestion", "/ingestion?period=90d", "/ingestion?runs=all", "/ingestion/feeds", "/ingestion/health"),
+        *("/messages?state=quarantined", "/messages?state=skipped", "/messages?state=processed&feed=rep"),
         *("/admin/dlq", "/admin/dlq?reason=no_sender", "/admin/dlq/207", "/contacts", "/contacts/1"),
         *("/contacts?bounced=only", "/contacts?kind=organization&feed=newsletter", "/contacts/duplicates"),
         *(f"/contacts?changedSince={time.strftime('%Y-%m-%d')}", "/messages", "/api/ingestion/feeds", "/api/health"),
