@@ -32,7 +32,7 @@ _FOR_A_WHILE = re.compile(rf"\b{_WORDS['for_a_while']}\b")
 _NEEDS_EMPLOYER = re.compile(r"\b(?:left|departed|quitte|dejado|at|with|for|a|au|en|con|para)$")
 _OBJECT = re.compile(
     r" (?!(?:on|in|as|last|effective) )"
-    r"(?:(?:the|this|my|our|la|le|el|mon|mi|est[ae]) |l')*(\w+)('s)?"
+    r"(?:(?:the|this|my|our|la|le|el|mon|mi|est[ae]) |l')*(\w+)('s(?! office))?"
 )
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ\d]\w*")
 _BEFORE_NAME = re.compile(r"mrs?|ms|dr|prof|frau|herr|m|mme|madame|monsieur|sra?|unfortunately|sadly|note|hello|hi")
