@@ -1,14 +1,15 @@
 """An author's own card, from the display name and the signature."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
-from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.contacts.domains import PUBLISHING_PLATFORMS, host_of, registered_domain
 from gmail_ingest.extract.body.imprints import read_sponsor
 from gmail_ingest.extract.body.introductions import read_introduction
+from gmail_ingest.extract.body.lines import is_sign_off
 from gmail_ingest.extract.body.signatures import find_signature
 from gmail_ingest.extract.body.signers import improves
 from gmail_ingest.extract.cards import ContactDraft, value_of
@@ -58,7 +59,7 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
     is_blank = not shown or ("@" in shown and name is None) or _NO_NAME.fullmatch(shown)
     if is_blank or (is_login and not in_newsletter and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
-    candidate = name and _score_display(name, email, is_personal=not in_newsletter and not is_shared)
+    candidate = name and _score_display(name, shown, email, is_personal=not in_newsletter and not is_shared)
     if candidate:
         record(f"display name of {email}", [candidate], candidate if candidate.passes else None)
     if not name or not candidate or not candidate.passes:
@@ -98,13 +99,19 @@ def _is_shared(email: str, name: names.Name | None) -> bool:
     return is_role(email) or bool(name and name.office and not names.spells(email, name.full))
 
 
-def _score_display(name: names.Name, email: str, *, is_personal: bool) -> Score:
+def _score_display(name: names.Name, shown: str, email: str, *, is_personal: bool) -> Score:
     return names.score_person(name.full, email).plus(
         personal_mail=is_personal,
         mail_provider=not is_personal and is_free_mail(email) and not is_role(email) and " " in name.full,
+        affiliation_follows=" " in name.full and name.affiliation and f"{name.full} from " in shown,
+        writers_platform=" " in name.full and _is_at_writers_platform(email) and not names.spells(email, name.full),
         honorific=name.has_honorific,
         surname_first=name.is_surname_first,
     )
+
+
+def _is_at_writers_platform(email: str) -> bool:
+    return registered_domain(host_of(email)) in PUBLISHING_PLATFORMS and "govdelivery" not in email
 
 
 def _shared_mailbox(shown: str, line: str) -> list[Claim]:
@@ -157,13 +164,17 @@ def describe_author(
     elif is_campaign and display.is_person and not names.spells(mailbox.email, display.name) and sponsor:
         card.kind_rule = "campaign_mailbox"  # Its staff take turns in the From line.
         display = Display(False, display.name, _shared_mailbox(_shown(mailbox), header_line(mailbox))[:1])
-    is_unread = is_machine(mailbox.email) or (sponsor and not display.is_person)
-    signature = None if is_unread else find_signature(lines, mailbox.email, display.name, region)
+    if is_machine(mailbox.email) or (
+        not display.is_person and in_newsletter and (sponsor or (is_role(mailbox.email) and not _is_signed_off(lines)))
+    ):
+        signature = None
+    else:
+        signature = find_signature(lines, mailbox.email, display.name, region)
     shown, signed = list(display.facts), signature.facts if signature else []
     signer = value_of(signed, Field.NAME)
     card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer)
     if not card.is_person:
-        signed = _of_shared_mailbox(signed, keeps_title=bool(display.name) and not in_newsletter)
+        signed = list(_of_shared_mailbox(signed, mailbox.email, keeps_title=bool(display.name) and not in_newsletter))
     elif not display.is_person:
         shown = [fact for fact in shown if fact.field is Field.ORGANIZATION and squeeze(fact.value) != squeeze(signer)]
         shown = [fact for fact in shown if score_organization(fact.value, brands_of(host_of(mailbox.email))).passes]
@@ -177,14 +188,20 @@ def describe_author(
     return signature.start if signature else None
 
 
-def _of_shared_mailbox(signed: Sequence[Claim], *, keeps_title: bool) -> list[Claim]:
-    """Whoever signs, the company under the name is the mailbox's."""
-    dropped = (Field.NAME,) if keeps_title else (Field.NAME, Field.TITLE)
-    return [
-        fact._replace(label=OWNER, strength=Strength.FAIR) if fact.field is Field.ORGANIZATION else fact
-        for fact in signed
-        if fact.field not in dropped
-    ]
+def _is_signed_off(lines: Sequence[str]) -> bool:
+    return any(line == "--" or is_sign_off(line) for line in lines[-60:] if 1 < len(line) < 40)
+
+
+def _of_shared_mailbox(signed: Sequence[Claim], email: str, *, keeps_title: bool) -> Iterator[Claim]:
+    """Whoever signs, a company under the name is the mailbox's."""
+    for fact in signed:
+        if fact.field is Field.ORGANIZATION:
+            is_sure = score_organization(fact.value, brands_of(host_of(email))).passes
+            yield (
+                fact._replace(label=OWNER, strength=Strength.FAIR) if is_sure else fact._replace(strength=Strength.WEAK)
+            )
+        elif fact.field is not Field.NAME and (keeps_title or fact.field is not Field.TITLE):
+            yield fact
 
 
 def _is_signers_mailbox(mailbox: NamedAddress, signer: str) -> bool:

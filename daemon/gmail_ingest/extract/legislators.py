@@ -10,7 +10,9 @@ from gmail_ingest.extract.lexicon.words import read_table, words_of
 _OFFICES = read_table("elected_offices")
 _SHORT_FORMS = {"Rep": "Representative", "Sen": "Senator", "Gov": "Governor", "Cllr": "Councillor"}
 _SHORT_FORM = re.compile(rf"\b({'|'.join(_SHORT_FORMS)})\b\.?")
-_OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?|(?:['’]s)? (?:Press )?Office$|['’]s (?:e-?)?Newsletter$", re.I)
+_OFFICE_OF = re.compile(
+    r"^(?:The )?Office of (?:the )?|(?:['’]s)?(?: (?:Press|Office|News|(?:e-?)?Newsletter|Updates?))+$", re.I
+)
 _CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Representative", "senate.gov": "Senator"}
 _DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: the state, the district and initials
 
@@ -33,12 +35,17 @@ def read_legislator(shown: str, email: str) -> names.Name | None:
 def legislator_facts(member: names.Name, shown: str, line: str, text: str) -> list[Claim]:
     surname = re.escape(member.full.split()[-1])
     wording = re.search(rf"[Oo]ffice of ((?:[A-Z][\w.'’-]* ){{1,6}}{surname})\b", f"{shown}\n{text[-20_000:]}")
-    holder = f"{_OFFICES[words_of(member.office)[-1]]} {member.full}"
+    name = member.full
+    if " " not in name and (
+        fuller := re.search(rf"(?:{member.office.split()[-1]}|Sen\.|Rep\.) ([A-Z][a-z]+ {surname})\b", text)
+    ):
+        name = fuller[1]
+    holder = f"{'State ' * member.office.startswith('State ')}{_OFFICES[words_of(member.office)[-1]]} {name}"
     if wording and (stated := names.read_name(wording[1])) and stated.office:
         holder = wording[1]
-    strength = Strength.STRONG if names.is_full(member.full) else Strength.WEAK
+    strength = Strength.STRONG if names.is_full(name) else Strength.WEAK
     return [
-        Claim(Field.NAME, member.full, line=line, strength=strength, rule="legislator"),
+        Claim(Field.NAME, name, line=line, strength=strength, rule="legislator"),
         Claim(Field.TITLE, member.office, line=line, rule="legislator"),
         Claim(Field.ORGANIZATION, f"Office of {holder}", line=line, rule="legislator"),
     ]

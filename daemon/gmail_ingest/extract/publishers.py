@@ -34,7 +34,8 @@ def describe_publisher(
         publisher.drop(Field.PHONE, {fact.value for card in others for fact in card.facts(Field.PHONE)})
     else:  # The firm that owns the newsletter is weak evidence of where its writer works.
         footer = [fact._replace(label="", strength=Strength.WEAK) if fact.label == OWNER else fact for fact in footer]
-    publisher.add((fact for fact in footer if fact.value not in taken), "footer")
+    footer = [fact for fact in footer if fact.value not in taken and fact.value != publisher.value(Field.NAME)]
+    publisher.add(footer, "footer")
     for card in [publisher, *others][:_MAX_SEARCHES]:
         _complete_person(card, text)
     bodies = _bodies(publisher, footer)

@@ -10,7 +10,7 @@ from gmail_ingest.extract.body.imprints import read_imprint
 from gmail_ingest.extract.body.lines import is_prose
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.phones import NUMBER, Locale, read_phones
-from gmail_ingest.extract.fields.places import has_postcode, postal_addresses
+from gmail_ingest.extract.fields.places import has_postcode, is_place, postal_addresses
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
 _OUR_NUMBER = re.compile(
@@ -18,7 +18,9 @@ _OUR_NUMBER = re.compile(
     r"(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
 )
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
-_LABELLED = re.compile(r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office)\b", re.IGNORECASE)
+_LABELLED = re.compile(
+    r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax)\b", re.IGNORECASE
+)
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
 _MAX_LINES = 70
 _MAX_PROSE = 7
@@ -38,7 +40,7 @@ def read_footer(text: str, email: str, region: str) -> list[Claim]:
         for address, at in staffed[:1] or addresses[-1:]
     ]
     for at, line in enumerate(footer):
-        is_small_print = at in offices or ((at in near_office or _LABELLED.match(line)) and not is_prose(line))
+        is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
         if is_small_print and at > start - 4:
             facts += read_phones(line, locale, footer[at - 1])
         if ("http" in line or "www." in line) and len(line) < 1000:
@@ -49,6 +51,14 @@ def read_footer(text: str, email: str, region: str) -> list[Claim]:
             facts += [fact._replace(line=line) for fact in read_phones(sentence[0], locale)]
     owner = read_imprint(footer, offices, brands)
     return [fact._replace(strength=Strength.FAIR) for fact in facts] + ([owner] if owner else [])
+
+
+def _is_labelled(line: str) -> bool:
+    """As a number, or by the town of an office."""
+    label, colon, _ = line[:40].partition(":")
+    return bool(
+        _LABELLED.match(line) or (colon and NUMBER.search(line[:100]) and is_place(label.removesuffix(" Office")))
+    )
 
 
 def _is_venue(footer: Sequence[str], at: int) -> bool:

@@ -7,12 +7,13 @@ from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import record
-from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.organizations import repeats_brand, score_organization
 from gmail_ingest.extract.fields.phrases import is_legal_form, is_phrase, lower_case_words
 from gmail_ingest.extract.fields.places import street_start
 from gmail_ingest.extract.lexicon.vocabulary import GIVEN_NAMES, JOINING_WORDS, SURNAMES, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze
 
+_PAID_FOR = ("aid for", "AID FOR", "aid For", "aid\nfor")
 _SPONSOR = re.compile(
     r"(?:^|[.|\]*] |: )[\W_]{0,6}(?:this [\w -]{4,25} (?:is|was) |(?:pol\w*\.? ad\w*\.?|ad|authori[sz]ed and) )?"
     r"paid\s+for\s+(?:and\s+(?:authori[sz]ed|approved)\s+)?by:?\s+(?:paid for by )?(?:the\s+)?(?P<name>.*(?:\n.*)?)",
@@ -20,11 +21,12 @@ _SPONSOR = re.compile(
 )
 _IMPRINT = re.compile(
     r"(?:(?:Promoted|Authori[sz]ed) by .{3,60}? on behalf of|Communications Cloud on behalf of|"
-    r"(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:[Pp]ublished|[Ss]ent(?: to you)?) by|"
+    r"(?:^| is )[Pp]ublished by|(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:published|[Ss]ent(?: to you)?) by|"
     r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
 )
 _IMPRINT_WORDS = ("on behalf of", "ublished by", "ent by", "you by", "Herausgeber", "Impr", "mailing address is")
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"
+_YEAR = re.compile(_YEARS)
 _COPYRIGHT = re.compile(rf"(?:(?:©|\([cC]\)|(?i:Copyright))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by )?(.*)")
 _NAME_END = re.compile(
     r"\s*[|·•(<\[;]|\s{3}|\s[-–—]\s|,(?! ?(?i:inc|llc|ltd|l\.l\.c|llp)\b)|: |[.,]? (?i:all rights|alle rechte|"
@@ -32,16 +34,16 @@ _NAME_END = re.compile(
     r"www\.|https?:|unsubscribe|privacy|terms)"
     r"|(?<=\w{3})(?<!Mrs)(?<!Rep)(?<!Sen)\.(?: |$)|(?<!Local) (?!20\d\d\b)\d+ [A-Za-z]"
 )
+_CREDIT = re.compile(r"(?i)\b(?:photo|foto|picture|illustration|credit|bild|getty)\w*\b(?!.*rights reserved)")
 _WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to)$")
 
 
 def read_sponsor(text: str) -> Claim | None:
     """The law makes political mail name who paid for it."""
-    lowered = text.lower()
-    at = max(lowered.rfind("paid for"), lowered.rfind("paid\nfor"))
-    if at < 0 or len(lowered) != len(text):
-        at = max(text.rfind(words) for words in ("Paid for", "PAID FOR", "paid for", "Paid For"))
-    found = _SPONSOR.search(text[max(at - 40, 0) : at + 250]) if at >= 0 else None
+    places = sorted(
+        {at for words in _PAID_FOR for at in (text.find(words), text.rfind(words)) if at >= 0}, reverse=True
+    )
+    found = next(filter(None, (_SPONSOR.search(text, max(at - 40, 0), at + 250) for at in places)), None)
     if not found:
         return None
     first, _, second = found["name"].partition("\n")
@@ -58,8 +60,9 @@ def read_imprint(footer: Sequence[str], address_lines: Sequence[int], brands: tu
 
 
 def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
-    for at, line in enumerate(footer):
-        if any(map(line.__contains__, _IMPRINT_WORDS)) and (found := _IMPRINT.search(line[:1000])):
+    clues = list(filter("\n".join(footer).__contains__, _IMPRINT_WORDS))
+    for at, line in enumerate(footer if clues else ()):
+        if any(map(line.__contains__, clues)) and (found := _IMPRINT.search(line[:1000])):
             name = _cut(found[1] or "".join(footer[at + 1 : at + 2]))
             if _is_a_body(name) and score_organization(name, brands).plus(under_the_name=True).passes:
                 return Claim(Field.ORGANIZATION, name, OWNER, line=line, rule="imprint")
@@ -68,25 +71,29 @@ def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
 
 def _copyright_holder(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
     """The last, unless another is named after the domain: the rest are of pictures and quotations."""
-    holders = []
-    for line in reversed(footer):
-        is_notice = "©" in line or "opyright" in line or "(C) " in line or "(c) " in line or "COPYRIGHT" in line
-        if is_notice and (found := _COPYRIGHT.search(line[:1000])) and ("©" in line or re.search(_YEARS, line)):
-            after = (
-                re.sub(rf"[, ]+{_YEARS}$", "", _cut(found[1]))
-                if not re.search(_YEARS, line[: found.start(1)])
-                else _cut(found[1])
-            )
-            before = line[: found.start()].strip(" *>")
-            name = after if _is_a_body(after) else before if len(before) < 50 else ""
-            if _is_a_body(name):
-                holders.append(
-                    Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="copyright")
-                )
-    named = (
-        holder for holder in holders if any("domain" in cue for cue in score_organization(holder.value, brands).cues)
+    notices = (
+        line
+        for line in reversed(footer)
+        if "©" in line or "opyright" in line or "(C) " in line or "(c) " in line or "COPYRIGHT" in line
     )
+    holders = [
+        Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="copyright")
+        for line in notices
+        if _is_a_body(name := _holder_in(line[:1000]))
+    ]
+    named = (holder for holder in holders if repeats_brand(holder.value, brands))
     return next(named, holders[0] if holders else None)
+
+
+def _holder_in(line: str) -> str:
+    found = _COPYRIGHT.search(line)
+    if not found or _CREDIT.search(line) or not ("©" in line or _YEAR.search(line)):
+        return ""
+    name = _cut(found[1])
+    if not _YEAR.search(line, 0, found.start(1)):  # After the date, a year is part of the name: © 2019 Orr 2020.
+        name = _YEAR.split(name)[0].strip(", ")
+    before = line[: found.start()].strip(" *>")
+    return name if _is_a_body(name) or len(before) > 50 else before
 
 
 def _addressee(footer: Sequence[str], address_lines: Sequence[int], brands: tuple[str, ...]) -> Claim | None:
@@ -107,8 +114,9 @@ def _addressee(footer: Sequence[str], address_lines: Sequence[int], brands: tupl
 def _cut(text: str) -> str:
     """Up to where the name ends."""
     name = _NAME_END.split(text[:200].lstrip(" *_"), 1)[0].strip(" *_]")
-    name = name[: street_start(name)].strip(" ,")
-    return name if is_legal_form(name.rpartition(" ")[2]) and name.count(".") > 1 else name.rstrip(".")
+    name = name[: street_start(name)].strip(" ,.")
+    last = name.rpartition(" ")[2]
+    return f"{name}." if is_legal_form(last) and ("." in last or last in ("Inc", "Corp", "Co")) else name
 
 
 def _is_a_body(name: str) -> bool:

@@ -12,7 +12,7 @@ from gmail_ingest.extract.lexicon.words import read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))
-_SIGN_OFF_INITIALS = frozenset(sign_off[0] for sign_off in _SIGN_OFFS)
+_SIGN_OFF_OPENINGS = frozenset(sign_off[:3] for sign_off in _SIGN_OFFS)
 _TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")
 _SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I|[~+])\s")
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
@@ -51,13 +51,22 @@ def phrases_of(line: str) -> list[str]:
 def _link(piece: str) -> re.Match[str] | None:
     """Not a brand such as Acme.com."""
     link = URL.search(piece) if "." in piece else None
-    is_brand = link and not link[1] and not link[3] and link[2][0].isupper() and link[2].count(".") == 1
-    return None if is_brand else link
+    if link and not link[1] and not link[3] and link[2].count(".") == 1:
+        return None if link[2][0].isupper() or piece[: link.start()].endswith((", ", " at ", " @ ")) else link
+    return link
+
+
+def may_sign_off(line: str) -> bool:
+    """A quick test of whether a line opens as a sign-off does."""
+    if len(line) > 70:
+        return False
+    opening = fold(line.lstrip("*_- ")[:3]).replace("/", " ")
+    return opening in _SIGN_OFF_OPENINGS or opening.rstrip(",.!* ") in _SIGN_OFFS
 
 
 def is_sign_off(line: str) -> bool:
     """Also one in two languages: "Viele Grüße / Kind regards"."""
-    if len(line) > 70 or fold(line.lstrip("*_- ")[:1]) not in _SIGN_OFF_INITIALS:
+    if not may_sign_off(line):
         return False
     return " ".join(words_of(line)) in _SIGN_OFFS or (
         len(parts := _TWO_SIGN_OFFS.split(line)) > 1 and all(" ".join(words_of(part)) in _SIGN_OFFS for part in parts)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import (
     host_of,
 )
+from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.owners import (
     ANY_ADDRESS,
@@ -44,6 +45,7 @@ _OFFERED = re.compile(
 _QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
+_SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -70,7 +72,7 @@ def find_mentions(
         if (
             counts.get(found.email, 0) < _MAX_OCCURRENCES
             and is_wanted(found.email)
-            and _is_offered(text, found, headed)
+            and (_continues_list(text, occurrences, found) or _is_offered(text, found, headed))
         ):
             counts[found.email] = counts.get(found.email, 0) + 1
             occurrences.append(found)
@@ -78,11 +80,23 @@ def find_mentions(
             if len(counts) > MAX_CONTACTS:
                 raise too_many_contacts()
         previous = found
-    return [_read(text, found, *borders[found.start], region, sender) for found in occurrences]
+    directory = Locale(text, [sender], region) if len(occurrences) >= MIN_ENTRIES else None
+    mentions = [_read(text, found, *borders[found.start], region, sender, directory) for found in occurrences]
+    for (above, start), (below, end) in pairwise(zip(mentions, occurrences, strict=True)):
+        if text.count("\n", start.end, end.start) == 1 and below.facts:  # A heading holds for the next row too.
+            below.facts.extend(fact for fact in above.facts if fact.rule == "heading_of_list")
+    return mentions
 
 
 def too_many_contacts() -> Unreadable:
     return Unreadable(Reason.TOO_MANY_CONTACTS, f"There are more contacts than the limit of {MAX_CONTACTS:,}.")
+
+
+def _continues_list(text: str, offered: Sequence[Found], found: Found) -> bool:
+    """In a long list, an address with no sentence before it is offered like the last."""
+    if len(offered) < MIN_ENTRIES or found.start - offered[-1].end > 150 or is_placeholder(found.email):
+        return False
+    return not _SENTENCE_WORD.search(text, offered[-1].end, found.start)
 
 
 def _is_offered(text: str, found: Found, headed: bool) -> bool:
@@ -108,13 +122,17 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
     return not _SUBSCRIPTION.occurs_in(words_of(clause)[-12:])
 
 
-def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender: str) -> Mention:
+def _read(
+    text: str, found: Found, floor: int, ceiling: int, region: str, sender: str, directory: Locale | None
+) -> Mention:
     """`floor` and `ceiling` are where the neighbouring addresses stand."""
     before = text[max(found.start - _REACH, floor) : found.start]
     after = text[found.end : min(found.end + _REACH, ceiling)]
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
     if column := _column_above(text, found):
         before, after = column, ""
+    elif directory and (row := read_entry(before, after, found.email, line, directory)) is not None:
+        return Mention(found.email, line, row)
     facts: list[Claim] = []
     between = None
     if named := name_before(before, after, found.email):
@@ -130,7 +148,9 @@ def _read(text: str, found: Found, floor: int, ceiling: int, region: str, sender
         label = _TITLE_AS_LABEL.search(before.rpartition("\n")[2][-80:])
         if label and not is_role(found.email) and is_title(label[1]) and label[1][0].isupper():
             facts.append(Claim(Field.TITLE, label[1], line=line, rule="title_as_label"))
-        if not is_role(found.email) and (other := name_after(after, found.email) or name_nearby(text, found)):
+        if not is_role(found.email) and (
+            other := name_after(after, found.email) or (not directory and name_nearby(text, found))
+        ):
             facts.append(Claim(Field.NAME, other, line=line, rule="name_that_address_spells"))
         elif given := given_name_before(before, found.email):
             facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK, rule="given_name"))

@@ -31,6 +31,9 @@ def names_in(text: str) -> Iterator[_Name]:
     for run in _CAPITALISED.finditer(text):
         for start, end in _stretches(run[0]):
             start, end = run.start() + start, run.start() + end
+            first, _, rest = text[start:end].partition("\n")
+            if " " in rest and " " not in first and start - text.rfind("\n", 0, start) <= 30:
+                start += len(first) + 1  # The first word ends a heading.
             name = names.read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
             is_wrapped = "\n" in text[start:end] and start - text.rfind("\n", 0, start) <= 30
             if name and 1 < len(name.full.split()) < 5 and not is_wrapped:
@@ -78,6 +81,9 @@ def name_before(before: str, after: str, email: str) -> _Name | None:
         between = before[end:]
         phrases = [phrase for line in (between + ANY_ADDRESS).split("\n") for phrase in phrases_of(line)]
         has_title = len(between) < 120 and bool(phrases) and is_title(phrases[0].partition(",")[0])
+        is_bracketed = between.strip() in ("(", "<") and names.could_be_person(name.full)
+        if is_bracketed and names.score_person(name.full).plus(address_in_brackets=True).passes:
+            return candidates[0]
         if names.is_person(name.full) and "\n\n" not in between and (has_title or _LEADS_TO_ADDRESS.fullmatch(between)):
             return candidates[0]
     return None
@@ -127,7 +133,7 @@ def given_name_before(before: str, email: str) -> str | None:
 def name_nearby(text: str, found: Found) -> str | None:
     """A name further away that the address spells in full."""
     surname = max(local_words(found.email), key=len, default="")
-    window = text[max(found.start - 4000, 0) : found.end + 4000]
+    window = text[max(found.start - 15_000, 0) : found.end + 15_000]
     for stem in (surname, surname[1:]):
         position = -1
         for _ in range(3):

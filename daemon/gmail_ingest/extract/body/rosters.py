@@ -25,7 +25,7 @@ _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
 _APPOSITION = re.compile(r"^, (?:who is )?(?:the|an?|our) ")
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
 _HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
-_OPENINGS = (",", "|", "-", "–", "—", "(", "•", "·", "/")
+_OPENING = re.compile(r"[ *]*(?:[,|–—(•·/]|-(?!\w))")
 _MAX_OCCURRENCES = 4
 
 
@@ -34,11 +34,16 @@ def affiliation_beside(before: str, after: str, name: names.Name, email: str, li
     lead = _HONORIFIC.sub("", before.rpartition("\n")[2])
     label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•")
     phrases = []
-    if label and len(label.split()) < 7 and is_title(label := _singular(label)) and not label.endswith("Professor"):
+    if (
+        label not in ("", "Author")
+        and len(label.split()) < 7
+        and is_title(label := _singular(label))
+        and not label.endswith("Professor")
+    ):
         phrases.append(Phrase(label, line))
     first, *others = after.split("\n")
     if "\n\n" not in after.rstrip() or len(others) < 8:
-        if first.lstrip(" *")[:1] in _OPENINGS or (first[1:2].isupper() and names_a_body(first[:30])):
+        if _OPENING.match(first) or (first[1:2].isupper() and names_a_body(first[:30])):
             entry = _BRACKETS.sub(r"\1 | ", _APPOSITION.sub("", first).lstrip(" *,"))
             entry = _END_OF_ENTRY.split(entry)[0].rstrip(" (")
             phrases += [Phrase(text, line) for text in phrases_of(f" {entry}{' ' if others else ANY_ADDRESS}")]

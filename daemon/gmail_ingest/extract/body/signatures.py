@@ -1,14 +1,13 @@
 """Finding the author's own signature, and reading it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
-from gmail_ingest.extract.body.lines import is_prose, is_sign_off, phrases_of
+from gmail_ingest.extract.body.lines import is_prose, is_sign_off, may_sign_off, phrases_of
 from gmail_ingest.extract.body.signers import Signer
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
@@ -18,7 +17,7 @@ from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, Locale, read_pho
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
 from gmail_ingest.extract.fields.places import postal_addresses
 from gmail_ingest.extract.fields.titles import is_title
-from gmail_ingest.extract.headers.mailboxes import brands_of, local_words
+from gmail_ingest.extract.headers.mailboxes import brands_of
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
@@ -46,18 +45,15 @@ def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> 
     """Looks from the end for short lines under the author's name, a sign-off or a signature mark."""
     fallback = None
     signer = Signer(email, name)
-    words = names.name_words(name) or [word[-4:] for word in local_words(email)]
-    first = max(len(lines) - _MAX_SEARCHED, 0)
-    openings = fold("\n".join([line[:80] for line in lines[first:]])).split("\n")
-    naming = sorted({at for word in words for at, opening in enumerate(openings, first) if word in opening})
+    naming = signer.likely_lines(lines, max(len(lines) - _MAX_SEARCHED, 0))
     at = -1
     for run in _runs(lines):
         at += len(run) > 2 or at < 0 or len(lines) - run.stop > 25  # Scraps of a disclaimer do not count.
-        if at >= _LAST_RUNS and (not naming or naming[0] >= run.stop):
+        if at >= _LAST_RUNS and (not naming or min(naming) >= run.stop):
             break
-        if at >= _LAST_RUNS and not any(map(run.__contains__, naming)):
+        if at >= _LAST_RUNS and naming.isdisjoint(run):
             continue
-        found = _Run(lines, run, signer).signature(region, is_last=at < _LAST_RUNS)
+        found = _Run(lines, run, signer, naming).signature(region, is_last=at < _LAST_RUNS)
         if found is None:
             continue
         signature, is_signed = found
@@ -80,8 +76,8 @@ def _runs(lines: Sequence[str]) -> Iterator[range]:
 
 
 class _Run:
-    def __init__(self, lines: Sequence[str], span: range, signer: Signer) -> None:
-        self.lines, self.span, self.signer = lines, span, signer
+    def __init__(self, lines: Sequence[str], span: range, signer: Signer, naming: Container[int]) -> None:
+        self.lines, self.span, self.signer, self.naming = lines, span, signer, naming
         self.email, self.name = signer.email, signer.shown
 
     def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
@@ -93,11 +89,14 @@ class _Run:
             line = self.lines[at]
             if not line:
                 continue
-            follows_opening = opened is not None and not any(self.lines[opened + 1 : at][:3])
+            follows_opening = opened is not None and not any(self.lines[opened + 1 : min(at, opened + 4)])
+            may_open = line == "--" or may_sign_off(line)
+            if not (may_open or follows_opening or at in self.naming):
+                continue
             if line == "--" or is_sign_off(line):
                 opened = at if opened is None or not named else opened
                 continue
-            if len(line) < 70 and (signed := _SIGNED.fullmatch(line)) and is_sign_off(signed[1]):
+            if may_open and (signed := _SIGNED.fullmatch(line)) and is_sign_off(signed[1]):
                 opened, line, follows_opening = at, signed[2], True
             if at and line[-1] == "." and _is_unfinished(self.lines[at - 1], is_known_prose=at == self.span.start):
                 continue  # the end of a wrapped sentence
@@ -175,7 +174,11 @@ class _Run:
                 if own and name and (is_first_name or _is_same_name(own.full, name.full)):
                     aside = text.partition("(")[2].rstrip(").）")
                     text = own.affiliation or (aside if names.is_latin(aside) and not names.is_person(aside) else "")
-                elif at == anchor and phrases == [] and not names.is_latin(text) and len(text) < 5:
+                elif (
+                    at == anchor
+                    and len(text) < 5
+                    and not (names.is_latin(text) or is_title(text) or names_a_body(text))
+                ):
                     text = ""  # the name again, in another script
                 if text:
                     phrases.append(Phrase(text, line, is_apart=is_apart))

@@ -1,12 +1,14 @@
 """Recognising the author's name on a line, and choosing between it and the display name."""
 
 import re
+from collections.abc import Sequence
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import Score, record, score
+from gmail_ingest.extract.fields.phrases import is_legal_form
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, FIELDS_OF_WORK, GIVEN_NAMES, SURNAMES
@@ -19,23 +21,37 @@ class Signer:
         self.email, self.shown = email, shown
         self._is_latin = names.is_latin(shown)
         self._is_handle = is_handle(shown, email)
-        # A line that holds none of these beginnings or endings is not the author's name.
-        self._clues = {word[: 3 if word.isascii() else 2] for word in names.name_words(shown)}
+        self._clues = set(names.name_words(shown)) if self._is_latin else {squeeze(shown)[:2]} - {""}
         if self._is_handle:
-            self._clues |= {clue for word in local_words(email) for clue in (word[:3], word[-3:])}
+            self._clues |= {clue for word in local_words(email) if len(word) > 2 for clue in (word[:4], word[-4:])}
+            self._clues |= {word[1:] for word in local_words(email) if len(word) == 4}
         self._unspaced = (
             None
             if self._is_latin or len(shown) < 2
             else re.compile(r"\s?".join(map(re.escape, shown.replace(" ", ""))))
         )
 
+    def likely_lines(self, lines: Sequence[str], first: int) -> set[int]:
+        """Those from `first` on that hold a part of the name, or of the address where the name is not known."""
+        text = fold("\n".join([line[:80] for line in lines[first:]]))
+        likely = set()
+        for clue in self._clues:
+            at, number = 0, first
+            while (found := text.find(clue, at)) >= 0:
+                number += text.count("\n", at, found)
+                likely.add(number)
+                at = found + len(clue)
+        return likely
+
     def name_in(self, line: str, *, after_sign_off: bool) -> names.Name | None:
-        if not (after_sign_off and self._is_handle) and not any(map(fold(line[:100]).__contains__, self._clues)):
+        if not (self._is_handle or any(clue[:3] in fold(line[:100]) for clue in self._clues)):
             return None
         for phrase in self.phrases_in(line)[: 2 if self._is_latin else 4]:
             name = names.read_name(phrase)
             if name is None or ":" in phrase or not (name.full == self.shown or names.could_be_person(name.full)):
                 continue
+            if name.affiliation and is_legal_form(name.affiliation.split()[0]):
+                continue  # Brightwater Kayaks, Inc.
             is_lone = not names.is_full(name.full)
             if is_lone and (name.affiliation or (line.endswith((",", ":")) and not after_sign_off)):
                 continue  # a greeting
@@ -79,7 +95,8 @@ class Signer:
             address_has_part=not is_owned and names.spells(email, name),
             after_sign_off=after_sign_off,
             looks_like_a_name=names.is_person(name),
-            no_name_displayed=not self._is_latin and (name.istitle() or names.is_person(name, email)),
+            no_name_displayed=not self._is_latin
+            and ((name.istitle() and len(ours) < 3) or names.is_person(name, email)),
             handle_displayed=self._is_latin and self._is_handle and len(ours) > 1 and not is_other_given_name,
             another_name_displayed=is_comparable and not is_nickname and (is_other_given_name or not self._is_handle),
             brand=names.is_brand(email, name),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
 from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
-from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form
+from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form, names_an_officeholder
 from gmail_ingest.extract.fields.places import is_place, street_start
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, JOINING_WORDS
@@ -108,6 +108,7 @@ def _as_employer(
         agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,
+        in_brackets=index == 0 and not block.is_signature and f"({text}" in phrase.line and "<" not in phrase.line,
         beside_the_title=follows_title or opens_next_phrase or (index == 0 and title_at == 1 and block.is_signature),
         in_the_titles_phrase=follows_title and mark and not is_after_at,
         under_the_name=index == 0 and not phrase.is_apart,
@@ -133,7 +134,7 @@ def _pieces(phrase: str, at: int, brands: tuple[str, ...]) -> Iterator[_Piece]:
         elif text:
             pieces.append((mark if pieces else "", text))
     for mark, text in pieces:
-        text = _without_stop(text)
+        text = _without_stop(text.removeprefix("a ").removeprefix("an "))
         if run_on := _run_on(text, brands):
             yield _Piece(run_on[0], mark, at)
             yield _Piece(run_on[1], " of ", at)
@@ -145,10 +146,13 @@ def _run_on(text: str, brands: tuple[str, ...]) -> tuple[str, str] | None:
     """Parts "Founder of Acme Inc." and "Lecturer Acme University", where no mark does."""
     if not score_title(text).cues:
         return None
+    role, mark, body = text.replace(" for ", " to ").partition(" to ")
+    if mark and names_an_officeholder(body) and is_title(role):
+        return role, text[-len(body) :]
     parts = text.split()
     for last in reversed([at for at, part in enumerate(parts[:6]) if squeeze(part) in JOBS]):
         rest = parts[last + 1 :]
-        if rest[:1] in (["of"], ["for"], ["with"], ["to"]):
+        if rest[:1] in (["of"], ["for"], ["with"], ["to"], ["in"]):
             rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
         if rest and rest[0].lower() not in JOINING_WORDS and rest[0][0].isalpha() and not is_legal_form(rest[0]):
             role, body = " ".join(parts[: last + 1]), " ".join(rest)
@@ -168,7 +172,9 @@ def _continues(before: str, mark: str, text: str) -> bool:
         return "University" in before
     if not mark.startswith(","):
         return False
-    if _OPEN_NAME.search(before) and FIELDS_OF_WORK.issuperset(set(words_of(text)) - JOINING_WORDS):
+    if _OPEN_NAME.search(before) and (
+        text[:4] == "and " or FIELDS_OF_WORK.issuperset(set(words_of(text)) - JOINING_WORDS)
+    ):
         return True  # Committee on Health, Education and Labor
     is_campus = before.endswith("University of California") and is_place(text) and len(text) > 3
     return is_campus or (" " not in before and " & " in text)

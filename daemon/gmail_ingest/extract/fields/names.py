@@ -13,11 +13,12 @@ from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_f
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, SURNAMES, is_ordinary
-from gmail_ingest.extract.lexicon.words import read_entries, squeeze, words_of
+from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
 
 if TYPE_CHECKING:
     from nicknames import NickNamer
 
+_JOBS_AND_BODIES = WordList("titles", "institutions", "businesses", "departments")
 _ALSO_NAMES = frozenset(read_entries("also_names"))
 _HONORIFICS = frozenset(read_entries("honorifics"))
 _OFFICES = frozenset(read_entries("offices"))
@@ -45,6 +46,7 @@ _DOTTED_LOGIN = re.compile(r"(?<=\w\w)[._](?!(?i:com|org|net)$)(?=\w\w)")
 _DOTTED_NAME = re.compile(r"(?<=[a-z]{3})[._](?=[A-Z][a-z])")
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
 _DOUBLED = re.compile(r"(.)(?=\1)")
+_TWO_WORD_OFFICE = re.compile(r"^(Council|Assembly|Congress) [Mm]ember ")
 _POSSESSIVE = re.compile(r"\w\w['’]s\b")
 _LATIN = re.compile("[A-Za-z]")
 _QUOTES = " \"'“”‘’*_~-–—"
@@ -62,7 +64,7 @@ class Name(NamedTuple):
 def read_name(display: str) -> Name | None:
     """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
     text = _SERVICE_CODES.sub("", _LABEL_IN_FRONT.sub("", VIA.sub("", display[:200])))
-    text = _ASIDE.sub(" ", text).strip(_QUOTES)
+    text = _TWO_WORD_OFFICE.sub(r"\1member ", _ASIDE.sub(" ", text).strip(_QUOTES))
     text, mark, affiliation = _split_affiliation(text)
     text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
     if "@" not in text:
@@ -87,9 +89,10 @@ def read_name(display: str) -> Name | None:
         words = list(glued.groups())
     while len(words) > 2 and _is_staff_code(words):
         words = words[:-1]
-    latin = [word for word in words if _LATIN.search(word)]
+    is_couple = words[1:2] == ["&"] and len(words) > 3 and fold(words[0]) in GIVEN_NAMES
+    latin = [word for word in words if _LATIN.search(word) or word == "&"]
     words = latin if len(latin) > 1 else words
-    if not 0 < len(words) <= 6 or not all(_NAME_WORD.fullmatch(word) for word in words):
+    if not 0 < len(words) <= 6 or not all(_NAME_WORD.fullmatch(word) for word in words[2 if is_couple else 0 :]):
         return None
     if len("".join(words).strip(".")) < 2:
         return None
@@ -200,6 +203,7 @@ def _is_shouted(word: str) -> bool:
     return word.isupper() and len(word) > 2 and "." not in word and fold(word) not in _GENERATIONS
 
 
+@lru_cache(maxsize=1024)
 def name_words(name: str) -> list[str]:
     """Folded, without initials, particles or Jr."""
     return [word for word in words_of(name) if len(word) > 1 and word not in _PARTICLES and word not in _GENERATIONS]
@@ -211,7 +215,11 @@ def is_full(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_listed(word: str) -> bool:
-    return word in _COMMON_WORDS or word in JOBS or names_a_body(word)
+    return (
+        word in _COMMON_WORDS
+        or word in _JOBS_AND_BODIES
+        or (word[:-1] in JOBS and word[-1] == "s" and word not in SURNAMES)
+    )
 
 
 @lru_cache(maxsize=2048)
@@ -223,7 +231,7 @@ def _score_words(name: str) -> Score:
     is_also_name = (
         len(listed) == 1
         and (listed[0] in _ALSO_NAMES or (listed[0] in SURNAMES and listed[0] == words[-1]))
-        and listed[0] in (words[0], words[-1])
+        and (listed[0] == words[-1] or (listed[0] == words[0] and (words[0] in GIVEN_NAMES or len(words[0]) < 3)))
         and bool(others)
         and all(word in GIVEN_NAMES or word in SURNAMES or not is_ordinary(word) for word in others)
     )
@@ -235,11 +243,12 @@ def _score_words(name: str) -> Score:
         known_given_name=first in GIVEN_NAMES and first not in COMMON_GIVEN_NAMES,
         known_surname=len(words) > 1 and words[-1] in SURNAMES,
         middle_initial=len(parts) == 3 and len(parts[1].rstrip(".")) == 1 and parts[1] not in ("A", "I"),
-        uncommon_words=not listed and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
+        uncommon_words=(is_also_name or not listed)
+        and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
         ordinary_words=len(words) > 1
         and first not in GIVEN_NAMES
         and SURNAMES.isdisjoint(words)
-        and any(map(is_ordinary, others)),
+        and all(map(is_ordinary, words)),
         single_word=len(parts) == 1,
         listed_word_also_a_name=is_also_name,
         listed_word=listed and not is_also_name,
@@ -276,6 +285,7 @@ def is_person(name: str, email: str = "") -> bool:
     return could_be_person(name) and score_person(name, email).passes
 
 
+@lru_cache(maxsize=512)
 def spells(email: str, name: str) -> bool:
     """Whether the part before the @ is made from the name: klee, kim.lee, leek, kim, kal."""
     pieces = [_plain(word) for word in local_words(email)]
@@ -334,6 +344,7 @@ def _nicknames() -> "NickNamer":
     return NickNamer()
 
 
+@lru_cache(maxsize=1024)
 def _plain(word: str) -> str:
     return word.replace("ae", "a").replace("oe", "o").replace("ue", "u")
 
@@ -344,9 +355,11 @@ def is_name_word(word: str) -> bool:
     key = squeeze(word)
     if (key in COMMON_GIVEN_NAMES and key not in JOBS) or len(key) == 1 or word.endswith(("'s", "’s")):
         return True
-    return key not in _HONORIFICS and key not in _DEGREES and fold(word) != "e-mail" and could_be_person(word)
+    is_listed = any(map(_is_listed, words_of(word))) or (key.endswith("com") and "." in word)
+    return key not in _HONORIFICS and key not in _DEGREES and key != "email" and not is_listed
 
 
+@lru_cache(maxsize=512)
 def owns(email: str, name: str) -> bool:
     """Stricter than `spells`: the address holds both the surname and the given name or its initial."""
     words, local = [_plain(word) for word in name_words(name)], _plain("".join(local_words(email)))
@@ -371,9 +384,17 @@ def is_brand(email: str, name: str) -> bool:
 def looks_personal(email: str) -> bool:
     """For an address that comes without a name."""
     words = local_words(email)
-    if is_role(email) or not could_be_person(" ".join(words)):
+    if is_role(email) or not words or not could_be_person(" ".join(words)):
         return False
-    return not COMMON_GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0])
+    if not COMMON_GIVEN_NAMES.isdisjoint(words) or (len(words) > 1 and "." in email.partition("@")[0]):
+        return True
+    word = max(words, key=len)
+    if is_ordinary(word):
+        return False
+    splits = ((word[:at], word[at:]) for at in range(len(word) - 3))  # klee, kimlee
+    return word in GIVEN_NAMES or any(
+        last in SURNAMES and (len(first) < 3 or first in GIVEN_NAMES) for first, last in splits
+    )
 
 
 def names_another(email: str) -> bool:

@@ -30,13 +30,16 @@ _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "labo
 
 _PUBLIC_OFFICE = re.compile(
     r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
+    r"|[A-Z].* (?:Police|Fire|Health|(?:Sheriff|Attorney|Clerk|Governor|Mayor)['’]s) (?:Department|Office)$"
+    r"|(?:Friends of|Citizens for|Committee to (?:Re-?)?[Ee]lect) [A-Z]"
     r"|(?:The )?Office of (?:the )?(?:Governor|Mayor|Attorney General|Speaker|Secretary of)"
     r"|.+ (?i:for (?:U\.?S\.? |State )?(?:congress|senate|president|governor|mayor|assembly|(?:city )?council|house))$"
 )
 _GOVERNMENT_DOMAIN = re.compile(r"\.gov$|[.@](?:gov|govt|gouv|gc)\.\w\w$|[.@]state\.\w\w\.us$")
+_BOAST = re.compile(r" by |\b[Mm]ember of |\b(?:Winner|Award|Awards|Voted|Ranked)\b(?! [A-Z])")
 _OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?")
 _SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
-_UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b")
+_UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b")
 _UNIVERSITY = re.compile(
     r"\buni[vw]ers[iy]t|\buniv\b|\buniversida|大学|大學|대학교|\bpolitecnico|institute of technology"
 )
@@ -66,6 +69,8 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     repeats = not is_domain and repeats_brand(phrase, brands)
     is_certain = is_company or is_office or is_union or is_university
     is_plain = not is_certain and not is_domain
+    is_lone_word = phrase.islower() and len(words) == 1 and _is_coined(text)
+    is_coined = not is_certain and any(map(_is_coined, words))
     is_seat = bool(_SEAT.match(phrase))
     is_field = _FIELD_WORDS.issuperset(words)
     is_institution = (
@@ -84,10 +89,13 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         business=is_business,
         is_the_domain=is_domain,
         repeats_the_domain=repeats,
-        coined_word=not is_certain and any(map(_is_coined, words)),
+        coined_word=is_coined,
         other_script=not phrase.isascii() and not re.search("[A-Za-z]", phrase),
         bare_initials=is_plain and brands and not repeats and _INITIALS.fullmatch(phrase),
-        two_topics=is_unnamed and ("and" in words or "&" in phrase) and is_ordinary(words[-1]),
+        two_topics=is_unnamed
+        and not (is_business and is_coined)
+        and ("and" in words or "&" in phrase)
+        and is_ordinary(words[-1]),
         ends_as_a_field=is_unnamed and not repeats and not is_field and not is_business and words[-1] in FIELDS_OF_WORK,
         field_of_work=is_plain and is_field,
         department=not (is_company or is_office or is_domain) and (is_seat or _is_department(words)),
@@ -95,21 +103,30 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         and not is_business
         and not repeats
         and (is_given_and_surname(words) or text in GIVEN_NAMES),
-        lower_case=not is_domain and lower > (3 if is_certain else 2 if is_institution else 1 if repeats else 0),
-        long=sum(word not in JOINING_WORDS for word in words) > (4 if is_unnamed and not repeats else 8),
+        lower_case_word=is_lone_word and not is_domain,
+        lower_case=not (is_domain or is_lone_word)
+        and lower > (3 if is_certain else 2 if is_institution else 1 if repeats else 0),
+        long=sum(word not in JOINING_WORDS for word in words) > (5 if is_unnamed and not repeats else 8),
         number=is_plain and _NUMBER.search(phrase),
         web_address=_WEB_ADDRESS.fullmatch(phrase),
         a_job=not is_domain and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),
-        building=not (is_company or is_office or is_domain)
-        and _BUILDINGS.occurs_in(words[-2:] if is_institution else words),
+        building=not (is_company or is_office or is_domain) and _is_building(words, is_institution),
         place=not is_certain and not is_domain and is_place(phrase),
         sentence_word=is_plain and (in_sentence or words[0] in VERBS),
-        sentence=any(word.islower() for word in in_sentence) or (words[0] in VERBS and (lower > 0 or "on" in words)),
+        sentence=any(word.islower() for word in in_sentence)
+        or _BOAST.search(phrase)
+        or (words[0] in VERBS and (lower > 0 or "on" in words)),
     )
 
 
 def _is_coined(word: str) -> bool:
     return len(word) > 1 and word.isalpha() and not (is_ordinary(word) or word in PLACES or names_a_body(word))
+
+
+def _is_building(words: tuple[str, ...], is_institution: bool) -> bool:
+    if is_institution or (len(words) > 3 and "".join(words).isalpha() and words[0] not in _BUILDINGS):
+        return _BUILDINGS.occurs_in(words[-2:])
+    return _BUILDINGS.occurs_in(words)
 
 
 def _is_department(words: tuple[str, ...]) -> bool:
@@ -129,13 +146,20 @@ def is_the_domain(words: Sequence[str], brands: Sequence[str]) -> bool:
     if len(main) > 1 and words[-1] in ("com", "org", "net"):
         main = main[:-1]
     for spelling in ("".join(words), "".join(named), "".join(main)):
-        is_distinct = len(spelling) > 3 and (len(main) > 1 or not (is_ordinary(spelling) or spelling in PLACES))
-        if spelling == label or (is_distinct and (label.startswith(spelling) or len(main) > 1) and spelling in label):
+        if spelling == label or (spelling in label and _is_most_of(label, spelling, is_one_word=len(main) == 1)):
             return True
     if len(main) > 2 and label in ("".join(word[0] for word in main), "".join(word[0] for word in named)):
         return True
     proper = [word for word in main if word not in INSTITUTIONS and (word not in BUSINESSES or is_ordinary(label))]
     return label == "".join(proper)
+
+
+def _is_most_of(label: str, spelling: str, *, is_one_word: bool) -> bool:
+    """Domains add a little to a name: acmehq, getacme, harbor-trust-online."""
+    if is_one_word:
+        is_distinct = len(spelling) > 3 and not (is_ordinary(spelling) or spelling in PLACES or spelling in GIVEN_NAMES)
+        return is_distinct and label.startswith(spelling) and len(label) - len(spelling) < 5
+    return len(spelling) * 5 > len(label) * 3
 
 
 def is_named_after(domain: str, organization: str) -> bool:

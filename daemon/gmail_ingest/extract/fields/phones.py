@@ -81,7 +81,8 @@ class Locale:
         if international and code and f"{_country_code(regions[0]) if regions else ''}" == code[1] and not is_american:
             return international
         if _CHINESE_MOBILE.fullmatch(number) and "US" not in regions[:1]:  # It would pass for 1 and an American number.
-            return to_e164(number, "CN") if "CN" in (*regions, self.default) or not number.isdigit() else None
+            is_chinese = "CN" in (*regions, self.default) or not number.isdigit() or not to_e164(number, "US")
+            return to_e164(number, "CN") if is_chinese and (labelled or not number.isdigit()) else None
         for region in (*regions, self.default):
             if _suits(number, region, labelled or region in label_regions, is_american) and (
                 full := to_e164(number, region)
@@ -128,10 +129,14 @@ def _suits(number: str, region: str, labelled: bool, is_american: bool) -> bool:
 @lru_cache(maxsize=1024)
 def to_e164(number: str, region: str) -> str | None:
     try:
-        parsed = phonenumbers.parse(number.replace("(0)", ""), region or None)
+        if region == "US" and _NORTH_AMERICAN.fullmatch(number):  # Spares most of the library's work.
+            parsed = phonenumbers.PhoneNumber(1, int("".join(filter(str.isdigit, number))[-10:]))
+        else:
+            parsed = phonenumbers.parse(number.replace("(0)", ""), region or None)
     except phonenumbers.NumberParseException:
         return None
-    if not phonenumbers.is_valid_number(parsed):
+    is_american = parsed.country_code == 1 and phonenumbers.is_valid_number_for_region(parsed, "US")
+    if not (is_american or phonenumbers.is_valid_number(parsed)):
         return None
     return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)
 

@@ -85,10 +85,10 @@ def is_phrase(text: str) -> bool:
 
 
 def lower_case_words(phrase: str) -> int:
-    return sum(part.islower() and squeeze(part) not in JOINING_WORDS for part in phrase.split())
+    return sum(part.islower() and part[0].isalpha() and squeeze(part) not in JOINING_WORDS for part in phrase.split())
 
 
 def is_given_and_surname(words: tuple[str, ...]) -> bool:
-    if not 1 < len(words) < 4 or words[0] not in GIVEN_NAMES:
+    if not 1 < len(words) < 4 or words[1] == "s" or words[0] not in GIVEN_NAMES:
         return False
     return words[-1] in SURNAMES or (words[0] in COMMON_GIVEN_NAMES and not is_ordinary(words[-1]))

@@ -61,7 +61,8 @@ def score_title(phrase: str) -> Score:
         honour=_HONOUR.search(phrase),
         long=len(words) > 9 or lower_case_words(phrase) > 4,
         a_persons_name=is_named,
-        ends_as_a_body=not is_job and INSTITUTIONS.occurs_in(words[-1:]) and JOINING_WORDS.isdisjoint(words),
+        ends_as_a_body=(" ".join(words[-2:]) in INSTITUTIONS or (not is_job and words[-1] in INSTITUTIONS))
+        and JOINING_WORDS.isdisjoint(words),
         is_a_body=has_legal_form(phrase)
         or names_an_officeholder(phrase)
         or words[:2] in (("office", "of"), ("head", "office"), ("executive", "office"))
