@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from gmail_ingest.base.errors import DatabaseAway
+from gmail_ingest.store import users
 from tests.support.browser import PHONE, button, follow, notice, press, refresh_now
 from tests.support.letters import letter, numbered
 
@@ -154,3 +156,14 @@ def test_pages_offer_only_what_the_role_may_do(open_tab, console):
     console.api.delete("/api/users/vi")
     page.reload()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_page_that_says_the_database_is_away_gives_way_when_it_is_back(open_tab, console, monkeypatch):
+    async def away(*_):
+        raise DatabaseAway("The database is away.")
+
+    page = open_tab(console.add_user("ed", "editor"))
+    with monkeypatch.context() as patch:
+        patch.setattr(users, "with_token_hash", away)
+        assert page.goto("/messages?q=kim").status == 503
+    expect(page.get_by_label("Search messages")).to_have_value("kim")
