@@ -249,3 +249,22 @@ def test_explain_shows_rules_lines_and_scores(program, tmp_path):
     assert re.search(r'\n    organization +-\d+ \(needs 3\)  "Houston": .*place -6', output)
     assert "Unreadable: no_sender" in output
     assert "\x1b" not in output
+
+
+@pytest.mark.parametrize(
+    ("sender", "expected"),
+    [
+        ("Kim Lee <mail@kimlee.example>", person("Kim Lee")),
+        ("Kim Lee <contact.kim@acme.example>", person("Kim Lee")),
+        ("Di Orro Massimiliano <massimilianodiorro7@acme.example>", person("Massimiliano Di Orro")),
+        ("Orrez Markel <morrez@acme.example>", person("Markel Orrez")),
+        ("www <kl77@acme.example>", person()),
+    ],
+)
+def test_what_the_address_says_of_the_display_name(sender, expected):
+    assert signed("Bye", sender) == expected
+
+
+def test_a_verb_before_a_given_name_is_no_part_of_it():
+    found = contacts(letter("Try Ana at ana@other.example."), Source.NEWSLETTER)
+    assert found["ana@other.example"] == person("Ana")

@@ -23,12 +23,12 @@ from gmail_ingest.extract.headers.envelope import Author
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_free_mail, is_machine, is_role, local_words
 from gmail_ingest.extract.legislators import legislator_facts, read_legislator
 from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES
-from gmail_ingest.extract.lexicon.words import squeeze
+from gmail_ingest.extract.lexicon.words import squeeze, words_of
 from gmail_ingest.mail.mime.addresses import NamedAddress
 
 _ORNAMENT = re.compile("[\u2190-\u23a0\u23b0-\u24ff\u2503-\u2bff\ufe0f\U0001f000-\U0001faff]")
 _BRAND_FIRST = re.compile(r"(.+?)(?:\s?[|•⎥│｜¦]\s?| [-–—] |: )(.+)")  # Acme | Kim Lee
-_NO_NAME = re.compile(r"(?i)(?:do\W?not|no)\W?reply|info|admin|mail|news(?:letter)?|contact")
+_NO_NAME = re.compile(r"(?i)(?:do\W?not|no)\W?reply|info|admin|mail|www|test|user|news(?:letter)?|contact")
 _CAMPAIGN = re.compile(r"(?:for|4)(?:congress|senate|president|governor|mayor|assembly|council|america)\w*\.\w+$")
 
 
@@ -54,9 +54,13 @@ def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
 def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
     email, line, shown = mailbox.email, header_line(mailbox), _shown(mailbox)
     name = _read_shown_name(shown, email)
-    is_shared = _is_shared(email, name)
+    is_shared = _is_shared(email, name, in_newsletter)
     is_login = shown.islower() and " " not in shown and shown in email and shown not in COMMON_GIVEN_NAMES
     is_blank = not shown or ("@" in shown and name is None) or _NO_NAME.fullmatch(shown)
+    if not is_shared and is_free_mail(email) and shown.islower() and not (name and names.could_be_person(name.full)):
+        return Display(True, "", [])  # a handle
+    if in_newsletter and len(shown) < 4 and "." in email.partition("@")[0] and names.looks_personal(email):
+        return Display(True, "", [])  # initials
     if is_blank or (is_login and not in_newsletter and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
     candidate = name and _score_display(name, shown, email, is_personal=not in_newsletter and not is_shared)
@@ -93,9 +97,13 @@ def _read_shown_name(shown: str, email: str) -> names.Name | None:
     return name
 
 
-def _is_shared(email: str, name: names.Name | None) -> bool:
+def _is_shared(email: str, name: names.Name | None, in_newsletter: bool) -> bool:
     if name and names.owns(email, name.full) and names.is_person(name.full):
         return False  # kim.post@
+    if name and not in_newsletter and names.is_person(name.full) and not _CAMPAIGN.search(email):
+        words = names.name_words(name.full)
+        if words[0] in local_words(email) or "".join(words) in brands_of(host_of(email)):
+            return False  # contact.kim@, mail@kimlee.example
     return is_role(email) or bool(name and name.office and not names.spells(email, name.full))
 
 
@@ -115,7 +123,7 @@ def _is_at_writers_platform(email: str) -> bool:
 
 
 def _shared_mailbox(shown: str, line: str) -> list[Claim]:
-    if shown[0].islower() and shown.count(" ") > 2:  # "do not reply to this"
+    if not shown or (shown[0].islower() and shown.count(" ") > 2):  # "do not reply to this"
         return []
     return [
         Claim(Field.DISPLAY_NAME, shown, line=line, rule="display_name"),
@@ -125,17 +133,16 @@ def _shared_mailbox(shown: str, line: str) -> list[Claim]:
 
 def _in_order_of_address(name: str, shown: str, email: str) -> str:
     """Directories put the surname first without a comma. The address shows which it is."""
-    words = names.name_words(name)
-    if len(words) != 2 or len(name.split()) != 2 or words[0] in COMMON_GIVEN_NAMES:
+    *surname, given = name.split()
+    words, local = words_of(name), "".join(local_words(email))
+    if not surname or not words or words[0] in COMMON_GIVEN_NAMES:
         return name
-    is_reversed = (
-        words[1] in GIVEN_NAMES
-        and words[0] not in GIVEN_NAMES
-        and local_words(email) in ([words[1][0] + words[0]], words[::-1])
-    )
-    return (
-        " ".join(name.split()[::-1]) if is_reversed or (shown.isupper() and words[::-1] == local_words(email)) else name
-    )
+    rest = "".join(words[:-1])
+    if words[-1] in GIVEN_NAMES and (words[0] not in GIVEN_NAMES or len(words[0]) < 3):
+        is_reversed = local in (words[-1] + rest, words[-1][0] + rest)
+    else:
+        is_reversed = shown.isupper() and list(words[::-1]) == local_words(email)
+    return " ".join([given, *surname]) if is_reversed else name
 
 
 def _affiliation(name: names.Name, shown: str, email: str, line: str, in_newsletter: bool) -> list[Claim]:
@@ -161,7 +168,7 @@ def describe_author(
     if member:
         card.kind_rule = "legislator"
         display = Display(True, member.full, legislator_facts(member, _shown(mailbox), header_line(mailbox), ending))
-    elif is_campaign and display.is_person and not names.spells(mailbox.email, display.name) and sponsor:
+    elif sponsor and display.is_person and (is_role(mailbox.email) or not names.spells(mailbox.email, display.name)):
         card.kind_rule = "campaign_mailbox"  # Its staff take turns in the From line.
         display = Display(False, display.name, _shared_mailbox(_shown(mailbox), header_line(mailbox))[:1])
     if is_machine(mailbox.email) or (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
 from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
-from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form, names_an_officeholder
+from gmail_ingest.extract.fields.phrases import JOBS, is_legal_form, names_a_body, names_an_officeholder
 from gmail_ingest.extract.fields.places import is_place, street_start
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, JOINING_WORDS
@@ -198,7 +198,12 @@ def _whole_title(pieces: Sequence[_Piece], title_at: int, employer_at: int | Non
 def _employer(text: str, brands: tuple[str, ...]) -> str:
     """Acme, from "Acme Cloud Platform Team"."""
     parts = text.split()
-    if len(parts) < 3 or has_legal_form(text) or score_organization(text).total >= 0:
+    total = score_organization(text).total
+    if (
+        len(parts) < 3
+        or total > 2
+        or (total >= 0 and (parts[-1].lower() not in FIELDS_OF_WORK or names_a_body(parts[-1])))
+    ):
         return text
     for end in range(min(len(parts) - 2, 3), 0, -1):
         name = " ".join(parts[:end])

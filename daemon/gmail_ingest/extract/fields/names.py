@@ -12,7 +12,7 @@ from gmail_ingest.extract.fields.cues import Score, score
 from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form, names_a_body
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
-from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, SURNAMES, is_ordinary
+from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, SURNAMES, VERBS, is_ordinary
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
 
 if TYPE_CHECKING:
@@ -356,7 +356,7 @@ def is_name_word(word: str) -> bool:
     if (key in COMMON_GIVEN_NAMES and key not in JOBS) or len(key) == 1 or word.endswith(("'s", "’s")):
         return True
     is_listed = any(map(_is_listed, words_of(word))) or (key.endswith("com") and "." in word)
-    return key not in _HONORIFICS and key not in _DEGREES and key != "email" and not is_listed
+    return key not in _HONORIFICS and key not in _DEGREES and key not in VERBS and not is_listed
 
 
 @lru_cache(maxsize=512)

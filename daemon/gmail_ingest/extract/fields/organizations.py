@@ -46,7 +46,7 @@ _UNIVERSITY = re.compile(
 _PART_OF_A_UNIVERSITY = re.compile(r"universit\w+ (?:advancement|relations|communications|libraries)")
 _NUMBER = re.compile(r"(?<![^\W\d])(?!20\d\d\b)\d+\b(?!\w)|\d\d\d[^\W\d]| \d+[A-Za-z]$")
 _WEB_ADDRESS = re.compile(r"[\w.-]+\.[a-z]{2,6}")
-_INITIALS = re.compile(r"[A-Z&/\d]{1,4}(?: [A-Z&/\d-]{1,4})*")
+_INITIALS = re.compile(r"[A-Z&/\d]{1,4}(?:[ -][A-Z&/\d]{1,4})*")
 
 
 @lru_cache(maxsize=2048)
@@ -91,7 +91,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         repeats_the_domain=repeats,
         coined_word=is_coined,
         other_script=not phrase.isascii() and not re.search("[A-Za-z]", phrase),
-        bare_initials=is_plain and brands and not repeats and _INITIALS.fullmatch(phrase),
+        bare_initials=is_unnamed and brands and not repeats and _INITIALS.fullmatch(phrase),
         two_topics=is_unnamed
         and not (is_business and is_coined)
         and ("and" in words or "&" in phrase)
