@@ -180,3 +180,14 @@ def test_a_long_list_does_not_take_in_the_subscribers_address():
     found = newsletter(f"{rows}\nThis email was sent to alias@elsewhere.example")
     assert len(found) == 61
     assert "alias@elsewhere.example" not in found
+
+
+def test_a_number_between_the_name_and_the_address():
+    found = newsletter("Contact Dana Orr at 202-555-0143 x12 or zq@other.example.")
+    assert found["zq@other.example"] == person("Dana Orr", phone=["+12025550143"])
+
+
+def test_two_addresses_of_one_person():
+    found = newsletter("Dana Orr, Editor, dorr@one.example; dana77@two.example; sam@two.example")
+    assert found["dana77@two.example"] == found["dorr@one.example"] == person("Dana Orr", title="Editor")
+    assert found["sam@two.example"] == person()

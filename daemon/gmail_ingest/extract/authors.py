@@ -16,6 +16,7 @@ from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.cues import Score, is_recording, record
+from gmail_ingest.extract.fields.name_parsing import VIA, Name, read_name
 from gmail_ingest.extract.fields.organizations import score_organization
 from gmail_ingest.extract.fields.phrases import is_phrase
 from gmail_ingest.extract.fields.titles import is_title
@@ -44,7 +45,7 @@ def header_line(mailbox: NamedAddress) -> str:
 
 
 def _shown(mailbox: NamedAddress) -> str:
-    return _ORNAMENT.sub("", names.VIA.sub("", mailbox.name[:300])).strip(" '\"")
+    return _ORNAMENT.sub("", VIA.sub("", mailbox.name[:300])).strip(" '\"")
 
 
 def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
@@ -87,9 +88,9 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
 _cached_display = lru_cache(maxsize=512)(_read_display)  # The same few senders write most of a mailbox.
 
 
-def _read_shown_name(shown: str, email: str) -> names.Name | None:
-    name = names.read_name(shown)
-    if (halves := _BRAND_FIRST.fullmatch(shown)) and (second := names.read_name(halves[2])):
+def _read_shown_name(shown: str, email: str) -> Name | None:
+    name = read_name(shown)
+    if (halves := _BRAND_FIRST.fullmatch(shown)) and (second := read_name(halves[2])):
         first = names.score_person(name.full, email).total if name and name.full != second.full else 0
         if names.is_person(second.full, email) and names.score_person(second.full, email).total > first:
             is_label = ": " in shown and not score_organization(halves[1], brands_of(host_of(email))).passes
@@ -97,7 +98,7 @@ def _read_shown_name(shown: str, email: str) -> names.Name | None:
     return name
 
 
-def _is_shared(email: str, name: names.Name | None, in_newsletter: bool) -> bool:
+def _is_shared(email: str, name: Name | None, in_newsletter: bool) -> bool:
     if name and names.owns(email, name.full) and names.is_person(name.full):
         return False  # kim.post@
     if name and not in_newsletter and names.is_person(name.full) and not _CAMPAIGN.search(email):
@@ -107,7 +108,7 @@ def _is_shared(email: str, name: names.Name | None, in_newsletter: bool) -> bool
     return is_role(email) or bool(name and name.office and not names.spells(email, name.full))
 
 
-def _score_display(name: names.Name, shown: str, email: str, *, is_personal: bool) -> Score:
+def _score_display(name: Name, shown: str, email: str, *, is_personal: bool) -> Score:
     return names.score_person(name.full, email).plus(
         personal_mail=is_personal,
         mail_provider=not is_personal and is_free_mail(email) and not is_role(email) and " " in name.full,
@@ -145,7 +146,7 @@ def _in_order_of_address(name: str, shown: str, email: str) -> str:
     return " ".join([given, *surname]) if is_reversed else name
 
 
-def _affiliation(name: names.Name, shown: str, email: str, line: str, in_newsletter: bool) -> list[Claim]:
+def _affiliation(name: Name, shown: str, email: str, line: str, in_newsletter: bool) -> list[Claim]:
     text = name.affiliation or (shown.partition("(")[2].rstrip(")") if in_newsletter else "")
     if not text:
         return []

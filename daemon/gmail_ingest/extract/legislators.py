@@ -4,6 +4,7 @@ import re
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.lexicon.words import read_table, words_of
 
 # Each way to write an office, with the name that it has in "Office of …".
@@ -17,9 +18,9 @@ _CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Represent
 _DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: the state, the district and initials
 
 
-def read_legislator(shown: str, email: str) -> names.Name | None:
+def read_legislator(shown: str, email: str) -> Name | None:
     """The member whom a display name shows, with their office spelled out."""
-    name = names.read_name(_OFFICE_OF.sub("", shown))
+    name = read_name(_OFFICE_OF.sub("", shown))
     if name is None or not names.could_be_person(name.full):
         return None
     office = _SHORT_FORM.sub(lambda short: _SHORT_FORMS[short[1]], name.office)
@@ -32,7 +33,7 @@ def read_legislator(shown: str, email: str) -> names.Name | None:
     return None
 
 
-def legislator_facts(member: names.Name, shown: str, line: str, text: str) -> list[Claim]:
+def legislator_facts(member: Name, shown: str, line: str, text: str) -> list[Claim]:
     surname = re.escape(member.full.split()[-1])
     wording = re.search(rf"[Oo]ffice of ((?:[A-Z][\w.'’-]* ){{1,6}}{surname})\b", f"{shown}\n{text[-20_000:]}")
     name = member.full
@@ -41,7 +42,7 @@ def legislator_facts(member: names.Name, shown: str, line: str, text: str) -> li
     ):
         name = fuller[1]
     holder = f"{'State ' * member.office.startswith('State ')}{_OFFICES[words_of(member.office)[-1]]} {name}"
-    if wording and (stated := names.read_name(wording[1])) and stated.office:
+    if wording and (stated := read_name(wording[1])) and stated.office:
         holder = wording[1]
     strength = Strength.STRONG if names.is_full(name) else Strength.WEAK
     return [

@@ -21,10 +21,20 @@ _SPONSOR = re.compile(
 )
 _IMPRINT = re.compile(
     r"(?:(?:Promoted|Authori[sz]ed) by .{3,60}? on behalf of|Communications Cloud on behalf of|"
-    r"(?:^| is )[Pp]ublished by|(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:published|[Ss]ent(?: to you)?) by|"
+    r"(?:^| is )[Pp]ublished by| is an? (?:\w+ )?(?:service|publication|project|program) of|"
+    r"(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:published|[Ss]ent(?: to you)?) by|"
     r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
 )
-_IMPRINT_WORDS = ("on behalf of", "ublished by", "ent by", "you by", "Herausgeber", "Impr", "mailing address is")
+_IMPRINT_WORDS = (
+    " is a",
+    "on behalf of",
+    "ublished by",
+    "ent by",
+    "you by",
+    "Herausgeber",
+    "Impr",
+    "mailing address is",
+)
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"
 _YEAR = re.compile(_YEARS)
 _COPYRIGHT = re.compile(rf"(?:(?:©|\([cC]\)|(?i:Copyright))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by )?(.*)")

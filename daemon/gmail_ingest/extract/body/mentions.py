@@ -9,9 +9,7 @@ from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import (
     host_of,
 )
-from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
-from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.body.owners import (
+from gmail_ingest.extract.body.address_owners import (
     ANY_ADDRESS,
     given_name_before,
     name_after,
@@ -19,8 +17,10 @@ from gmail_ingest.extract.body.owners import (
     name_nearby,
     names_in,
 )
+from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
+from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_beside
-from gmail_ingest.extract.cards import at_most
+from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import score_organization
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, is_number_line, read_phones
@@ -83,9 +83,18 @@ def find_mentions(
     directory = Locale(text, [sender], region) if len(occurrences) >= MIN_ENTRIES else None
     mentions = [_read(text, found, *borders[found.start], region, sender, directory) for found in occurrences]
     for (above, start), (below, end) in pairwise(zip(mentions, occurrences, strict=True)):
-        if text.count("\n", start.end, end.start) == 1 and below.facts:  # A heading holds for the next row too.
-            below.facts.extend(fact for fact in above.facts if fact.rule == "heading_of_list")
+        if above.facts and not directory:
+            below.facts.extend(_carried_over(above, text[start.end : end.start], below))
     return mentions
+
+
+def _carried_over(above: Mention, gap: str, below: Mention) -> list[Claim]:
+    """A heading holds for the next row too, and a second address is the same person's."""
+    if below.facts and gap.count("\n") == 1:
+        return [fact for fact in above.facts if fact.rule == "heading_of_list"]
+    name = value_of(above.facts, Field.NAME)
+    is_second = name and len(gap) < 8 and gap.strip(" ,;/") in ("", "or") and not is_role(below.email)
+    return above.facts if is_second and names.spells(below.email, name) else []
 
 
 def too_many_contacts() -> Unreadable:

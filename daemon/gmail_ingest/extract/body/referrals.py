@@ -10,6 +10,7 @@ from gmail_ingest.extract.body.mentions import Mention
 from gmail_ingest.extract.body.sentences import read_wordings, sentences_of
 from gmail_ingest.extract.cards import value_of
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.name_parsing import read_name
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import is_role, local_words
 from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
@@ -131,7 +132,7 @@ def _role_of(name: str, sentence: str) -> list[Claim]:
 
 def _called(mailbox: NamedAddress) -> list[str]:
     """The full name if there is one, and then the given name."""
-    if name := names.read_name(mailbox.name) if "@" not in mailbox.name else None:
+    if name := read_name(mailbox.name) if "@" not in mailbox.name else None:
         return list(dict.fromkeys([name.full, name.full.split()[0]]))
     words = local_words(mailbox.email)
     if not words or len(words[0]) < 3 or is_role(mailbox.email):

@@ -6,11 +6,12 @@ from itertools import islice
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.domains import host_of
+from gmail_ingest.extract.body.address_owners import ANY_ADDRESS, names_in
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.body.owners import ANY_ADDRESS, names_in
 from gmail_ingest.extract.cards import value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
+from gmail_ingest.extract.fields.name_parsing import Name
 from gmail_ingest.extract.fields.organizations import is_government
 from gmail_ingest.extract.fields.phrases import names_a_body
 from gmail_ingest.extract.fields.titles import is_title, score_title
@@ -29,7 +30,7 @@ _OPENING = re.compile(r"[ *]*(?:[,|–—(•·/]|-(?!\w))")
 _MAX_OCCURRENCES = 4
 
 
-def affiliation_beside(before: str, after: str, name: names.Name, email: str, line: str) -> list[Claim]:
+def affiliation_beside(before: str, after: str, name: Name, email: str, line: str) -> list[Claim]:
     """`before` and `after` are the text on either side of the name, as far as it can be this person's."""
     lead = _HONORIFIC.sub("", before.rpartition("\n")[2])
     label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•")
@@ -81,7 +82,7 @@ def affiliation_elsewhere(text: str, name: str, email: str) -> list[Claim]:
         after = rest.partition("@")[0].rpartition(" ")[0] if "@" in rest else f"{rest}\n"
         if not rest.strip(" *,") and len(lead) < 12:
             after = "\n".join(["", *_own_lines(below), ""])
-        facts += affiliation_beside(lead, after, names.Name(name), email, (lead[-100:] + name + rest).strip())
+        facts += affiliation_beside(lead, after, Name(name), email, (lead[-100:] + name + rest).strip())
         if value_of(facts, Field.TITLE) and value_of(facts, Field.ORGANIZATION):
             break
     return facts

@@ -12,6 +12,7 @@ from gmail_ingest.extract.body.signers import Signer
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.links import read_links
+from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.organizations import is_government, repeats_brand
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, Locale, read_phones
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
@@ -83,7 +84,7 @@ class _Run:
     def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
         """The signature in this stretch, and whether it bears the author's name."""
         opened: int | None = None  # by a sign-off or a signature mark
-        named: list[tuple[int, names.Name]] = []
+        named: list[tuple[int, Name]] = []
         stranger = False
         for at in self.span:
             line = self.lines[at]
@@ -103,7 +104,7 @@ class _Run:
             if own := self.signer.name_in(line, after_sign_off=follows_opening):
                 named.append((at, own))
             elif follows_opening and not named and names.is_latin(self.name):
-                other = names.read_name(next(iter(phrases_of(line)), ""))
+                other = read_name(next(iter(phrases_of(line)), ""))
                 stranger = stranger or bool(other and names.is_person(other.full))
         marks = [at for at, _ in named] + ([] if opened is None else [opened])
         readings = []
@@ -132,7 +133,7 @@ class _Run:
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
         return None
 
-    def _read(self, start: int, anchor: int, name: names.Name | None, region: str) -> Signature:
+    def _read(self, start: int, anchor: int, name: Name | None, region: str) -> Signature:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
         facts = _details(block, self.email, region)
@@ -154,7 +155,7 @@ class _Run:
             facts.append(Claim(Field.NAME, name.full, line=line, strength=strength, rule="scored_signer"))
         return Signature(facts, start, end)
 
-    def _phrases(self, start: int, anchor: int, end: int, name: names.Name | None) -> list[Phrase]:
+    def _phrases(self, start: int, anchor: int, end: int, name: Name | None) -> list[Phrase]:
         """Those under the name, then those above it, without the name itself."""
         phrases: list[Phrase] = []
         is_apart = False
@@ -167,7 +168,7 @@ class _Run:
             for text in texts:
                 if phrases and phrases[-1].text.endswith(_UNFINISHED):
                     text = f"{phrases.pop().text} {text}"
-                own = names.read_name(text) if name and at <= anchor + 3 else None
+                own = read_name(text) if name and at <= anchor + 3 else None
                 is_first_name = (
                     own and at < anchor and " " not in own.full and own.full.isascii() and not names_a_body(text)
                 )
@@ -230,7 +231,7 @@ class _Run:
     def _is_someone_else(self, line: str) -> bool:
         """As in a list of a committee's members: a name, then an institution or an address."""
         entry = _LISTED.match(line)
-        other = entry and names.read_name(entry[1])
+        other = entry and read_name(entry[1])
         if not entry or not other or not names.could_be_person(other.full) or names.same_person(other.full, self.name):
             return False
         if len(other.full.split()) < 2 or repeats_brand(other.full, brands_of(host_of(self.email))):

@@ -8,6 +8,7 @@ from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import Score, record, score
+from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.phrases import is_legal_form
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
@@ -43,11 +44,11 @@ class Signer:
                 at = found + len(clue)
         return likely
 
-    def name_in(self, line: str, *, after_sign_off: bool) -> names.Name | None:
+    def name_in(self, line: str, *, after_sign_off: bool) -> Name | None:
         if not (self._is_handle or any(clue[:3] in fold(line[:100]) for clue in self._clues)):
             return None
         for phrase in self.phrases_in(line)[: 2 if self._is_latin else 4]:
-            name = names.read_name(phrase)
+            name = read_name(phrase)
             if name is None or ":" in phrase or not (name.full == self.shown or names.could_be_person(name.full)):
                 continue
             if name.affiliation and is_legal_form(name.affiliation.split()[0]):

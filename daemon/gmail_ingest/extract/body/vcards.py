@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.links import read_links
-from gmail_ingest.extract.fields.names import read_name
+from gmail_ingest.extract.fields.name_parsing import read_name
 from gmail_ingest.extract.fields.phones import NUMBER, Locale
 from gmail_ingest.mail.limits import MAX_TEXT_CHARACTERS
 from gmail_ingest.mail.mime.addresses import find_addresses

@@ -9,6 +9,7 @@ from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.body.forms import Form, read_form, speaks_of_a_form
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.name_parsing import VIA, read_name
 from gmail_ingest.extract.headers.envelope import Envelope
 from gmail_ingest.extract.headers.mailboxes import (
     is_alias,
@@ -83,11 +84,11 @@ class _Search:
         self.envelope = envelope
         self.in_newsletter = in_newsletter
         self.email, name = mail.sender.email, mail.sender.name[:300]
-        self.is_via = bool(names.VIA.search(name))
+        self.is_via = bool(VIA.search(name))
         self.is_list = envelope.is_list(self.email)
         is_passing = in_newsletter and is_for_one_issue(mail.sender)
         self.is_machine = is_passing or is_machine(lasting_address(self.email))
-        self.shown = names.VIA.sub("", name).strip(" '\"")
+        self.shown = VIA.sub("", name).strip(" '\"")
         self.shown_address = ""
         if found := _ADDRESS_IN_NAME.search(self.shown):
             address = f"{found[1]}@{found[3]}".lower()
@@ -243,6 +244,6 @@ def _decoded(email: str) -> str:
 
 def _is_signed_by(name: str, text: str) -> bool:
     """Otherwise the signature below a service's message is the service's."""
-    given = next(iter((read.full if (read := names.read_name(name)) else "").split()), "")
+    given = next(iter((read.full if (read := read_name(name)) else "").split()), "")
     signing = rf"(?m)^[^\w\n]{{0,5}}{re.escape(given)}\b(?: [A-ZÀ-Þ][\w.'-]*){{0,3}} ?(?:$|[,|])"
     return not given or bool(re.search(signing, text[:20_000]))

@@ -8,6 +8,8 @@ from itertools import accumulate
 from gmail_ingest.base.folding import fold
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.name_parsing import Name, read_name
+from gmail_ingest.extract.fields.phones import NUMBER
 from gmail_ingest.extract.fields.phrases import names_a_body
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import is_role, local_words
@@ -22,7 +24,8 @@ _CAPITALISED = re.compile(
 _LEADS_TO_ADDRESS = re.compile(
     r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
 )
-_Name = tuple[names.Name, int, int]  # with its start and end
+_PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
+_Name = tuple[Name, int, int]  # with its start and end
 ANY_ADDRESS = " x@x.xx"  # stands for the address, so that a label before it is cut off
 
 
@@ -34,7 +37,7 @@ def names_in(text: str) -> Iterator[_Name]:
             first, _, rest = text[start:end].partition("\n")
             if " " in rest and " " not in first and start - text.rfind("\n", 0, start) <= 30:
                 start += len(first) + 1  # The first word ends a heading.
-            name = names.read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
+            name = read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
             is_wrapped = "\n" in text[start:end] and start - text.rfind("\n", 0, start) <= 30
             if name and 1 < len(name.full.split()) < 5 and not is_wrapped:
                 yield name, start, end
@@ -84,7 +87,11 @@ def name_before(before: str, after: str, email: str) -> _Name | None:
         is_bracketed = between.strip() in ("(", "<") and names.could_be_person(name.full)
         if is_bracketed and names.score_person(name.full).plus(address_in_brackets=True).passes:
             return candidates[0]
-        if names.is_person(name.full) and "\n\n" not in between and (has_title or _LEADS_TO_ADDRESS.fullmatch(between)):
+        if (
+            names.is_person(name.full)
+            and "\n\n" not in between
+            and (has_title or _LEADS_TO_ADDRESS.fullmatch(_PHONE.sub("", between)))
+        ):
             return candidates[0]
     return None
 
