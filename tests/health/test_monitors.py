@@ -10,7 +10,6 @@ from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.health import alert_state
 from gmail_ingest.health.catalog import SIGNALS
 from gmail_ingest.health.monitors import DEFAULTS, load_monitors
-from gmail_ingest.store.ledger.ledger import Priority
 from tests.health.simulation import HOUR, MINUTE, SECOND, simulated
 
 
@@ -94,15 +93,17 @@ async def test_every_signal_can_be_watched(environment, use_monitors):
     async with simulated(environment, NEWSLETTER_ENABLED="false") as world:
         world.send(count=3)
         await world.run(30 * SECOND, most=1)
+        world.skip(5 * SECOND)
+        await world.evaluate()
         values = {monitor.name: monitor.value for monitor in (await world.watch.report()).monitors}
     assert values == dict.fromkeys(SIGNALS, 0) | {
         "backlog": 1,
         "new_messages": 2,
-        "oldest_waiting_seconds": 23,
-        "watermark_stalled_seconds": 14,
+        "oldest_waiting_seconds": 20,
+        "watermark_stalled_seconds": 5,
         "watermark_age_seconds": 30,
-        "discovery_latency_seconds": 9,
-        "receipt_latency_seconds": 16,
+        "discovery_latency_seconds": 15,
+        "receipt_latency_seconds": 30,
         "free_disk_gb": 20,
     }
 
@@ -112,9 +113,9 @@ async def test_a_breach_must_last_its_window_and_a_warning_can_turn_critical(env
     use_monitors(queue={"signal": "backlog", "window": "5m", "thresholds": thresholds, "source_id": "rep"})
     async with simulated(environment) as world:
         world.fetching = False
-        world.send("newsletter", 30, priority=Priority.BACKLOG)
+        world.send("newsletter", 30)
         for severity in ("warning", "SEV-2"):
-            world.send(count=11, priority=Priority.BACKLOG)
+            world.send(count=11)
             await world.run(5 * MINUTE)
             assert severity not in [alert.severity for alert in world.watch.alerts]
             await world.run(15 * SECOND)
@@ -143,7 +144,7 @@ async def test_alert_state_is_saved_on_a_full_disk(environment, monkeypatch):
         monkeypatch.setattr(alert_state, "write_private", no_space)
         world.disk.free = 0
         await world.run(MINUTE)
-        world.restart()
+        await world.restart()
         await world.run(MINUTE)
         assert world.told == [("disk_low", None, "firing")]
         assert path.stat().st_size == size
@@ -156,6 +157,6 @@ async def test_damaged_alert_state_costs_one_repeat_at_most(environment, damage)
         await world.run(MINUTE)
         (world.poller.settings.state_path / "alerts.json").write_text(damage)
         for _ in range(2):
-            world.restart()
+            await world.restart()
             await world.run(MINUTE)
         assert world.told == [("disk_low", None, "firing")] * 2
