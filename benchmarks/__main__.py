@@ -10,6 +10,8 @@ BENCHMARKS = {
     "quota": "polling:quota",
     "idle": "polling:idle",
     "backlog": "polling:backlog",
+    "large-mail": "polling:large_mail",
+    "takeout": "polling:after_a_takeout",
     "message": "pipeline:per_message",
     "import": "importing:against_peers",
     "import-beside": "importing:beside_the_daemon",

@@ -1,6 +1,7 @@
 """The daemon against the stand-in."""
 
 import asyncio
+import base64
 import bisect
 import random
 import time
@@ -14,6 +15,7 @@ from gmail_ingest.base import clock
 from gmail_ingest.demo import post
 from gmail_ingest.polling.gmail_access import gmail_client
 from gmail_ingest.settings.loading import load_settings
+from tests.support.takeout import filed
 from tests.support.waiting import wait_for
 
 LATENCY = 0.3
@@ -119,3 +121,41 @@ def backlog():
     for messages, megabytes in memory.items():
         name = f"Resident memory with its parser, {messages:,} of backlog"
         yield Figure(name, f"{megabytes:.0f} MB", "under 130 MB", megabytes < 130)
+
+
+def large_mail():
+    attachment = base64.encodebytes(random.Random(1).randbytes(25 * 2**20))
+    parts = b"--b\n\nThe slides.\n--b\nContent-Type: application/pdf\nContent-Transfer-Encoding: base64\n\n"
+
+    def large(number):
+        head = b"From: pat%d@acme.example\nContent-Type: multipart/mixed; boundary=b\n\n" % number
+        return head + parts + attachment + b"--b--\n"
+
+    with fresh_program() as program, mailbox_for(program) as gmail:
+        for number in range(8):
+            gmail.mailbox.add(partial(large, number), [gmail.rep])
+        daemon = program.start(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)
+        together, deadline = 0, time.monotonic() + 300
+        while daemon.total("processed") < 8 and time.monotonic() < deadline:
+            together = max(together, resident_megabytes(daemon.process.pid))
+            time.sleep(0.01)
+        assert daemon.total("processed") == 8
+        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    yield Figure("The daemon's peak with eight 25 MB attachments", f"{peak:.0f} MB", "under 350 MB", peak < 350)
+    yield Figure("  with its parser, sampled every 10 ms", f"{together:.0f} MB")
+
+
+def after_a_takeout(messages=100_000):
+    with fresh_program() as program, mailbox_for(program, latency=LATENCY, units_per_minute=6000) as gmail:
+        with (program.folder / "takeout.mbox").open("wb") as mbox:
+            for number in range(messages):
+                raw = b"From: pat%d@acme.example\nSubject: Letter %d\n\nHello.\n" % (number % 500, number)
+                mbox.write(filed(raw, "Representatives", gmail.mailbox.add(raw, [gmail.rep])))
+        program.run("import", "--source", "rep", "takeout.mbox")
+        began = time.monotonic()
+        program.run("run", "--once")
+        seconds, fetched = time.monotonic() - began, len(fetch_times(gmail))
+        ((settled,),) = query(program, "SELECT count(*) FROM ledger WHERE state = 'processed'")
+    measured = f"{settled:,} in {seconds:.0f} s, with {fetched} fetches"
+    yield Figure("Imported messages accounted for", measured, "all, in minutes", settled == messages and seconds < 600)

@@ -142,3 +142,23 @@ async def test_mail_that_is_never_fetched_has_gmails_date_from_the_takeout(sql, 
     gmail_id = f"{int(LONG_AGO.timestamp() * 1000) << 20:x}"
     import_takeout([(gmail_id, signed(date="Tue, 05 Mar 2024 10:00:00 +0000"))], received_at=LONG_AGO)
     assert await sql.fetchval("SELECT received_at FROM messages") == LONG_AGO
+
+
+async def test_import_and_poll_give_the_same_contact_in_either_order(gmail, environment, postgres, program, tmp_path):
+    # By their own dates the first is the newer, and by Gmail's the second.
+    mail = {
+        signed("Press Secretary", date="Tue, 05 Mar 2024 10:00:00 +0000"): datetime(2020, 1, 1, tzinfo=UTC),
+        signed("Chief of Staff", date="Mon, 05 Mar 2018 10:00:00 +0000"): datetime(2021, 1, 1, tzinfo=UTC),
+    }
+    for number, (raw, received_at) in enumerate(mail.items()):
+        (tmp_path / f"{number}.eml").write_bytes(raw)
+        gmail.mailbox.add(raw, [gmail.rep, gmail.newsletter], received_at)
+    steps = [("import", "--source", "rep", "0.eml", "1.eml"), ("run", "--once")]
+    contacts = []
+    for name, order in (("import_first", steps), ("poll_first", reversed(steps))):
+        environment["DATABASE_URL"] = postgres.create_database(name, migrated=True)
+        for step in order:
+            program.run(*step)
+        contacts.append(program.contacts()["kim@acme.example"] | dict.fromkeys(("id", "createdAt", "updatedAt")))
+    assert contacts[0] == contacts[1]
+    assert contacts[0]["title"] == "Chief of Staff"
