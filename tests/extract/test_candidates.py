@@ -32,6 +32,11 @@ def signed(signature, sender=f"Kim Lee <{KIM}>"):
         ("Counsel", "Senate Committee on Health, Education, Labor, and Pensions"),
         ("Public Information Officer", "Eastfold Police Department"),
         ("President", "Maine AFL-CIO"),
+        ("Counsel", "House Committee on Rules"),
+        ("Legislative Fellow", "Dana Orr, Member of Congress"),
+        ("Partner", "Orr & Pike, P.C."),
+        ("Director", "United Way of Eastfold County"),
+        ("News Editor", "WXYZ-TV"),
         ("Owner", "Kim's Bakery"),
         ("Community Organizer", "Mend the Road New York"),
         ("Treasurer", "Friends of Dana Orr"),
@@ -76,6 +81,7 @@ def test_what_stands_where_an_employer_does(other):
         ("Fellow of IEEE\nMaster Inventor\nAcme", "Master Inventor", "Acme"),
         ("Engineer\nAcme Cloud Platform Core Services Team", "Engineer", "Acme"),
         ("Lecturer\nFellow of Elm College\nUniversity of Eastfold", "Lecturer", "University of Eastfold"),
+        ("Reporter covering Congress\nZentora", "Reporter covering Congress", "Zentora"),
         ("Director\n202-555-0143\nQUALITY WIDGET MANUFACTURE", "Director", None),
     ],
 )
@@ -157,6 +163,11 @@ def test_a_body_that_signs_is_not_the_authors_name(closing):
             person("Taro Yamada", organization="株式会社さくら商事", phone=["+81355500143"]),
         ),
         (
+            "xm@gangwan.example",
+            "————————\n李小明|研发工程师\n宁波港湾科技有限公司\n邮箱：xm@gangwan.example",
+            person("李小明", title="研发工程师", organization="宁波港湾科技有限公司"),
+        ),
+        (
             "李小明 <xm@gangwan.example>",
             "李小明 | 销售经理\n宁波港湾包装有限公司\n手机：13855500143",
             person("李小明", title="销售经理", organization="宁波港湾包装有限公司", phone=["+8613855500143"]),
@@ -214,6 +225,7 @@ def test_phones_and_their_extensions(line, number, extension):
         "10115 Berlin\nUrlaub: 03.08.-21.08.2027",
         "10115 Berlin\nAbwesend 03.08. - 21.08.",
         "75011 Paris\nCongés : 01/08-21/08/2027",
+        "[image: fax icon] | 202-555-0144",
         "Away: 12/20/2026 - 01/04/2027",
         "Mobile: 13855500143",  # As likely Chinese as American, with nothing to say which.
     ],

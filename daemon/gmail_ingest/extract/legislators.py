@@ -38,7 +38,7 @@ def legislator_facts(member: Name, shown: str, line: str, text: str) -> list[Cla
     wording = re.search(rf"[Oo]ffice of ((?:[A-Z][\w.'’-]* ){{1,6}}{surname})\b", f"{shown}\n{text[-20_000:]}")
     name = member.full
     if " " not in name and (
-        fuller := re.search(rf"(?:{member.office.split()[-1]}|Sen\.|Rep\.) ([A-Z][a-z]+ {surname})\b", text)
+        fuller := re.search(rf"(?:{re.escape(member.office.split()[-1])}|Sen\.|Rep\.) ([A-Z][a-z]+ {surname})\b", text)
     ):
         name = fuller[1]
     holder = f"{'State ' * member.office.startswith('State ')}{_OFFICES[words_of(member.office)[-1]]} {name}"

@@ -31,6 +31,7 @@ _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
 _UNFINISHED = (" &", " and", " of", " for")
+_UNSPACED_NAME = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]{2,3}(?<![部课課处科])")
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
 _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
@@ -124,12 +125,13 @@ class _Run:
         return None if opened is None else (self._read(opened, opened, None, region), False)
 
     def _nameless_start(self) -> int | None:
-        """Without a name or a sign-off, a paragraph that holds the author's address and a company."""
+        """Without a name or a sign-off, a paragraph that holds a company and the author's address or site."""
+        site = f"www.{host_of(self.email)}"
         for at in self.span[::-1][:_MAX_BLOCK]:
-            if self.email in self.lines[at].lower():
-                above = takewhile(self.lines.__getitem__, range(at, max(at - 10, self.span.start - 1), -1))
-                start = min(above)
-                is_alone = sum("@" in line for line in self.lines[start : at + 4]) == 1
+            if self.email in (line := self.lines[at].lower()) or site in line:
+                above = range(at, max(at - 10, self.span.start - 1), -1)
+                start = min(takewhile(lambda at: self.lines[at] and not _RULE.fullmatch(self.lines[at]), above))
+                is_alone = sum("@" in line for line in self.lines[start : at + 4]) <= (self.email in line)
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
         return None
 
@@ -144,6 +146,8 @@ class _Run:
         is_full = name is not None and names.is_full(name.full)
         if name or facts or self.lines[start] == "--" or any(map(has_legal_form, block[:4])):
             phrases = self._phrases(start, anchor, end, name)[:12]
+            if not name and not self.name and _is_unspaced_name(phrases):
+                name, is_full = Name(phrases.pop(0).text), True
             phrases += _logos(self.lines[max(start - 1, 0) : end], brands)
             has_details = any(fact.field is not Field.SOCIAL for fact in facts)
             about = f"signature of {self.email}"
@@ -242,6 +246,16 @@ class _Run:
         if not names.is_person(other.full):
             return names_a_body(rest) and "," in rest and not has_legal_form(line)
         return names_a_body(rest) or is_title(rest) or ("@" in rest and self.email not in rest)
+
+
+def _is_unspaced_name(phrases: Sequence[Phrase]) -> bool:
+    """A Chinese or Korean name is in no list, but stands just before the title."""
+    return (
+        len(phrases) > 1
+        and bool(_UNSPACED_NAME.fullmatch(phrases[0].text))
+        and is_title(phrases[1].text)
+        and not names_a_body(phrases[0].text)
+    )
 
 
 def _is_same_name(text: str, name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
 from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
-from gmail_ingest.extract.fields.phrases import JOBS, is_legal_form, names_a_body, names_an_officeholder
+from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form, names_a_body, names_an_officeholder
 from gmail_ingest.extract.fields.places import is_place, street_start
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, JOINING_WORDS
@@ -154,7 +154,7 @@ def _run_on(text: str, brands: tuple[str, ...]) -> tuple[str, str] | None:
         rest = parts[last + 1 :]
         if rest[:1] in (["of"], ["for"], ["with"], ["to"], ["in"]):
             rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
-        if rest and rest[0].lower() not in JOINING_WORDS and rest[0][0].isalpha() and not is_legal_form(rest[0]):
+        if rest and rest[0].lower() not in JOINING_WORDS and rest[0][0].isupper() and not is_legal_form(rest[0]):
             role, body = " ".join(parts[: last + 1]), " ".join(rest)
             if is_title(role) and score_organization(body, brands).total > 3:
                 return role, body
@@ -165,6 +165,10 @@ def _continues(before: str, mark: str, text: str) -> bool:
     """Whether the mark stands inside a name: "Acme, Inc.", "Lee, Park & Cho", "University of Texas at Austin"."""
     parts = text.split()
     if is_legal_form(parts[0]) and len(parts) < 3 and text not in ("CO", "SA", "AB") and not text[-1].isdigit():
+        return True
+    if text in ("Member of Congress", "Member of Parliament") and not is_title(before):
+        return True
+    if len(parts) == 1 and text.count(".") > 1 and has_legal_form(f"{before} {text}"):
         return True
     if is_title(before):
         return mark.strip() == "at" and text.lower() in ("law", "large")

@@ -131,7 +131,7 @@ def _without_honorifics(words: list[str]) -> tuple[str, list[str]]:
     for at, word in enumerate(words[:-1]):
         key = squeeze(word)
         if key in _OFFICES:
-            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), word])
+            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), word.strip("()[]:;*")])
         elif not _is_honorific(word) and not _leads_to_office(words[at:]):
             return office, words[at:]
     return office, words[-1:]

@@ -31,12 +31,15 @@ _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "labo
 _PUBLIC_OFFICE = re.compile(
     r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
     r"|[A-Z].* (?:Police|Fire|Health|(?:Sheriff|Attorney|Clerk|Governor|Mayor)['’]s) (?:Department|Office)$"
+    r"|(?:U\.?S\.? )?(?:House|Senate|Joint) (?:[A-Z&]\w* ){0,4}(?:Subc|C)ommittee"
+    r"|.{5,40}, Member of (?:Congress|Parliament)$"
     r"|(?:Friends of|Citizens for|Committee to (?:Re-?)?[Ee]lect) [A-Z]"
     r"|(?:The )?Office of (?:the )?(?:Governor|Mayor|Attorney General|Speaker|Secretary of)"
     r"|.+ (?i:for (?:U\.?S\.? |State )?(?:congress|senate|president|governor|mayor|assembly|(?:city )?council|house))$"
 )
 _GOVERNMENT_DOMAIN = re.compile(r"\.gov$|[.@](?:gov|govt|gouv|gc)\.\w\w$|[.@]state\.\w\w\.us$")
 _BOAST = re.compile(r" by |\b[Mm]ember of |\b(?:Winner|Award|Awards|Voted|Ranked)\b(?! [A-Z])")
+_STATION = re.compile(r"[KW][A-Z]{2,3}(?:[- ](?:TV|FM|AM)| \d{1,3}(?:\.\d)?(?: ?(?:TV|FM|AM))?)")
 _OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?")
 _SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
 _UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b")
@@ -76,6 +79,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_institution = (
         not (is_certain or is_seat) and INSTITUTIONS.occurs_in(words) and (len(words) > 1 or text >= "\u3040")
     )
+    is_institution = is_institution or bool(_STATION.fullmatch(phrase))
     is_business = not (is_certain or is_institution) and len(words) > 1 and BUSINESSES.occurs_in(words)
     is_unnamed = is_plain and not is_institution
     return score(
@@ -109,12 +113,13 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         long=sum(word not in JOINING_WORDS for word in words) > (5 if is_unnamed and not repeats else 8),
         number=is_plain and _NUMBER.search(phrase),
         web_address=_WEB_ADDRESS.fullmatch(phrase),
-        a_job=not is_domain and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),
+        a_job=not (is_domain or is_office)
+        and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),
         building=not (is_company or is_office or is_domain) and _is_building(words, is_institution),
-        place=not is_certain and not is_domain and is_place(phrase),
+        place=is_unnamed and is_place(phrase),
         sentence_word=is_plain and (in_sentence or words[0] in VERBS),
         sentence=any(word.islower() for word in in_sentence)
-        or _BOAST.search(phrase)
+        or (not is_office and _BOAST.search(phrase))
         or (words[0] in VERBS and (lower > 0 or "on" in words)),
     )
 

@@ -39,6 +39,7 @@ _GENERIC_COUNTRY_DOMAINS = frozenset(
 _COUNTRY_HOST = re.compile(r"(?:in|cn|jp|de|fr|au|br|kr|tw)\.[^.]+\.com$")  # in.acme.com
 _KANA = re.compile("[\u3040-\u30ff〒]")
 _HAN = re.compile("[\u4e00-\u9fff]")
+_AFTER_A_LABEL = frozenset(["no", "nr", "number", "line", "at", "is", "us", "me", "on", "icon", "logo"])
 _MAX_LINE = 600
 
 
@@ -207,7 +208,7 @@ def _label_before(before: str) -> str | None:
     words = words_of(before[-30:].rstrip(" |").rpartition("|")[2])[-3:]
     if before.rstrip(" :.").endswith(")") and len(words) > 1 and words[-1] not in _LABELS:
         words = words[:-1]  # Tel (UK):
-    while words[-1:] in (("no",), ("nr",), ("number",), ("line",), ("at",), ("is",), ("us",), ("me",), ("on",)):
+    while words and words[-1] in _AFTER_A_LABEL:
         words = words[:-1]
     if before.rstrip(" :\ufe0f").endswith("📠"):
         return "fax"

@@ -17,7 +17,6 @@ from gmail_ingest.extract.fields.phrases import (
 from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
     FIELDS_OF_WORK,
-    JOINING_WORDS,
     SURNAMES,
     VERBS,
     is_ordinary,
@@ -62,11 +61,12 @@ def score_title(phrase: str) -> Score:
         long=len(words) > 9 or lower_case_words(phrase) > 4,
         a_persons_name=is_named,
         ends_as_a_body=(" ".join(words[-2:]) in INSTITUTIONS or (not is_job and words[-1] in INSTITUTIONS))
-        and JOINING_WORDS.isdisjoint(words),
+        and not any(map(str.islower, phrase.split())),
         is_a_body=has_legal_form(phrase)
         or names_an_officeholder(phrase)
         or words[:2] in (("office", "of"), ("head", "office"), ("executive", "office"))
-        or words[0] == "the",
+        or words[0] == "the"
+        or ", Member of " in phrase,
         sentence=is_garble(phrase) or sentence_words(phrase) or (len(words) > 2 and words[1] in _ARTICLES),
     )
 
