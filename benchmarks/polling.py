@@ -132,6 +132,7 @@ def large_mail():
         return head + parts + attachment + b"--b--\n"
 
     with fresh_program() as program, mailbox_for(program) as gmail:
+        gmail.quirks.compressed = True  # as Gmail's replies are
         for number in range(8):
             gmail.mailbox.add(partial(large, number), [gmail.rep])
         daemon = program.start(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)

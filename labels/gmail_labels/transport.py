@@ -1,13 +1,16 @@
 """An httplib2 client that never resends by itself, and never waits for ever on a reply that drips."""
 
+import gzip
 import http.client
 import io
 import socket
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from types import SimpleNamespace
+from typing import IO, Any, cast
 
 import httplib2
 
@@ -16,6 +19,7 @@ LARGEST_REPLY = 256 << 20
 # Each such number of bytes received earns a reply one second beyond the timeout.
 _SLOWEST_BYTES_PER_SECOND = 20_000
 LARGE_REPLY = 4_000_000
+_PIECE = 1 << 18
 
 _on_large: ContextVar[Callable[[], None] | None] = ContextVar("on_large", default=None)
 
@@ -30,15 +34,6 @@ def watching_size(on_large: Callable[[], None] | None) -> Iterator[None]:
         _on_large.reset(earlier)
 
 
-def _announce_large() -> float:
-    """Returns how long that took."""
-    began = time.monotonic()
-    if on_large := _on_large.get():
-        _on_large.set(None)
-        on_large()
-    return time.monotonic() - began
-
-
 class _Deadline(io.RawIOBase):
     """Bounds a whole reply; a socket's timeout bounds only each read."""
 
@@ -46,6 +41,9 @@ class _Deadline(io.RawIOBase):
         self._source = source
         self._deadline = time.monotonic() + timeout
         self._received = 0
+
+    def extend(self, seconds: float) -> None:
+        self._deadline += seconds
 
     def readable(self) -> bool:
         return True
@@ -55,8 +53,6 @@ class _Deadline(io.RawIOBase):
             raise TimeoutError("the reply came too slowly")
         if self._received > LARGEST_REPLY:
             raise OSError("the reply is larger than any message")
-        if self._received > LARGE_REPLY:
-            self._deadline += _announce_large()
         count = self._source.readinto(buffer)
         self._received += count or 0
         return count
@@ -69,7 +65,32 @@ class _Deadline(io.RawIOBase):
 class _ResponseWithDeadline(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
         super().__init__(sock, *args, **kwargs)
-        self.fp = io.BufferedReader(_Deadline(self.fp.detach(), sock.gettimeout() or 0))
+        self._deadline = _Deadline(self.fp.detach(), sock.gettimeout() or 0)
+        self.fp = io.BufferedReader(self._deadline)
+
+    def read(self, amt: int | None = None) -> bytes:
+        """A whole reply is read and unzipped in pieces, so that a large one shows before it has taken the memory."""
+        if amt is not None:
+            return super().read(amt)
+        read: Callable[[int], bytes] = super().read
+        if self.headers.get("content-encoding") == "gzip":
+            del self.headers["content-encoding"]
+            read = gzip.GzipFile(fileobj=cast(IO[bytes], SimpleNamespace(read=read)), mode="rb").read
+        content, on_large = io.BytesIO(), _on_large.get()
+        try:
+            while content.write(read(_PIECE)):
+                if content.tell() > LARGEST_REPLY:
+                    raise OSError("the reply is larger than any message")
+                if on_large and content.tell() > LARGE_REPLY:
+                    began = time.monotonic()
+                    on_large()
+                    on_large = None
+                    self._deadline.extend(time.monotonic() - began)
+        except (EOFError, zlib.error):
+            raise OSError("the reply is damaged or cut off") from None
+        if self.length:
+            raise http.client.IncompleteRead(b"", self.length)
+        return content.getvalue()
 
     def begin(self) -> None:
         try:
@@ -100,13 +121,10 @@ class Http(httplib2.Http):  # type: ignore[misc]
     def request(self, uri: str, method: str = "GET", **options: Any) -> Any:
         options["connection_type"] = _PlainConnection if uri.lower().startswith("http:") else _SecureConnection
         try:
-            response, content = super().request(uri, method, **options)
+            return super().request(uri, method, **options)
         except Exception:
             self.close()  # A late reply on this connection would be taken for the next request's.
             raise
-        if len(content) > LARGE_REPLY:  # It may have come compressed.
-            _announce_large()
-        return response, content
 
     def interrupt(self) -> None:
         """Ends the request in progress. May be called from another thread."""

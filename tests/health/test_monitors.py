@@ -101,7 +101,7 @@ async def test_every_signal_can_be_watched(environment, use_monitors):
         "new_messages": 2,
         "oldest_waiting_seconds": 20,
         "watermark_stalled_seconds": 5,
-        "watermark_age_seconds": 30,
+        "watermark_age_seconds": 35,
         "discovery_latency_seconds": 15,
         "receipt_latency_seconds": 30,
         "free_disk_gb": 20,

@@ -166,7 +166,7 @@ async def test_an_office_feed_that_falls_silent_is_told_after_two_of_its_weekend
 
 async def test_a_round_the_clock_feed_that_falls_silent_is_told_within_the_window(world):
     for hour in range(3, 15 * 24 + 1, 3):
-        world.send("newsletter", 2, at=MONDAY + hour * HOUR)
+        world.send("newsletter", 3, at=MONDAY + hour * HOUR)
     await world.run(15 * DAY, step=DAY)
     await world.run(13 * HOUR, step=10 * MINUTE)
     assert world.told == [("volume_zero", "newsletter", "firing")]
