@@ -11,7 +11,8 @@ BEGIN
               UNION ALL SELECT 'FEED ' || jsonb_array_elements_text(card -> 'feeds')
               UNION ALL SELECT 'TAG ' || unnest(string_to_array(split_part(search, E'\n', 4), E'\t')))
         || ARRAY['KIND ' || (card ->> 'kind'), 'PHONE ' || (card -> 'phones' <> '[]'),
-                 'BOUNCED ' || (card ->> 'bounced'), 'DONOTMAIL ' || (card ->> 'doNotMail')]
+                 'BOUNCED ' || (card ->> 'bounced'),
+                 'DONOTMAIL ' || coalesce(card ->> 'doNotMail', 'false')]  -- Format 1's cards lack it.
     );
 END $$;
 
