@@ -10,6 +10,7 @@ from gmail_ingest.health.watch import Watch
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.web.api import (
+    contact_import,
     contacts,
     curation,
     dlq,
@@ -30,6 +31,7 @@ from gmail_ingest.web.pages import (
     erase_pages,
     forget_pages,
     frame_pages,
+    import_pages,
     ingestion_pages,
     message_pages,
     sign_in_pages,
@@ -38,11 +40,13 @@ from gmail_ingest.web.pages import (
 from gmail_ingest.web.pages.notices import PageNotices
 from gmail_ingest.web.refusals import answer_failure
 from gmail_ingest.web.sign_ins import SignIns
+from gmail_ingest.web.uploads import Uploads
 
 _API = (
     ingestion,
     dlq,
     export,
+    contact_import,
     contacts,
     curation,
     saved_lists,
@@ -58,6 +62,7 @@ _PAGES = (
     user_pages,
     ingestion_pages,
     dlq_pages,
+    import_pages,
     contact_pages,
     message_pages,
     erase_pages,
@@ -79,5 +84,6 @@ def create_app(poller: Poller, token: str, watch: Watch) -> FastAPI:
     )
     app.state.backend = backend
     app.state.notices = PageNotices()
+    app.state.uploads = Uploads()
     app.add_middleware(Gate, backend=backend)
     return app

@@ -3,13 +3,13 @@
 import click
 
 from gmail_ingest.cli.common import settings_options
-from gmail_ingest.cli.contacts import editing, erase, export, hiding, merging, saved_lists
+from gmail_ingest.cli.contacts import editing, erase, export, hiding, importing, merging, saved_lists
 
 
 @click.group(
     "contacts",
     commands=[
-        export.export,
+        *(export.export, importing.import_files, importing.imports),
         *(saved_lists.count, saved_lists.lists, saved_lists.save_list, saved_lists.delete_list),
         *(editing.add, editing.edit, editing.tag, editing.untag, editing.history, editing.undo),
         *(merging.duplicates, merging.merge, merging.unmerge),
@@ -19,4 +19,4 @@ from gmail_ingest.cli.contacts import editing, erase, export, hiding, merging, s
 )
 @settings_options
 def command() -> None:
-    """Export, add, correct, merge, hide or erase contacts."""
+    """Export, import, add, correct, merge, hide or erase contacts."""

@@ -1,14 +1,19 @@
 """`contacts export`"""
 
 import sys
+from collections.abc import AsyncGenerator, AsyncIterable
+from contextlib import aclosing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base.errors import Failure
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.cli.contacts.filter_options import filter_options
+from gmail_ingest.contacts.card import Contact
 from gmail_ingest.contacts.identity import is_own
-from gmail_ingest.outlets.export import FORMATS
+from gmail_ingest.outlets.export import FORMATS, Batches, ExportFormat, in_files
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 
 if TYPE_CHECKING:
@@ -20,32 +25,82 @@ if TYPE_CHECKING:
     "--format",
     "format_name",
     type=click.Choice(list(FORMATS), case_sensitive=False),
-    default="csv",
-    show_default=True,
-    help="csv is for Excel, csv-semicolon for Excel with a decimal comma, and google for Google Contacts.",
+    help="xlsx is for Excel. The default is csv, or what the ending of --output says.",
+)
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write this file. For Google, which takes 3,000 contacts a file, several are numbered.",
 )
 @filter_options
 @settings_options
-def export(format_name: str, wanted: ContactFilter, list_name: str | None) -> None:
-    """Write the contacts to standard output."""
-    from contextlib import aclosing
-
+def export(format_name: str | None, output: Path | None, wanted: ContactFilter, list_name: str | None) -> None:
+    """Write the contacts to standard output, or to a file."""
     from gmail_ingest.store.contacts import contacts, saved_lists
 
-    settings = current_settings()
-    output, layout = sys.stdout.buffer, FORMATS[format_name]
+    by_ending = (name for name, layout in FORMATS.items() if output and output.suffix.lower() == f".{layout.extension}")
+    layout = FORMATS[format_name or next(by_ending, "csv")]
+    if layout.extension == "xlsx" and not output and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown in a terminal; add --output contacts.xlsx.")
+    settings, exported = current_settings(), 0
 
-    async def write(database: "Database") -> None:
-        opening = layout.opening  # held back until the database has answered
+    async def listed(database: "Database") -> AsyncGenerator[list[Contact], None]:
+        nonlocal exported
         async with database.reading() as connection:
             chosen = await saved_lists.narrowed(connection, list_name, wanted)
         async with aclosing(contacts.batches(database, chosen.for_export())) as batches:
             async for batch in batches:
                 # OWN_ADDRESSES may have grown since the daemon last applied it.
-                text = layout.render(c for c in batch if not is_own(c["email"], settings.own_addresses))
-                output.write((opening + text).encode())
-                opening = ""
-        output.write(opening.encode())
-        output.flush()
+                others = [contact for contact in batch if not is_own(contact["email"], settings.own_addresses)]
+                exported += len(others)
+                yield others
+
+    async def write(database: "Database") -> None:
+        async with aclosing(listed(database)) as batches:
+            if output:
+                await _write_files(layout, batches, output)
+                return
+            async for chunk in layout.chunks(batches):
+                sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
 
     with_database(settings, write)
+    if not output and exported > (layout.most_per_file or exported):
+        click.echo(
+            f"{layout.label} takes {layout.most_per_file:,} contacts a file, and these are {exported:,}; "
+            "add --output FILE to get them in several.",
+            err=True,
+        )
+
+
+async def _write_files(layout: ExportFormat, batches: Batches, path: Path) -> None:
+    async def whole(file: bytes) -> AsyncGenerator[bytes, None]:
+        yield file
+
+    if not layout.most_per_file:
+        await _write_file(layout.chunks(batches), path)
+        return
+    number = 0
+    async for file, more in in_files(layout, batches):
+        number += 1
+        await _write_file(whole(file), path.with_stem(f"{path.stem}-{number}") if more or number > 1 else path)
+
+
+async def _write_file(chunks: AsyncIterable[bytes], path: Path) -> None:
+    """An export that fails leaves an earlier one of that name whole."""
+    is_special = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
+    unfinished = path if is_special else path.with_name(f".{path.name}.unfinished")
+    try:
+        with unfinished.open("wb") as file:
+            async for chunk in chunks:
+                file.write(chunk)
+        if unfinished != path:
+            unfinished.replace(path)
+    except OSError as error:
+        raise Failure(f"{path} cannot be written ({error.strerror}); choose another place.") from None
+    finally:
+        if unfinished != path and unfinished.is_file():
+            unfinished.unlink()
+    click.echo(f"Wrote {path}.", err=True)

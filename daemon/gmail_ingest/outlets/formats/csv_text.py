@@ -14,7 +14,7 @@ _BEFORE_FORMULA = {
 _GUARD = re.compile(rf"""(?:^|(?<=[,;\t\r\n]))'(?=[\s"]*{_SIGN})""")
 # Another program would keep an apostrophe, so phones, handles and dashes in running text go without.
 _BEFORE_CALCULATION = re.compile(
-    rf"""\0(?=[\s"]*{_SIGN})(?!(?:\+\d{{6}}[\d+ :ext]*|@[^\0(|!=]*)(?:\0|$))"""
+    rf"""(?:\0(?=[\s"]*{_SIGN})|;(?="*{_SIGN}))(?!(?:\+\d{{6}}[\d+ :ext]*|@[^\0(|!=]*)(?:\0|$))"""
     rf"""|[;\t\r\n](?=[\s"]*(?:[=＝]|{_SIGN}[^\0\n]*(?:\w\(|\|\S)))"""
 )
 

@@ -11,10 +11,11 @@ from zlib import crc32
 from gmail_ingest.contacts.card import Contact
 from gmail_ingest.contacts.claims import Field, moment_of
 
-MOBILE, EXTENSION = "mobile", "extension"
+MOBILE, EXTENSION, OTHER_EMAIL = "mobile", "extension", "other_email"
 # In users' files, so never to be changed.
 _LETTERS: dict[str, str] = {
     Field.EMAIL: "i",
+    OTHER_EMAIL: "j",
     Field.NAME: "n",
     Field.ORGANIZATION: "o",
     Field.TITLE: "t",
@@ -57,6 +58,7 @@ def check_of(contact: Contact) -> str:
         (Field.PHONE, contact["phones"]),
         (MOBILE, [phone for phone, kind in contact["phoneTypes"].items() if kind == "mobile"]),
         (EXTENSION, [f"{phone} x{extension}" for phone, extension in contact["phoneExtensions"].items()]),
+        (OTHER_EMAIL, contact["emails"][1:]),
         (Field.FAX, contact["faxes"]),
         (Field.SOCIAL, contact["socials"]),
         (Field.TAG, contact["tags"]),

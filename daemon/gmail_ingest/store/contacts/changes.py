@@ -11,7 +11,7 @@ from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
 ChangeKind = Literal["edit", "add", "import", "merge", "unmerge", "hide", "unhide", "organization", "erase", "forget"]
-_WITHOUT_VALUES = {"merge": "merged in", "unmerge": "merge undone"}
+_WITHOUT_VALUES = {"merge": "merged in", "import": "merged in", "unmerge": "merge undone"}
 
 
 class Actor(NamedTuple):

@@ -26,9 +26,15 @@ class Retired(NamedTuple):
 
 async def derive(connection: Connection, contact_ids: Collection[int]) -> dict[int, Combined]:
     """Those that are active, with the evidence for each value."""
-    active = {number: listed(group) for number, group in (await _load(connection, contact_ids)).items()}
-    domains = {details.domain for group in active.values() for details in group if details.domain}
-    return _combined(active, await memberships.by_domain(connection, domains))
+    groups, organizations = await load(connection, contact_ids)
+    return combined({number: listed(group) for number, group in groups.items()}, organizations)
+
+
+async def load(connection: Connection, contact_ids: Collection[int]) -> tuple[Groups, dict[str, Organization]]:
+    """All their addresses, listed or not, and their organizations by domain."""
+    groups = await _load(connection, contact_ids)
+    domains = {details.domain for group in groups.values() for details in group if details.domain}
+    return groups, await memberships.by_domain(connection, domains)
 
 
 async def refresh(connection: Connection, contact_ids: Collection[int], now: datetime) -> None:
@@ -52,7 +58,7 @@ async def _refresh(connection: Connection, contact_ids: list[int], now: datetime
     groups = await _load(connection, contact_ids)
     active = {number: listed(groups.get(number, ())) for number in contact_ids}
     organizations, renamed = await memberships.update(connection, active)
-    contacts = _combined(active, organizations)
+    contacts = combined(active, organizations)
     await _write_cards(connection, contacts, organizations, now)
     await _write_dates(connection, contacts)
     await _write_events(connection, groups)
@@ -89,7 +95,7 @@ async def _load(connection: Connection, contact_ids: Collection[int]) -> Groups:
     return {number: list(map(details_of, group)) for number, group in groups.items()}
 
 
-def _combined(active: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
+def combined(active: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
     for group in active.values():
         for details in group:
             if organization := organizations.get(details.domain or ""):

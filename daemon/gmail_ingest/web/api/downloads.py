@@ -20,11 +20,15 @@ class Download(Response):
 
     def __init__(self, backend: Backend, chunks: AsyncGenerator[bytes, None], media_type: str, name: str) -> None:
         self.status_code = 200
-        self.media_type = media_type
         self.background = None
-        self.init_headers({"content-disposition": f'attachment; filename="{name}"'})
+        self.name_as(media_type, name)
         self._backend = backend
         self._chunks = chunks
+
+    def name_as(self, media_type: str, name: str) -> None:
+        """Has an effect until the source has given its first chunk."""
+        self.media_type = media_type
+        self.init_headers({"content-disposition": f'attachment; filename="{name}"'})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         first = await self._backend.unless_away(self._next())  # Until then a failure can still be told.

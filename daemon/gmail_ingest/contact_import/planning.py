@@ -1,0 +1,173 @@
+"""Decides what each row of a batch does, without writing anything: a dry run stops here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from gmail_ingest.base import clock
+from gmail_ingest.contact_import.listed_entries import entries_for_known, entries_for_new
+from gmail_ingest.contact_import.report import ImportOptions, RowExample, RowProblem, ValueChange
+from gmail_ingest.contact_import.round_trip import EditedRow, Entries
+from gmail_ingest.contact_import.rows import ListedContact, add_value
+from gmail_ingest.contacts.address import AddressDetails, AddressRecord, details_of
+from gmail_ingest.contacts.card import Combined, card_of, listed
+from gmail_ingest.contacts.claims import Field, moment_of
+from gmail_ingest.contacts.edits import ContactEdit, entries_for
+from gmail_ingest.contacts.entries import Action, TeamEntry
+from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.contacts.organizations import Organization
+from gmail_ingest.contacts.typed_values import TypedValue
+from gmail_ingest.outlets.formats.row_check import OTHER_EMAIL, origin_of
+from gmail_ingest.store.contacts import merging, profiles
+from gmail_ingest.store.contacts.changes import EntryRow
+
+_COMPARED = (
+    *("name", "organization", "title", "kind", "emails", "phones", "phoneTypes", "phoneExtensions", "faxes", "address"),
+    *("website", "socials", "tags", "note", "doNotMail", "bounced"),
+)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What the database holds of a batch's addresses."""
+
+    contact_ids: Mapping[str, int] = field(default_factory=dict)  # by key, also of those that are not listed
+    groups: profiles.Groups = field(default_factory=dict)
+    organizations: Mapping[str, Organization] = field(default_factory=dict)
+    erased: set[str] = field(default_factory=set)
+    hidden: set[str] = field(default_factory=set)
+    created: Mapping[int, datetime] = field(default_factory=dict)  # the contacts that the rows' checks name
+
+    def group_at(self, key: str) -> list[AddressDetails]:
+        return self.groups.get(self.contact_ids.get(key, 0), [])
+
+    def combined(self, group: list[AddressDetails]) -> Combined | None:
+        return profiles.combined({0: listed(group)}, self.organizations).get(0)
+
+
+@dataclass
+class BatchPlan:
+    new: dict[str, list[TeamEntry]] = field(default_factory=dict)  # by the key of an address that is not stored yet
+    entries: list[EntryRow] = field(default_factory=list)
+    joined: dict[str, str] = field(default_factory=dict)  # a new address, and the one whose contact it is part of
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    problems: list[RowProblem] = field(default_factory=list)
+    examples: list[RowExample] = field(default_factory=list)
+
+
+def plan_batch(rows: list[ListedContact], stored: Stored, options: ImportOptions, most_examples: int) -> BatchPlan:
+    plan = BatchPlan()
+    for row in rows:
+        keys = list(map(identity_key, row.emails))
+        group = stored.group_at(keys[0])
+        before = stored.combined(group) if group else None
+        if cause := _why_left_out(row, keys, before, stored):
+            plan.problems.append(RowProblem(row.file, row.line, cause, row_left_out=True))
+            continue
+        problems: list[str] = []
+        if before and (_is_from_here(row, stored, group) if row.check else row.ours):
+            entries = _edits(row, before, options, problems)
+            row.emails[1:] = [e for e in row.emails[1:] if not (row.check and row.check.had(OTHER_EMAIL, e))]
+            plan.entries += merging.entry_rows(stored.contact_ids[keys[0]], before, entries)
+        else:
+            entries = _list_entries(row, keys[0], group, options, problems)
+            if group:
+                plan.entries += (EntryRow(*item) for item in entries.items())
+            else:
+                plan.new.setdefault(keys[0], []).extend(entries[0])
+        joined = _join_other_addresses(row, stored, plan, problems) if len(keys) > 1 else []
+        plan.problems += (RowProblem(row.file, row.line, problem) for problem in dict.fromkeys(problems))
+        changes = []
+        if (entries or joined) and (before or len(plan.examples) < most_examples):
+            records = [details.record for details in group] or [AddressRecord(keys[0], [])]
+            changes = _differences(before, stored.combined(_with_entries(records, entries, joined)))
+        plan.added += not before
+        plan.updated += bool(before and changes)
+        plan.unchanged += bool(before and not changes)
+        if (changes or not before) and len(plan.examples) < most_examples:
+            plan.examples.append(RowExample(row.line, row.emails[0], not before, changes))
+    return plan
+
+
+def _why_left_out(row: ListedContact, keys: list[str], before: Combined | None, stored: Stored) -> str | None:
+    if stored.erased and not stored.erased.isdisjoint([*keys, *map(identity_key, row.shared_emails)]):
+        return "This person was erased at their request, and stays out; delete the row from your file too."
+    if keys[0] in stored.hidden:
+        return f"{row.emails[0]} is hidden, or one of your own addresses; unhide it to import it."
+    if not before and _is_from_here(row, stored, []):
+        return f"{row.emails[0]} has left the list since this export; empty its row_check cell to add it again."
+    return None
+
+
+def _is_from_here(row: ListedContact, stored: Stored, group: list[AddressDetails]) -> bool:
+    """Not if another database exported it, or somebody has typed another person over a copy of the row."""
+    if not (check := row.check) or not (created := stored.created.get(check.contact_id)):
+        return False
+    emails = [row.emails[0], *(details.email or "" for details in group)]
+    return check.origin == origin_of(created) and any(check.had(Field.EMAIL, email) for email in emails)
+
+
+def _edits(row: ListedContact, contact: Combined, options: ImportOptions, problems: list[str]) -> Entries:
+    entries = EditedRow(row, contact, options.phone_region, problems).entries()
+    if options.tags:
+        for address_id, tagging in entries_for(contact, ContactEdit(add={Field.TAG: options.tags})).items():
+            entries[address_id] += tagging[bool(entries[address_id]) :]
+    return entries
+
+
+def _list_entries(
+    row: ListedContact, key: str, group: list[AddressDetails], options: ImportOptions, problems: list[str]
+) -> Entries:
+    """Under the id 0 for an address that is not stored yet."""
+    for tag in options.tags:
+        add_value(row, Field.TAG, TypedValue(tag))
+    problems += row.problems
+    if not group:
+        return {0: entries_for_new(row)}
+    details = next(details for details in group if details.record.key == key)
+    entries = entries_for_known(row, details, problems)
+    return {details.record.id: entries} if entries else {}
+
+
+def _join_other_addresses(row: ListedContact, stored: Stored, plan: BatchPlan, problems: list[str]) -> list[str]:
+    """Only new ones: two addresses that we know become one contact when a user merges them."""
+    joined, keys = [], list(map(identity_key, row.emails))
+    for email, key in zip(row.emails[1:], keys[1:], strict=True):
+        if key in stored.hidden:
+            problems.append(f"{email} is hidden, and was not added to this contact.")
+        elif key not in stored.contact_ids and key not in plan.new:
+            plan.new[key], plan.joined[key] = [TeamEntry(Field.EMAIL, Action.IMPORT, email)], keys[0]
+            joined.append(email)
+        elif stored.contact_ids.get(key) != stored.contact_ids.get(keys[0]):
+            problems.append(f"{email} is known apart from this contact; merge the two if they are one person.")
+            if Field.DO_NOT_MAIL in row.values and not row.ours:
+                problems[-1] += " It was not marked do not mail."
+    return joined
+
+
+def _with_entries(records: list[AddressRecord], entries: Entries, joined: list[str]) -> list[AddressDetails]:
+    now = moment_of(clock.now())
+    records = [
+        replace(record, entries=[*record.entries, *(TeamEntry(*e[:5], now) for e in entries.get(record.id, ()))])
+        for record in records
+    ]
+    records += (AddressRecord(identity_key(e), [], [TeamEntry(Field.EMAIL, Action.IMPORT, e)]) for e in joined)
+    return list(map(details_of, records))
+
+
+def _differences(before: Combined | None, after: Combined | None) -> list[ValueChange]:
+    old: Mapping[str, object] = card_of(before) if before else {"kind": "person"}
+    new: Mapping[str, object] = card_of(after) if after else {}
+    return [
+        ValueChange(key, _as_text(old.get(key)), _as_text(new.get(key)))
+        for key in _COMPARED
+        if (old.get(key) or None) != (new.get(key) or None)
+    ]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{phone} {detail}" for phone, detail in value.items()]
+    return ", ".join(value) if isinstance(value, list) else "yes" if value is True else str(value or "")

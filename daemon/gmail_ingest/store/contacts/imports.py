@@ -1,0 +1,61 @@
+"""What importing a list of contacts asks of the database, beyond entries."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
+from gmail_ingest.store.postgres.connection import Connection
+
+
+async def contacts_at(connection: Connection, keys: Collection[str]) -> dict[str, int]:
+    """The contact's id for each of these addresses that is stored."""
+    rows = await connection.fetch("SELECT key, contact_id FROM addresses WHERE key = ANY($1)", list(keys))
+    return {row["key"]: row["contact_id"] for row in rows}
+
+
+async def creation_times(connection: Connection, contact_ids: Collection[int]) -> dict[int, datetime]:
+    """Also of those that are gone."""
+    rows = await connection.fetch("SELECT id, created_at FROM profiles WHERE id = ANY($1)", list(contact_ids))
+    return {row["id"]: row["created_at"] for row in rows}
+
+
+async def join(connection: Connection, hosts: Mapping[str, str]) -> list[EntryRow]:
+    """Makes each new address part of its host's contact. Returns the entries that record it, as a merge's do."""
+    if not hosts:
+        return []
+    rows = await connection.fetch(
+        """
+        UPDATE addresses SET contact_id = host.contact_id, merged_via = host.id
+        FROM unnest($1::text[], $2::text[]) AS pair (key, host_key) JOIN addresses AS host ON host.key = host_key
+        WHERE addresses.key = pair.key AND addresses.key = ANY($1) RETURNING addresses.id, addresses.contact_id
+        """,
+        *(list(hosts), list(hosts.values())),
+    )
+    return [EntryRow(address_id, [], contact_id) for address_id, contact_id in rows]
+
+
+async def part_joined(connection: Connection, change_id: int) -> list[int]:
+    """Takes out again what that import joined. Returns the contacts that they were part of."""
+    rows = await connection.fetch(
+        """
+        UPDATE addresses SET contact_id = before.own_contact_id, merged_via = NULL
+        FROM entries JOIN addresses AS before ON before.id = address_id
+        WHERE change_id = $1 AND typed = '[]' AND NOT undone AND addresses.id = address_id
+        RETURNING before.contact_id
+        """,
+        change_id,
+    )
+    return [contact_id for (contact_id,) in rows]
+
+
+async def describe(connection: Connection, change_id: int, summary: str) -> None:
+    await connection.execute("UPDATE changes SET summary = $2 WHERE id = $1", change_id, summary)
+
+
+async def past(connection: Connection, before: int | None, most: int) -> list[TeamChange]:
+    """Newest first."""
+    rows = await connection.fetch(
+        "SELECT * FROM changes WHERE kind = 'import' AND ($1::bigint IS NULL OR id < $1) ORDER BY id DESC LIMIT $2",
+        *(before, most),
+    )
+    return [TeamChange(*row) for row in rows]

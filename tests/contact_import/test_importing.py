@@ -1,0 +1,128 @@
+"""What an import does to the list."""
+
+import openpyxl
+import pytest
+
+from gmail_ingest.base import clock
+from gmail_ingest.contacts.claims import Claim, Field
+from gmail_ingest.store.contacts import erasure, hiding
+from tests.support.curating import act, edit, undo
+from tests.support.exporting import bring
+from tests.support.storing import all_contacts, claimed, tables_holding
+
+KIM = "kim@acme.example"
+LIST = (
+    f"Email,Name,Title,Phone,Tags,Notes\n{KIM},Kim Lee,Editor,202 555 0143,press,Met in May\nsam@globex.example,Sam\n"
+)
+
+
+async def test_a_list_adds_and_updates_and_undo_takes_it_back(database, sql):
+    await claimed(database, KIM, title="Reporter", phone="+12025550143 work")
+    before = await all_contacts(database)
+    preview = await bring(database, LIST, dry_run=True)
+    assert await all_contacts(database) == before
+    report = await bring(database, LIST, tags=("spring",))
+    assert preview.totals == report.totals == "1 added, 1 updated, 0 unchanged"
+    kim = (await all_contacts(database))[KIM]
+    assert (kim["title"], kim["tags"], kim["note"]) == ("Editor", ["press", "spring"], "Met in May")
+    assert kim["phoneTypes"] == {"+12025550143": "work"}
+    assert not await sql.fetchval("SELECT count(new_since) FROM contact_dates")
+    await undo(database, report.change_id)
+    after = await all_contacts(database)
+    assert list(after) == [KIM] and after[KIM] | {"updatedAt": 0} == before[KIM] | {"updatedAt": 0}
+    assert (await bring(database, LIST)).totals == report.totals
+
+
+async def test_importing_twice_adds_nothing_whatever_happened_between(database, sql):
+    await bring(database, LIST, f"Email,Title\n{KIM},Owner\n")
+    await bring(database, f"Email,Title,Notes\n{KIM},Chief,Moved up\n")
+    await edit(database, KIM, remove={"tag": ["press"]})
+    before, changes = await all_contacts(database), await sql.fetchval("SELECT count(*) FROM changes")
+    assert (before[KIM]["title"], before[KIM]["note"]) == ("Chief", "Met in May\n\nMoved up")
+    report = await bring(database, LIST, f"Email,Title\n{KIM},Owner\n")
+    assert (report.change_id, report.totals) == (None, "0 added, 0 updated, 2 unchanged")
+    assert (await all_contacts(database), await sql.fetchval("SELECT count(*) FROM changes")) == (before, changes)
+
+
+async def test_the_teams_edit_stands_and_the_report_says_so(database):
+    await claimed(database, KIM)
+    await edit(database, KIM, title=["Publisher"])
+    report = await bring(database, LIST)
+    assert (await all_contacts(database))[KIM]["title"] == "Publisher"
+    assert [str(problem) for problem in report.problems] == [
+        "list, line 2: The team's edit of the title stands; revert it to use the file's."
+    ]
+
+
+async def test_erased_and_hidden_people_stay_out(database, sql):
+    async with database.writing() as connection:
+        await erasure.erase(connection, KIM, clock.now())
+    await act(database, hiding.hide, ["globex.example"])
+    report = await bring(database, LIST, f"Email,Email 2\nother@home.example,{KIM.upper()}\n")
+    assert (report.left_out, report.change_id, await all_contacts(database)) == (3, None, {})
+    assert not await tables_holding(sql, "kim")
+
+
+async def test_an_import_sets_do_not_mail_and_never_lifts_it(database):
+    await claimed(database, KIM, 0, "person", Claim(Field.OPTED_OUT, "yes"))
+    await bring(
+        database,
+        f"Email Address,Status,Do not mail\n{KIM},subscribed,no\na@a.example,unsubscribed,\nb@a.example,cleaned,\n",
+    )
+    await bring(database, "Email Address,Status\na@a.example,subscribed\n")
+    found = {email: (c["doNotMail"], c["bounced"]) for email, c in (await all_contacts(database)).items()}
+    assert found == {KIM: (True, False), "a@a.example": (True, False), "b@a.example": (False, True)}
+
+
+async def test_a_rows_new_addresses_are_one_contact_until_undo(database, sql):
+    await claimed(database, KIM)
+    await claimed(database, "known@home.example")
+    file = f"Email,Email 2,Email 3\n{KIM},kim@home.example,known@home.example\na@a.example,a@home.example,\n"
+    report = await bring(database, file)
+    assert [contact["emails"] for contact in (await all_contacts(database)).values()] == [
+        [KIM, "kim@home.example"],
+        ["known@home.example"],
+        ["a@a.example", "a@home.example"],
+    ]
+    assert "merge the two" in report.problems[0].cause
+    assert (await bring(database, file)).change_id is None
+    await undo(database, report.change_id)
+    assert [c["emails"] for c in (await all_contacts(database)).values()] == [[KIM], ["known@home.example"]]
+    assert await sql.fetchval("SELECT count(*) FROM addresses") == 2
+
+
+def test_a_sheet_that_would_take_all_memory_is_refused(program, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "Email", "x"
+    book.save(tmp_path / "corners.xlsx")
+    assert "too large" in program.run("contacts", "import", "corners.xlsx", status=2).stderr
+
+
+@pytest.mark.empty_database
+def test_the_command_from_dry_run_to_undo(program, tmp_path):
+    (tmp_path / "press.csv").write_text(f"Email,Company,Outlet,Beat\n{KIM},Acme,Daily,Health\nnobody,,,\n")
+    assert "--map 'Company=organization'" in program.run("contacts", "import", "press.csv", status=2).stderr
+    command = ("contacts", "import", "press.csv", "--map", "outlet=organization", "--tag", "press")
+    assert "nothing was changed: 1 added" in program.run(*command, "--dry-run").stdout
+    assert "Nothing is stored" in program.run("contacts", "imports", status=1).stderr
+    done = program.run(*command)
+    assert "press.csv, line 3: 'nobody' is not an email address" in done.stderr
+    assert "not used (see --map): Company, Beat" in done.stderr
+    assert "`gmail-ingest contacts undo 1`" in done.stdout
+    assert (program.contacts()[KIM]["organization"], program.contacts()[KIM]["tags"]) == ("Daily", ["press"])
+    assert "press.csv: 1 added" in program.run("contacts", "imports").stdout
+    program.run("contacts", "undo", 1)
+    assert program.contacts() == {}
+
+
+def test_the_export_command_writes_files(program, tmp_path):
+    (tmp_path / "many.csv").write_text("".join(f"p{number}@a.example\n" for number in range(3001)))
+    program.run("contacts", "import", "many.csv")
+    program.run("contacts", "export", "--format", "google", "--output", "google.csv")
+    assert [len((tmp_path / f"google-{n}.csv").read_text().splitlines()) for n in (1, 2)] == [3001, 2]
+    assert "add --output" in program.run("contacts", "export", "--format", "google").stderr
+    program.run("contacts", "export", "-o", "all.xlsx")
+    written = (tmp_path / "all.xlsx").read_bytes()
+    assert written.startswith(b"PK")
+    program.run("contacts", "export", "-o", "all.xlsx", "--list", "none such", status=1)
+    assert (tmp_path / "all.xlsx").read_bytes() == written and not list(tmp_path.glob(".*unfinished"))
