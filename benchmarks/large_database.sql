@@ -8,53 +8,49 @@ SELECT setseed(0.5);
 CREATE FUNCTION pg_temp.skewed(most integer) RETURNS integer LANGUAGE sql AS 'SELECT floor(most * random() ^ 3)::integer';
 CREATE TEMPORARY TABLE late_indexes AS
 SELECT indexname, indexdef FROM pg_indexes
-WHERE tablename IN ('messages', 'profiles', 'claims', 'ledger') AND indexdef NOT LIKE '%UNIQUE%';
+WHERE tablename IN ('messages', 'profiles', 'contact_dates', 'claims', 'ledger') AND indexdef NOT LIKE '%UNIQUE%';
 DO $$ BEGIN EXECUTE (SELECT 'DROP INDEX ' || string_agg(indexname, ', ') FROM late_indexes); END $$;
 SET session_replication_role = replica;  -- No foreign key is checked, and no trigger runs.
 
+-- The largest of 20,000 employers has 9,000 people. One contact in five came from a spreadsheet and never wrote.
 CREATE TEMPORARY TABLE people AS
-SELECT drawn.id, given.word || ' ' || family.word AS name, given.folded || ' ' || family.folded AS folded,
-       initcap(firm.word) || ' ' || trade AS organization, title, '+1' || phone AS phone,
-       given.ascii || '.' || family.ascii || drawn.id % 997 || '@' || firm.word || drawn.id / 997 || '.example' AS email,
-       CASE WHEN drawn.id % 3 = 0 THEN 'newsletter' ELSE 'rep' END AS feed
+SELECT drawn.id, given.word || ' ' || family.word AS name, given.folded || ' ' || family.folded AS folded, employer,
+       initcap(firm.word) || ' ' || trade AS organization, firm.word || '.example' AS domain, title,
+       CASE WHEN drawn.id % 7 > 1 THEN ARRAY['+1' || phone] ELSE '{}' END AS phones,
+       given.ascii || '.' || family.ascii || drawn.id || '@' || firm.word || '.example' AS email,
+       CASE WHEN drawn.id % 3 = 0 THEN 'newsletter' ELSE 'rep' END AS feed,
+       CASE WHEN drawn.id % 20 = 0 THEN 'organization' ELSE 'person' END AS kind,
+       drawn.id % 5 = 4 AS imported, drawn.id % 50 = 5 AS bounced, drawn.id % 100 = 8 AS opted_out,
+       array_remove(ARRAY[CASE WHEN drawn.id % 9 = 4 THEN 'press' END, CASE WHEN drawn.id % 400 = 11 THEN 'vip' END], NULL) AS tags,
+       now() - (250000 - drawn.id) * interval '756 seconds' AS created
 FROM (
     SELECT id, pg_temp.skewed(600) AS first, pg_temp.skewed(20000) AS last, 30 + pg_temp.skewed(20000) AS employer,
-           (ARRAY['Council', 'Institute', 'Media', 'Alliance', 'Union', 'Partners'])[1 + id % 6] AS trade,
-           (ARRAY['Press Secretary', 'Director', 'Policy Advisor', 'Editor', 'Organizer'])[1 + id % 5] AS title,
+           (ARRAY['Press Secretary', 'Director', 'Policy Advisor', 'Editor', 'Organizer', 'Communications Director'])
+               [1 + floor(random() * 6)] AS title,
            (201 + floor(random() * 780)) || '55501' || lpad((id % 100)::text, 2, '0') AS phone
     FROM generate_series(1, 250000) AS id
 ) AS drawn
-JOIN given ON given.id = first JOIN family ON family.id = last JOIN vocabulary AS firm ON firm.id = employer;
+JOIN given ON given.id = first JOIN family ON family.id = last JOIN vocabulary AS firm ON firm.id = employer,
+LATERAL (SELECT (ARRAY['Council', 'Institute', 'Media', 'Alliance', 'Union', 'Partners'])[1 + employer % 6]) AS kind (trade);
 ANALYZE people;
 
-INSERT INTO addresses (id, key, evidence, feeds, first_seen, last_seen)
-SELECT id, email, (
-    SELECT jsonb_agg(jsonb_build_array(field, value, '', 3, 2, 'signature', value, 1700000000000000, id))
-    FROM unnest(ARRAY['email', 'name', 'organization', 'title', 'phone'], ARRAY[email, name, organization, title, phone])
-        AS claim (field, value)
-), ARRAY[feed], now() - interval '6 years', now() FROM people ORDER BY id;
-
-INSERT INTO profiles
-SELECT id, 'active', NULL, jsonb_build_object(
-    'email', email, 'kind', CASE WHEN id % 20 = 0 THEN 'organization' ELSE 'person' END, 'name', name,
-    'organization', organization, 'title', title, 'phones', ARRAY[phone], 'phoneTypes', jsonb_build_object(phone, 'work'),
-    'faxes', '[]'::jsonb, 'address', NULL, 'website', NULL, 'socials', '[]'::jsonb, 'emails', ARRAY[email],
-    'feeds', ARRAY[feed], 'bounced', id % 500 = 0
-), concat_ws(' ', folded, lower(organization), lower(title), email, phone), folded, changed, changed
-FROM people, LATERAL (SELECT now() - (250000 - id) / 50 * interval '10 hours' AS changed) AS batch ORDER BY id;
-
--- Contact 1 sent 100,000 of them. Contact 2 sent 20,000, all in the first year.
-INSERT INTO messages
+-- Contact 1 sent 100,000 of them. Contact 2 sent 20,000, all in the first year. 2,000 publications sent 200,000.
+-- The others write mostly soon after they were first seen.
+INSERT INTO messages (id, fingerprint, state, sources, imported, received_at, stored_at, size, sender, sender_name,
+                      subject, publication, words, named)
 SELECT mail.id, decode(md5(mail.id::text), 'hex'), CASE WHEN mail.id % 200 = 7 THEN 'quarantined' ELSE 'processed' END,
-       ARRAY[feed], false, received, received, 30000, email, name, subject, NULL,
+       ARRAY[feed], false, received, received, 30000, email, name, subject,
+       CASE WHEN sender % 60 = 0 AND sender <= 120000 THEN email END,
        (folded || ' ' || translate(email, '.@', '  ') || ' ' || subject)::tsvector, ARRAY[sender::bigint]
 FROM (
     SELECT id, now() - (1000000 - id) * interval '189 seconds' AS received,
            CASE WHEN id % 10 = 0 THEN 1 WHEN id < 200000 AND id % 10 = 1 THEN 2
-                ELSE 3 + floor(random() * 249998)::integer END AS sender,
+                WHEN id % 10 IN (2, 6) THEN 60 * (1 + publisher)
+                ELSE greatest(3, writer - (writer % 5 = 4)::integer) END AS sender,
            concat_ws(' ', list[1 + pg_temp.skewed(12)], list[1 + pg_temp.skewed(40)], one.word, two.word, three.word) AS subject
     FROM (
-        SELECT id AS number, pg_temp.skewed(30000) AS a, pg_temp.skewed(30000) AS b, pg_temp.skewed(30000) AS c
+        SELECT id AS number, pg_temp.skewed(30000) AS a, pg_temp.skewed(30000) AS b, pg_temp.skewed(30000) AS c,
+               pg_temp.skewed(2000) AS publisher, id / 4 - floor(id / 4 * random() ^ 6)::integer AS writer
         FROM generate_series(1, 1000000) AS id
     ) AS drawn
     JOIN (SELECT id AS a, word FROM vocabulary) AS one USING (a)
@@ -64,9 +60,70 @@ FROM (
     (SELECT array_agg(word ORDER BY id) AS list FROM vocabulary WHERE id < 40) AS commonest
 ) AS mail JOIN people ON people.id = sender ORDER BY mail.id;
 
-INSERT INTO claims
-SELECT id, named[1], sources[1], received_at, ('[["email", "' || sender || '", "", 3, 2, "From header", ""]]')::jsonb
-FROM messages;
+INSERT INTO claims SELECT id, named[1], sources[1], received_at, named[1] FROM messages;
+
+CREATE TEMPORARY TABLE known AS
+SELECT people.*, first_seen, last_seen, coalesce(last_message, 0) AS last_message, coalesce(messages, 1) AS messages,
+       coalesce(last_seen, created) AS latest
+FROM people LEFT JOIN (
+    SELECT address_id AS id, min(received_at) AS first_seen, max(received_at) AS last_seen,
+           max(message_id) AS last_message, count(*) AS messages
+    FROM claims GROUP BY address_id
+) AS seen USING (id) ORDER BY id;
+ANALYZE known;
+
+WITH said AS (
+    SELECT id, jsonb_agg(claim) AS claims, jsonb_agg(claim || jsonb_build_array(moment, last_message, '', '', moment, messages)) AS evidence
+    FROM known, LATERAL (SELECT (extract(epoch FROM latest) * 1e6)::bigint) AS at (moment),
+         unnest(ARRAY['email', 'kind', 'name', 'organization', 'title', 'phone', 'bounced', 'opted_out'],
+                ARRAY[email, kind, known.name, organization, title, phones[1], CASE WHEN bounced THEN '5.1.1' END,
+                      CASE WHEN opted_out THEN 'yes' END]) AS pair (field, value),
+         jsonb_build_array(field, value, CASE WHEN field = 'phone' THEN 'work' ELSE '' END, 3, 3, 'signature', value) AS claim
+    WHERE value IS NOT NULL GROUP BY id
+), stated AS (INSERT INTO statements SELECT id, id, claims FROM said)
+INSERT INTO addresses (id, key, contact_id, own_contact_id, evidence, feeds, first_seen, last_seen)
+SELECT id, email, id, id, evidence, CASE WHEN imported THEN '{}' ELSE ARRAY[feed] END, first_seen, last_seen
+FROM known JOIN said USING (id) ORDER BY id;
+
+-- One import, one change that tagged thousands, and a note on one contact in fifty.
+INSERT INTO changes (kind, summary, author, at)
+VALUES ('import', 'members.csv', 'ana', now() - interval '7 years'), ('edit', 'tagged', 'ana', now() - interval '3 days');
+INSERT INTO changes (id, kind, summary, author, at) SELECT id, 'edit', '', 'ben', created FROM known WHERE id % 50 = 17;
+INSERT INTO entries (change_id, address_id, typed)
+SELECT 1, id, jsonb_build_array(ARRAY['email', 'import', email]) FROM known WHERE imported
+UNION ALL SELECT 2, id, jsonb_build_array(ARRAY['email', 'set', email], ARRAY['tag', 'add', tag]) FROM known, unnest(tags) AS tag
+UNION ALL SELECT id, id, jsonb_build_array(ARRAY['email', 'set', email], ARRAY['note', 'set', 'Prefers a call.'])
+FROM known WHERE id % 50 = 17;
+
+INSERT INTO profiles (id, status, card, search, name_key, created_at, updated_at)
+SELECT id, 'active', jsonb_build_object(
+    'email', email, 'kind', kind, 'name', name, 'organization', organization, 'title', title, 'phones', phones,
+    'phoneTypes', jsonb_object(phones, array_fill('work'::text, ARRAY[cardinality(phones)])),
+    'faxes', '[]'::jsonb, 'address', NULL, 'website', NULL, 'socials', '[]'::jsonb, 'emails', ARRAY[email],
+    'feeds', CASE WHEN imported THEN '{}' ELSE ARRAY[feed] END, 'bounced', bounced, 'domain', domain, 'tags', tags,
+    'note', CASE WHEN id % 50 = 17 THEN 'Prefers a call.' END, 'doNotMail', opted_out,
+    'doNotMailReason', CASE WHEN opted_out THEN 'opted_out' END, 'phoneExtensions', '{}'::jsonb,
+    'organizationLearnt', false, 'details', '[]'::jsonb
+), concat_ws(E'\n', folded, lower(organization), lower(title), array_to_string(tags, E'\t'), email, coalesce(phones[1], '')),
+   folded, created, CASE WHEN id % 4 = 0 THEN greatest(created, latest) ELSE created END
+FROM known ORDER BY id;
+INSERT INTO contact_dates (contact_id, first_seen, last_seen, new_since) SELECT id, first_seen, last_seen, first_seen FROM known;
+
+INSERT INTO organizations (id, domain, agreed_name, contacts)
+SELECT employer, domain, organization, count(*) FROM known GROUP BY 1, 2, 3;
+INSERT INTO memberships SELECT id, employer, organization FROM known;
+INSERT INTO employer_names SELECT id, agreed_name, contacts FROM organizations;
+
+INSERT INTO events
+SELECT id, id, type, latest, email, detail, 'Seeded.', last_message, NULL FROM known, LATERAL (
+    VALUES ('bounced', '5.1.1', bounced), ('opted_out', '', opted_out), ('moved', 'Acme → ' || organization, id % 30 = 7)
+) AS event (type, detail, happened) WHERE happened AND NOT imported;
+
+INSERT INTO publications (id, identity, name, issues, first_issue_at, last_issue_at, usual_interval, silent_after)
+SELECT id, email, name, messages, first_seen, last_seen, usual, last_seen + greatest(3 * usual, interval '7 days')
+FROM known, LATERAL (SELECT (last_seen - first_seen) / messages) AS rhythm (usual)
+WHERE id % 60 = 0 AND id <= 120000 AND last_seen IS NOT NULL;
+INSERT INTO publication_keys SELECT identity, id FROM publications;
 
 INSERT INTO quarantine
 SELECT id, sources[1], (ARRAY['no_sender', 'unreadable_body', 'fetch_failed'])[1 + id % 3], 'Seeded.', 1,
@@ -90,5 +147,6 @@ FROM mailboxes, (
     FROM generate_series(90 * 5760, 1, -1) AS ago, unnest(ARRAY['rep', 'newsletter']) AS feed
 ) AS polls;
 
-SELECT setval('messages_id_seq', 1000000), setval('addresses_id_seq', 250000);
+SELECT setval('messages_id_seq', 1000000), setval('addresses_id_seq', 250000), setval('profiles_id_seq', 250000),
+       setval('changes_id_seq', 250000), setval('organizations_id_seq', 250000), setval('publications_id_seq', 250000);
 DO $$ BEGIN EXECUTE (SELECT string_agg(indexdef, '; ') FROM late_indexes); END $$;
