@@ -6,7 +6,7 @@ from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.ingest.storing import store_arrivals
-from gmail_ingest.store.contacts import changes, contacts, curation
+from gmail_ingest.store.contacts import changes, curation, duplicates
 from tests.support.curating import act, edit, forget, id_of, merge, read_again, undo, unmerge
 from tests.support.letters import letter, signed
 from tests.support.storing import all_contacts, arrival, claimed, tables_holding, take_in
@@ -55,7 +55,7 @@ async def test_namesakes_are_suggested_and_merges_are_undone_one_by_one(database
         await take_in(database, letter(f"Kim Lee <{address}>"))
     before = await all_contacts(database)
     async with database.reading() as connection:
-        assert [[card["email"] for card in group] for group in await contacts.likely_duplicates(connection)] == [
+        assert [[card["email"] for card in group.contacts] for group in await duplicates.groups(connection)] == [
             addresses
         ]
     await merge(database, addresses[1], addresses[2])

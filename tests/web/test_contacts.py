@@ -122,7 +122,7 @@ async def test_an_export_follows_the_search_and_leaves_bounces_out(client, datab
 
     assert await exported() == ["pat2@acme.example"]
     assert await exported(bounced="include") == ["pat2@acme.example", "pat21@acme.example"]
-    await client.post(f"/contacts/{await contact_id(client, 'pat21')}/working")
+    await client.post(f"/contacts/{await contact_id(client, 'pat21')}/mark", data={"state": "working"})
     assert len(await exported()) == 2
     assert (await client.get("/api/contacts/export?q=nobody")).content.startswith(b"\xef\xbb\xbfemail,")
 

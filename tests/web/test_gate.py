@@ -139,7 +139,7 @@ async def test_no_parameter_causes_a_500(client):
                     assert value in odd or refusal(response) == (400, "bad_request")
     for text in (rb'"\u0000"', rb'"\ud800"', b'"\xff"', b"[" * 5000):
         assert refusal(await client.patch("/api/contacts/1", content=b'{"name": %s}' % text)) == (400, "bad_request")
-    assert (await client.post("/contacts/1/merge", content="email=%00")).status_code == 400
+    assert (await client.post("/contacts/1/unmerge", content="email=%00")).status_code == 400
 
 
 async def test_the_document_describes_every_answer(client):

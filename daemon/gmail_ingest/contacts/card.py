@@ -1,7 +1,7 @@
 """A contact as users see it: the details of its addresses, put together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic can describe no other.
 
@@ -130,6 +130,12 @@ def card_of(contact: Combined) -> Card:
         organizationLearnt=any(claim.place == COLLEAGUES for claim in contact.fields.get(Field.ORGANIZATION, ())),
         details=list(map(_at_address, addresses)) if len(addresses) > 1 else [],
     )
+
+
+def preview_of_merge(kept_id: int, kept: Combined, other: Combined) -> Card:
+    guests = [replace(details, fields={**details.fields, Field.MAIN: []}) for details in other.addresses]
+    as_stored = sorted([*kept.addresses, *guests], key=lambda d: (d.record.own_contact_id != kept_id, d.record.key))
+    return card_of(combine(listed(as_stored)))
 
 
 def _chosen_at(details: AddressDetails) -> int:

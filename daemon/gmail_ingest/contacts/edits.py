@@ -17,6 +17,14 @@ MOST_VALUES = 40
 Planned = Iterator[tuple[AddressDetails, TeamEntry]]
 
 
+class ChangedMeanwhile(Conflict):
+    def __init__(self, name: Field, value: str) -> None:
+        now = f"has become “{value}”" if value else "has been cleared"
+        super().__init__(f"The {name} {now} since you saw it; save again to replace that.")
+        self.field = name
+        self.value = value
+
+
 @dataclass(frozen=True)
 class ContactEdit:
     # Each field's new values. No values clears it, and None goes back to what the mail says.
@@ -72,7 +80,7 @@ def _set(contact: Combined, name: Field, value: str, edit: ContactEdit) -> Plann
     else:
         shown = "\n\n".join(claim.value for claim in contact.fields.get(name, ()))
         if name in edit.seen and shown.split() not in (" ".join(edit.seen[name]).split(), value.split()):
-            raise Conflict(f"The {name} has become {shown or 'empty'!r} since you saw it; save again to replace that.")
+            raise ChangedMeanwhile(name, shown)
         if shown != value or not (name == Field.NOTE or name in contact.main.edits):
             yield contact.main, entry
             if name == Field.NOTE:  # The notes of all its addresses were shown, and edited, as one.

@@ -7,7 +7,9 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request
 from starlette.routing import Route
 
+from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role, User
+from gmail_ingest.store.contacts.changes import Actor
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -57,6 +59,10 @@ def may(request: Request, address: str, method: str = "GET") -> bool:
 
 def signed_in_user(request: Request) -> User | None:
     return getattr(request.state, "user", None)
+
+
+def acting(user: User) -> Actor:
+    return Actor(user.name, clock.now())
 
 
 def _stating(**changes: Any) -> Callable[[Endpoint], Endpoint]:

@@ -87,9 +87,9 @@ def test_find_export_and_edit_a_contact(page, demo):
     page.goto("/contacts")
     page.keyboard.type("/OKONK")
     expect(page.locator("tbody tr")).to_have_count(1)
-    page.get_by_text("Export", exact=True).click()
+    page.locator("#export summary").click()
     with page.expect_download() as download:
-        press(page, "vCard")
+        page.locator("button[value=vcard]").click()
     assert re.findall("FN:(.*)", Path(download.value.path()).read_text()) == ["Nadia Okonkwo"]
     page.keyboard.press("Escape")
     follow(page, "Nadia Okonkwo")
@@ -102,14 +102,17 @@ def test_find_export_and_edit_a_contact(page, demo):
     page.get_by_label("Faxes").fill("")
     press(page, "Save")
     expect(page.locator("#field-title .lead")).to_have_text("Chief of Staff")
-    expect(page.get_by_role("button", name="Undo edit")).to_have_count(1)
-    press(page, "Undo edit")
+    expect(page.get_by_role("button", name="Follow the mail again")).to_have_count(1)
+    press(page, "Follow the mail again")
     expect(page.locator("#field-title .lead")).to_have_text("Policy Director")
 
 
 def test_merge_undo_and_erase(page, demo):
     page.goto("/contacts/duplicates")
-    press(page, "Merge into the first")
+    kept = page.locator(".comparison a.lead").first.get_attribute("href")
+    press(page, "Merge")
+    expect(page.get_by_text("Merged.")).to_be_visible()
+    page.goto(kept)
     press(page, "Undo merge")
     expect(page.get_by_text("is a contact of its own again")).to_be_visible()
     path = page.url.replace(demo.url, "/api")

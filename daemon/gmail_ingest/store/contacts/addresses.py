@@ -78,14 +78,17 @@ async def hidden_among(connection: Connection, keys: Collection[str]) -> set[str
 
 async def matching(connection: Connection, patterns: Collection[str]) -> dict[int, str]:
     """The keys, by id, of the addresses that these addresses and domains cover."""
-    endings = [f"%{dot}{pattern}" for pattern in patterns if "@" not in pattern for dot in "@."]
+    backwards = [pattern[::-1] for pattern in patterns if "@" not in pattern]
     rows = await connection.fetch(
         r"""
         SELECT id, key FROM addresses WHERE key = ANY($1)
         UNION SELECT id, key FROM addresses WHERE key LIKE '%+%' AND regexp_replace(key, '\+.*@', '@') = ANY($1)
-        UNION SELECT id, key FROM addresses WHERE cardinality($2::text[]) > 0 AND key LIKE ANY($2)
+        UNION SELECT id, key FROM unnest($2::text[]) AS domain, LATERAL (
+            SELECT id, key FROM addresses  -- A slash follows the dot in ASCII.
+            WHERE reverse('.' || split_part(key, '@', -1)) COLLATE "C" BETWEEN domain || '.' AND domain || '/' OFFSET 0
+        ) AS covered
         """,
-        *(list(patterns), endings),
+        *(list(patterns), backwards),
     )
     return {number: key for number, key in rows if not patterns_for(key).isdisjoint(patterns)}
 

@@ -10,8 +10,12 @@ from gmail_ingest.contacts.entries import TeamEntry
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
-ChangeKind = Literal["edit", "add", "import", "merge", "unmerge", "hide", "unhide", "organization", "erase", "forget"]
 _WITHOUT_VALUES = {"merge": "merged in", "import": "merged in", "unmerge": "merge undone"}
+ChangeKind = Literal[
+    "edit", "add", "import", "merge", "unmerge", "hide", "unhide", "distinct", "organization", "erase", "forget"
+]
+UNDOABLE = ("edit", "add", "import", "merge", "hide", "distinct")
+MOST_OTHERS = 1000
 
 
 class Actor(NamedTuple):
@@ -55,10 +59,16 @@ class ChangedValue:
 
 @dataclass(frozen=True)
 class HistoryItem:
+    id: int
     change: TeamChange
     email: str
     values: list[ChangedValue]
     undone: bool  # with its change, or with the merge during which it was made
+    others: int  # entries of the same change for other contacts, counted up to `MOST_OTHERS`
+
+    @property
+    def can_be_undone(self) -> bool:
+        return not self.undone and self.change.kind in UNDOABLE
 
     @property
     def description(self) -> str:
@@ -113,17 +123,35 @@ async def mark_undone(connection: Connection, change_id: int, actor: Actor) -> N
     )
 
 
-async def history(connection: Connection, contact_id: int, most: int = 200) -> list[HistoryItem]:
+async def contacts_changed(connection: Connection, change_id: int) -> int:
+    count: int = await connection.fetchval(
+        "SELECT count(DISTINCT contact_id) FROM entries JOIN addresses AS a ON a.id = address_id WHERE change_id = $1",
+        change_id,
+    )
+    return count
+
+
+async def history(
+    connection: Connection, contact_id: int, most: int = 200, before: int | None = None
+) -> list[HistoryItem]:
     """Newest first."""
     rows = await connection.fetch(
         """
-        SELECT key, typed, undone, changes.* FROM addresses
-        JOIN entries ON address_id = addresses.id JOIN changes ON changes.id = change_id
-        WHERE contact_id = $1 ORDER BY entries.id DESC LIMIT $2
+        WITH own AS (SELECT id, key FROM addresses WHERE contact_id = $1)
+        SELECT item.id, key, typed, undone, (
+            SELECT count(*) FROM (
+                SELECT FROM entries WHERE change_id = changes.id AND address_id NOT IN (SELECT id FROM own) LIMIT $4
+            ) AS others
+        ), changes.*
+        FROM (
+            SELECT entries.*, key FROM own JOIN entries ON address_id = own.id
+            WHERE $3::bigint IS NULL OR entries.id < $3 ORDER BY entries.id + 0 DESC LIMIT $2
+        ) AS item JOIN changes ON changes.id = change_id ORDER BY item.id DESC
         """,
-        *(contact_id, most),
+        *(contact_id, most, before, MOST_OTHERS),
     )
     return [
-        HistoryItem(TeamChange(*change), key, [ChangedValue(*e) for e in typed if e[:2] != ["email", "set"]], undone)
-        for key, typed, undone, *change in rows
+        HistoryItem(number, TeamChange(*change), key, values, undone, others)
+        for number, key, typed, undone, others, *change in rows
+        for values in [[ChangedValue(*entry) for entry in typed if entry[:2] != ["email", "set"]]]
     ]

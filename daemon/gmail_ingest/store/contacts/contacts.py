@@ -9,7 +9,7 @@ from typing import Literal, cast
 import asyncpg
 
 from gmail_ingest.base.errors import Unknown
-from gmail_ingest.contacts.card import Card, Contact
+from gmail_ingest.contacts.card import Contact
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.store.contacts import addresses, erasure
 from gmail_ingest.store.contacts.contact_filter import ContactFilter as ContactFilter
@@ -25,7 +25,6 @@ _COLUMNS = """
 """
 _SEEN = "LEFT JOIN contact_dates ON contact_id = profiles.id"
 _SELECT = f"SELECT {_COLUMNS} FROM profiles {_SEEN}"
-_NAMESAKES_SHOWN = 12
 _BATCH = 250  # fits the socket's buffer, and keeps the daemon's other tasks waiting for 10 ms at most
 
 
@@ -36,13 +35,6 @@ class ContactChange:
     merged_into: int | None
     updated_at: datetime
     contact: Contact | None  # None unless it is active
-
-
-@dataclass(frozen=True)
-class Namesakes:
-    key: str
-    total: int
-    contacts: list[Contact]  # the first few
 
 
 async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[list[Contact], None]:
@@ -62,9 +54,9 @@ async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[l
             await asyncio.gather(fetching, return_exceptions=True)
 
 
-async def count(connection: Connection) -> int:
-    total: int = await connection.fetchval("SELECT count(*) FROM profiles WHERE status = 'active'")
-    return total
+async def newest_id(connection: Connection) -> int:
+    newest: int = await connection.fetchval("SELECT coalesce(max(id), 0) FROM profiles")
+    return newest
 
 
 async def changes(connection: Connection, after: tuple[datetime, int], most: int) -> list[ContactChange]:
@@ -120,41 +112,15 @@ async def would_be_added(connection: Connection, keys: Sequence[str]) -> list[st
     return [key for key in keys if key not in barred]
 
 
-async def likely_duplicates(connection: Connection) -> list[list[Card]]:
-    """Groups of contacts with the same name. They are suggestions: nothing merges by itself."""
-    return [list(group.contacts) for group in await namesake_groups(connection, "", None, None)]
-
-
-async def namesake_groups(
-    connection: Connection, after: str, most: int | None, most_each: int | None = _NAMESAKES_SHOWN
-) -> list[Namesakes]:
-    groups = await connection.fetch(
-        """
-        SELECT name_key, total, ARRAY(SELECT id FROM profiles WHERE name_key = shared.name_key ORDER BY id + 0 LIMIT $3)
-        FROM (
-            SELECT name_key, count(*) AS total FROM profiles WHERE name_key > $1
-            GROUP BY name_key HAVING count(*) > 1 ORDER BY name_key LIMIT $2
-        ) AS shared ORDER BY name_key
-        """,
-        *(after, most, most_each),
-    )
-    found = {c["id"]: c for c in await with_ids(connection, [number for *_, ids in groups for number in ids])}
-    return [Namesakes(key, total, [found[number] for number in ids if number in found]) for key, total, ids in groups]
-
-
-async def namesakes_of(connection: Connection, contact_id: int) -> list[Contact]:
-    rows = await connection.fetch(
-        "SELECT id FROM profiles WHERE name_key = (SELECT name_key FROM profiles WHERE id = $1) AND id <> $1 LIMIT $2",
-        *(contact_id, _NAMESAKES_SHOWN),
-    )
-    return await with_ids(connection, [row["id"] for row in rows])
-
-
 async def with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
     rows = await connection.fetch(
         f"{_SELECT} WHERE profiles.id = ANY($1) AND status = 'active' ORDER BY profiles.id DESC", ids
     )
     return list(map(_contact, rows))
+
+
+async def by_id(connection: Connection, ids: list[int]) -> dict[int, Contact]:
+    return {contact["id"]: contact for contact in await with_ids(connection, ids)}
 
 
 def _contact(row: asyncpg.Record) -> Contact:

@@ -8,7 +8,17 @@ from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.contacts.typed_values import checked_address
-from gmail_ingest.store.contacts import addresses, changes, erasure, hiding, imports, merging, profiles, unclaimed
+from gmail_ingest.store.contacts import (
+    addresses,
+    changes,
+    duplicates,
+    erasure,
+    hiding,
+    imports,
+    merging,
+    profiles,
+    unclaimed,
+)
 from gmail_ingest.store.contacts.changes import Actor, EntryRow
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -76,13 +86,15 @@ async def undo(connection: Connection, change_id: int, actor: Actor) -> None:
     change = await changes.get(connection, change_id)
     if change.undone_at:
         return
-    if change.kind not in ("edit", "add", "import", "merge", "hide"):
+    if change.kind not in changes.UNDOABLE:
         raise Conflict(f"A change of the kind {change.kind} has no undo; where it can be reversed, do the opposite.")
     address_ids = await changes.addresses_of(connection, change_id)
     parted = await imports.part_joined(connection, change_id) if change.kind == "import" else []
     await changes.mark_undone(connection, change_id, actor)
     if change.kind == "hide":
         await hiding.undo(connection, change_id, actor.now)
+    elif change.kind == "distinct":
+        await duplicates.undo(connection, change_id)
     elif change.kind == "merge":
         for address_id in address_ids:
             await merging.take_out(connection, address_id, actor)

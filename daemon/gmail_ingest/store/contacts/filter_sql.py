@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.search_keys import SearchLine, stored_form
 from gmail_ingest.contacts.search_terms import Alternatives, SearchTerm, domain_term, search_terms, title_terms
+from gmail_ingest.contacts.typed_values import checked
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.postgres.searching import all_of, lexeme
 
@@ -90,7 +92,7 @@ class FilterSql:
         if wanted.has_phone is not None:
             condition = f"(card -> 'phones' <> '[]') = {self.of(wanted.has_phone)}"
             self._facet("PHONE true" if wanted.has_phone else "PHONE false", condition)
-        for tag in map(stored_form, wanted.tags):
+        for tag in (stored_form(checked(Field.TAG, typed, "").value) for typed in wanted.tags):
             tags = f"string_to_array({_line(SearchLine.TAGS)}, E'\\t')"
             self._facet(f"TAG {tag}", f"{self.of(tag)} = ANY({tags})")
         for key, inclusion in (("bounced", wanted.bounced), ("doNotMail", wanted.do_not_mail)):

@@ -38,7 +38,16 @@ class Hidden(NamedTuple):
 
 
 async def hide(connection: Connection, typed: Collection[str], actor: Actor) -> Hidden:
-    patterns = set(map(_key, typed))
+    return await _hide(connection, set(map(_key, typed)), actor)
+
+
+async def hide_contacts(connection: Connection, contact_ids: Collection[int], actor: Actor) -> int | None:
+    """With all their addresses. Returns the change's id."""
+    rows = await connection.fetch("SELECT key FROM addresses WHERE contact_id = ANY($1)", list(contact_ids))
+    return (await _hide(connection, {row["key"] for row in rows}, actor)).change_id
+
+
+async def _hide(connection: Connection, patterns: set[str], actor: Actor) -> Hidden:
     new = patterns.difference(
         await connection.fetchval(
             "SELECT ARRAY(SELECT pattern FROM hidden WHERE pattern = ANY($1) AND reason = 'team')", list(patterns)
@@ -51,7 +60,8 @@ async def hide(connection: Connection, typed: Collection[str], actor: Actor) -> 
 
 async def unhide(connection: Connection, typed: str, actor: Actor) -> int:
     """Returns how many addresses are listed again."""
-    pattern = _key(typed)
+    is_stored = await connection.fetchval("SELECT true FROM hidden WHERE pattern = $1", typed)
+    pattern = typed if is_stored else _key(typed)  # Mail can come from addresses that nobody would be let type.
     covering = patterns_for(pattern if "@" in pattern else f"@{pattern}")
     rows = await connection.fetch(
         "SELECT pattern, reason FROM hidden WHERE pattern = ANY($1) AND NOT overruled", list(covering)
@@ -83,15 +93,16 @@ async def undo(connection: Connection, change_id: int, now: datetime) -> None:
 
 
 async def patterns(
-    connection: Connection, after: tuple[str, str] = ("", ""), most: int | None = None
+    connection: Connection, after: tuple[str, str] = ("", ""), most: int | None = None, search: str = ""
 ) -> list[HiddenPattern]:
     """In order of pattern and reason. `after` is the last pair of the page before."""
     rows = await connection.fetch(
         """
         SELECT DISTINCT ON (pattern, reason) pattern, reason, author, at FROM hidden LEFT JOIN changes ON id = change_id
-        WHERE NOT overruled AND (pattern, reason) > (ltrim($1, '@'), $2) ORDER BY pattern, reason LIMIT $3
+        WHERE NOT overruled AND (pattern, reason) > (ltrim($1, '@'), $2) AND strpos('@' || pattern, $4) > 0
+        ORDER BY pattern, reason LIMIT $3
         """,
-        *(*after, most),
+        *(*after, most, search.strip().lower()),
     )
     covered = await addresses.matching(connection, {row["pattern"] for row in rows})
     counts = Counter(pattern for key in covered.values() for pattern in patterns_for(key))

@@ -16,6 +16,7 @@ from gmail_ingest.store.postgres.connection import Connection
 
 NEWEST_FIRST = "-createdAt"
 MOST_COUNTED = 10_000
+_MOST_TAG_SETS = 500
 
 # PostgreSQL drops a left join whose columns nothing asks for.
 _FROM_PROFILES = "profiles LEFT JOIN contact_dates ON contact_id = id"
@@ -49,7 +50,7 @@ async def page(
         columns, later = f"{order.key} AS key, id", _later(sql, order, after, "id")
         rest = f"SELECT * FROM found ORDER BY {order.by('key', 'id')} LIMIT {most:d}"
         rows = await _matches(connection, sql, columns, rest, also=later)
-    found = {contact["id"]: contact for contact in await contacts.with_ids(connection, [row["id"] for row in rows])}
+    found = await contacts.by_id(connection, [row["id"] for row in rows])
     return [ListedContact(found[row["id"]], ListPosition(*row)) for row in rows if row["id"] in found]
 
 
@@ -94,6 +95,24 @@ async def matching(connection: Connection, wanted: ContactFilter, contact_ids: C
         *sql.arguments,
     )
     return {row["id"] for row in rows}
+
+
+async def tags_in_use(connection: Connection) -> list[str]:
+    """For suggestions. It reads one contact for each set of tags, and stops after a few hundred sets."""
+    tagged = "SELECT jsonb_hash_extended(card -> 'tags', 0), card -> 'tags' FROM profiles WHERE card -> 'tags' <> '[]'"
+    rows = await connection.fetch(
+        f"""
+        WITH RECURSIVE sets (hash, tags) AS (
+            ({tagged} ORDER BY 1 LIMIT 1)
+            UNION ALL
+            SELECT next.* FROM sets, LATERAL (
+                {tagged} AND jsonb_hash_extended(card -> 'tags', 0) > hash ORDER BY 1 LIMIT 1
+            ) AS next
+        ) SELECT tags FROM sets LIMIT $1
+        """,
+        _MOST_TAG_SETS,
+    )
+    return sorted({tag.casefold(): tag for (tags,) in rows for tag in tags}.values(), key=str.casefold)
 
 
 def _later(sql: FilterSql, order: SortOrder, after: ListPosition | None, id_column: str) -> str:

@@ -25,6 +25,14 @@ async def by_domain(connection: Connection, domains: Collection[str]) -> dict[st
     return {domain: Organization(*root) for domain, *root in rows}
 
 
+async def name_of(connection: Connection, organization_id: int) -> str | None:
+    name: str | None = await connection.fetchval(
+        "SELECT name FROM organizations WHERE id = (SELECT coalesce(joined_into, id) FROM organizations WHERE id = $1)",
+        organization_id,
+    )
+    return name
+
+
 async def update(
     connection: Connection, contacts: Mapping[int, list[AddressDetails]]
 ) -> tuple[dict[str, Organization], set[int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gmail_ingest.base.errors import Conflict, Invalid
-from gmail_ingest.contacts.card import Combined
+from gmail_ingest.contacts.card import Card, Combined, preview_of_merge
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
@@ -14,11 +14,7 @@ from gmail_ingest.store.postgres.connection import Connection
 
 async def merge(connection: Connection, kept_id: int, other_id: int, actor: Actor) -> int:
     """The kept contact's main address stays the main one. Returns the change's id."""
-    if kept_id == other_id:
-        raise Invalid("Those are one contact already; name two different ones.")
-    for contact_id in (kept_id, other_id):
-        await contacts.get(connection, contact_id)
-    both = await profiles.derive(connection, [kept_id, other_id])
+    both = await _derive_both(connection, kept_id, other_id)
     brought = await connection.fetchval(
         """
         WITH moved AS (
@@ -38,6 +34,19 @@ async def merge(connection: Connection, kept_id: int, other_id: int, actor: Acto
         await changes.write_entries(connection, change_id, [EntryRow(number, revert, kept_id) for number in chosen])
     await profiles.refresh(connection, [kept_id, other_id], actor.now)
     return change_id
+
+
+async def preview(connection: Connection, kept_id: int, other_id: int) -> Card:
+    both = await _derive_both(connection, kept_id, other_id)
+    return preview_of_merge(kept_id, both[kept_id], both[other_id])
+
+
+async def _derive_both(connection: Connection, kept_id: int, other_id: int) -> dict[int, Combined]:
+    if kept_id == other_id:
+        raise Invalid("Those are one contact already; name two different ones.")
+    for contact_id in (kept_id, other_id):
+        await contacts.get(connection, contact_id)
+    return await profiles.derive(connection, [kept_id, other_id])
 
 
 async def unmerge(connection: Connection, email: str, actor: Actor, contact_id: int | None = None) -> int:

@@ -21,6 +21,8 @@ _EXPLAINED = (
     Field.SOCIAL,
     Field.BOUNCED,
     Field.DO_NOT_MAIL,
+    Field.TAG,
+    Field.NOTE,
 )
 _ALSO_SAID_AS = {Field.NAME: (Field.DISPLAY_NAME,), Field.DO_NOT_MAIL: (Field.OPTED_OUT, Field.LEFT)}
 

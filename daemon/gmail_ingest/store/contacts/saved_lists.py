@@ -2,7 +2,10 @@
 
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from functools import cache
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from gmail_ingest.base.errors import Conflict, Invalid, Unknown
 from gmail_ingest.base.text import clean
@@ -23,6 +26,10 @@ class SavedList:
     filter: ContactFilter
     author: str
     saved_at: datetime  # moves whenever the filter is replaced
+
+    @property
+    def key(self) -> str:
+        return _key(self.name)
 
 
 async def every(connection: Connection) -> list[SavedList]:
@@ -77,13 +84,9 @@ def _key(name: str) -> str:
 
 
 def _saved(number: int, name: str, stored: dict[str, Any], author: str, saved_at: datetime) -> SavedList:
-    return SavedList(number, name, _filter(stored), author, saved_at)
+    return SavedList(number, name, _as_filter().validate_python(stored), author, saved_at)
 
 
-def _filter(stored: dict[str, Any]) -> ContactFilter:
-    values = dict(stored)
-    values.update(tags=tuple(stored["tags"]), within=stored["within"] and _filter(stored["within"]))
-    for name, value in stored.items():
-        if value and name.endswith(("_since", "_before")):
-            values[name] = datetime.fromisoformat(value)
-    return ContactFilter(**values)
+@cache
+def _as_filter() -> TypeAdapter[ContactFilter]:
+    return TypeAdapter(ContactFilter)

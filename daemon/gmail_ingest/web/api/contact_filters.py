@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query
+from fastapi.dependencies.utils import get_dependant
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.base.text import clean
@@ -69,3 +70,4 @@ async def _contact_filter(
 
 
 Filters = Annotated[ContactFilter, Depends(_contact_filter)]
+FILTER_PARAMETERS = [field.alias for field in get_dependant(path="", call=_contact_filter).query_params]

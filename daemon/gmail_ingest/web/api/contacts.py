@@ -9,7 +9,7 @@ from fastapi import Query
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.card import Contact
-from gmail_ingest.store.contacts import contacts, listing, provenance
+from gmail_ingest.store.contacts import contacts, duplicates, listing, provenance
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.contacts.listing import ListPosition, MatchCount
 from gmail_ingest.store.contacts.provenance import Address, FieldEvidence
@@ -29,7 +29,6 @@ from gmail_ingest.web.api.parameters import (
     id_in,
     page_of,
     position_in,
-    text_in,
     text_position_in,
 )
 from gmail_ingest.web.api.routing import api_router
@@ -64,12 +63,6 @@ class OpenedContact:
     addresses: list[Address]
     fields: dict[str, FieldEvidence]
     likely_duplicates: list[Contact]
-
-
-@dataclass(frozen=True)
-class Duplicates:
-    total: int
-    contacts: list[Contact]
 
 
 @router.get("")
@@ -112,16 +105,6 @@ async def count_contacts(daemon: Daemon, wanted: Filters, exact: bool = False) -
     return await daemon.read(lambda db: listing.count(db, wanted, exact=exact))
 
 
-@router.get("/duplicates")
-@needs(Role.VIEWER)
-async def list_duplicates(daemon: Daemon, cursor: Cursor = "", limit: Limit = 20) -> Page[Duplicates]:
-    """Groups of contacts that share a name. Nothing merges by itself."""
-    after = text_in(cursor)
-    groups = await daemon.read(lambda db: contacts.namesake_groups(db, after, limit + 1))
-    page = page_of(groups, limit, lambda group: (group.key,))
-    return Page([Duplicates(group.total, group.contacts) for group in page.items], page.next_cursor)
-
-
 @router.get("/{contact_id}", operation_id="getContact")
 @needs(Role.VIEWER)
 async def show_contact(daemon: Daemon, user: CurrentUser, contact_id: Id) -> OpenedContact:
@@ -133,7 +116,7 @@ async def get_contact(daemon: Backend, contact_id: int) -> OpenedContact:
     async def read(db: Connection) -> OpenedContact:
         contact = await contacts.get(db, contact_id)
         addresses, fields = await provenance.of_contact(db, contact_id)
-        return OpenedContact(contact, addresses, fields, await contacts.namesakes_of(db, contact_id))
+        return OpenedContact(contact, addresses, fields, await duplicates.of_contact(db, contact_id))
 
     return await daemon.read(read)
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Path, Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from gmail_ingest.base.errors import Invalid
@@ -36,6 +36,7 @@ def moment(text: object) -> datetime | None:
 Blank = BeforeValidator(lambda text: text or None)  # A form sends its empty fields too.
 Moment = Annotated[datetime | None, BeforeValidator(moment)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+BodyId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 Limit = Annotated[int, Query(ge=1, le=500)]
 Cursor = Annotated[str, Query(max_length=8000, description="The `nextCursor` of the page before.")]
 Search = Annotated[str, Query(max_length=500)]
@@ -79,6 +80,10 @@ def position_and_text_in(cursor: str) -> tuple[datetime, int, str]:
 
 def text_position_in(cursor: str) -> tuple[str, int] | None:
     return _read(cursor, clean, _id) if cursor else None
+
+
+def texts_in(cursor: str) -> tuple[str, str]:
+    return _read(cursor, clean, clean) if cursor else ("", "")
 
 
 def _id(text: str) -> int:

@@ -5,12 +5,10 @@ from typing import Annotated
 import structlog
 from fastapi import Query
 
-from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.store.contacts import saved_lists
-from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.contacts.saved_lists import SavedList
-from gmail_ingest.web.access import CurrentUser, needs
+from gmail_ingest.web.access import CurrentUser, acting, needs
 from gmail_ingest.web.api.contact_filters import Filters
 from gmail_ingest.web.api.parameters import Page
 from gmail_ingest.web.api.routing import api_router
@@ -37,8 +35,7 @@ async def save_list(
     replace: Annotated[bool, Query(description="Without it, another list of that name is a conflict.")] = False,
 ) -> SavedList:
     """Saves the filters of this request's query, which are those of `GET /api/contacts`."""
-    actor = Actor(user.name, clock.now())
-    saved = await daemon.write(lambda db: saved_lists.save(db, name, wanted, actor, overwrite=replace))
+    saved = await daemon.write(lambda db: saved_lists.save(db, name, wanted, acting(user), overwrite=replace))
     log.info("list_saved", id=saved.id)
     return saved
 

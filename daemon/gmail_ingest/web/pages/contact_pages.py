@@ -1,81 +1,69 @@
-"""Contacts."""
+"""One contact: its values with their evidence, its addresses, and its history."""
 
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request
-from pydantic import ValidationError
 from starlette.responses import Response
 
-from gmail_ingest.base.errors import Invalid
+from gmail_ingest.base.errors import Invalid, Unknown
 from gmail_ingest.base.users import Role
-from gmail_ingest.contacts.card import Contact
+from gmail_ingest.contacts.claims import Field
+from gmail_ingest.contacts.edits import ContactEdit
+from gmail_ingest.contacts.typed_values import checked_address
+from gmail_ingest.store.contacts import changes, memberships
 from gmail_ingest.store.contacts import contacts as stored
+from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import CurrentUser, needs
-from gmail_ingest.web.api import contacts, curation
-from gmail_ingest.web.api.contact_filters import Filters
-from gmail_ingest.web.api.curation import EDITABLE, Edit, Key, Merged, Other
-from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Id
+from gmail_ingest.web.api import bulk, contacts, curation
+from gmail_ingest.web.api.curation import EDITABLE, Key, Merged
+from gmail_ingest.web.api.parameters import Cursor, Id, Search
 from gmail_ingest.web.backend import Daemon
+from gmail_ingest.web.pages.duplicate_pages import comparisons
 from gmail_ingest.web.pages.rendering import act, go_to, render
+from gmail_ingest.web.pages.undo_pages import undo_of
 
 router = APIRouter(prefix="/contacts", include_in_schema=False)
 
 _MESSAGES_SHOWN = 10
-_LISTS = ("phones", "faxes", "socials")
-
-
-@router.get("")
-@needs(Role.VIEWER)
-async def listing(request: Request, daemon: Daemon, wanted: Filters, cursor: Cursor = "") -> Response:
-    page = await contacts.search(daemon, wanted, cursor, PAGE_SIZE)
-    total = await daemon.read(stored.count) if wanted == stored.ContactFilter() else None
-    return render(request, "contacts.html", page=page, total=total)
-
-
-@router.get("/duplicates")
-@needs(Role.VIEWER)
-async def duplicates(request: Request, daemon: Daemon, cursor: Cursor = "") -> Response:
-    return render(request, "duplicates.html", page=await contacts.list_duplicates(daemon, cursor))
+_CHANGES_SHOWN = 100
+_MARKS: dict[str, tuple[Field, list[str], str]] = {
+    "working": (Field.BOUNCED, [], "The address no longer counts as bounced."),
+    "do-not-mail": (Field.DO_NOT_MAIL, ["yes"], "Marked as do not mail. It stays listed, and exports leave it out."),
+    "may-mail": (Field.DO_NOT_MAIL, [], "No longer marked as do not mail. A later opt-out would count again."),
+}
 
 
 @router.get("/{contact_id}")
 @needs(Role.VIEWER)
-async def contact(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, cursor: Cursor = "") -> Response:
+async def contact(
+    request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, cursor: Cursor = "", compare: Search = ""
+) -> Response:
     if kept := await daemon.read(lambda db: stored.merged_into(db, contact_id)):
         return go_to(request, f"/contacts/{kept}", "That contact was merged into this one.")
     opened = await contacts.show_contact(daemon, user, contact_id)
     page = None
     if user.has_role(Role.EDITOR):
         page = await contacts.list_messages_of_contact(daemon, contact_id, cursor, _MESSAGES_SHOWN)
-    return render(request, "contact.html", opened=opened, page=page, editable=EDITABLE)
 
+    async def surroundings(db: Connection) -> dict[str, object]:
+        domains = [domain] if (domain := opened.contact["domain"]) else []
+        found: dict[str, object] = {
+            "organization": next(iter((await memberships.by_domain(db, domains)).values()), None),
+            "history": await changes.history(db, contact_id, _CHANGES_SHOWN),
+            "compared": [],
+            "not_compared": None,
+        }
+        try:
+            if compare and (other_id := await stored.id_of(db, checked_address(compare))) != contact_id:
+                found["compared"] = await comparisons(db, [(opened.contact, await stored.get(db, other_id))])
+            elif compare:
+                found["not_compared"] = "That address is one of this contact's."
+        except (Invalid, Unknown) as error:
+            found["not_compared"] = str(error)
+        return found
 
-@router.get("/{contact_id}/edit")
-@needs(Role.EDITOR)
-async def edit_form(request: Request, daemon: Daemon, contact_id: Id) -> Response:
-    contact = await daemon.read(lambda db: stored.get(db, contact_id))
-    return render(request, "edit.html", contact=contact, form=_form_for(contact), mistake=None)
-
-
-@router.post("/{contact_id}/edit")
-@needs(Role.EDITOR)
-async def edit(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id) -> Response:
-    """Only what was changed becomes an edit. The other fields go on following the mail."""
-    form = {name: str(value) for name, value in (await request.form()).items()}
-    changes = {
-        key: form[key].splitlines() if key in _LISTS else form[key]
-        for key in EDITABLE
-        if key in form and form[key].split() != form.get(f"was_{key}", "?").split()
-    }
-    if not changes:
-        return go_to(request, f"/contacts/{contact_id}", "Nothing was changed.")
-    try:
-        await curation.edit_contact(daemon, user, contact_id, Edit.model_validate(changes))
-    except (Invalid, ValidationError) as error:
-        contact = await daemon.read(lambda db: stored.get(db, contact_id))
-        mistake = str(error) if isinstance(error, Invalid) else "The kind is either person or organization."
-        return render(request, "edit.html", 422, contact=contact, form=_form_for(contact) | form, mistake=mistake)
-    return go_to(request, f"/contacts/{contact_id}", "Saved. New mail will not overwrite what you changed.")
+    around = await daemon.read(surroundings)
+    return render(request, "contact.html", 200, opened=opened, page=page, most_others=changes.MOST_OTHERS, **around)
 
 
 @router.post("/{contact_id}/revert")
@@ -83,24 +71,41 @@ async def edit(request: Request, daemon: Daemon, user: CurrentUser, contact_id: 
 async def revert(
     request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, key: Annotated[Key, Form()]
 ) -> Response:
-    editing = curation.edit_contact(daemon, user, contact_id, Edit(revert=[key]))
-    return await act(request, editing, f"/contacts/{contact_id}", lambda _: "That field follows the mail again.")
+    change_id = await curation.apply_edit(daemon, user, contact_id, ContactEdit({EDITABLE[key]: None}))
+    return go_to(request, f"/contacts/{contact_id}", "That field follows the mail again.", undo=undo_of(change_id))
 
 
-@router.post("/{contact_id}/working")
+@router.post("/{contact_id}/mark")
 @needs(Role.EDITOR)
-async def mark_as_working(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id) -> Response:
-    editing = curation.edit_contact(daemon, user, contact_id, Edit(bounced=False))
-    return await act(request, editing, f"/contacts/{contact_id}", lambda _: "Exports include this address again.")
+async def mark(
+    request: Request,
+    daemon: Daemon,
+    user: CurrentUser,
+    contact_id: Id,
+    state: Annotated[Literal["working", "do-not-mail", "may-mail"], Form()],
+) -> Response:
+    field, values, done = _MARKS[state]
+    change_id = await curation.apply_edit(daemon, user, contact_id, ContactEdit({field: values}))
+    return go_to(request, f"/contacts/{contact_id}", done, undo=undo_of(change_id))
 
 
-@router.post("/{contact_id}/merge")
+@router.post("/{contact_id}/main")
 @needs(Role.EDITOR)
-async def merge(
+async def choose_main(
     request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id, email: Annotated[str, Form()]
 ) -> Response:
-    merging = curation.merge_contact(daemon, user, contact_id, Other(email=email))
-    return await act(request, merging, f"/contacts/{contact_id}", lambda _: f"Merged {email} into this contact.")
+    change_id = await curation.apply_edit(daemon, user, contact_id, ContactEdit({Field.MAIN: [email]}))
+    return go_to(request, f"/contacts/{contact_id}", f"{email} is the main address.", undo=undo_of(change_id))
+
+
+@router.post("/{contact_id}/hide")
+@needs(Role.EDITOR)
+async def hide(request: Request, daemon: Daemon, user: CurrentUser, contact_id: Id) -> Response:
+    done = await bulk.change_contacts(
+        daemon, user, stored.ContactFilter(), bulk.BulkChange(ids=[contact_id], hide=True)
+    )
+    said = "The contact is hidden. Nothing was deleted." if done.changed else "That contact was no longer listed."
+    return go_to(request, router.prefix, said, undo=undo_of(done.change_id))
 
 
 @router.post("/{contact_id}/unmerge")
@@ -110,12 +115,3 @@ async def unmerge(
 ) -> Response:
     undoing = curation.unmerge_contact(daemon, user, contact_id, Merged(email=email))
     return await act(request, undoing, f"/contacts/{contact_id}", lambda _: f"{email} is a contact of its own again.")
-
-
-def _form_for(contact: Contact) -> dict[str, str]:
-    phones = [f"{phone} {contact['phoneTypes'].get(phone, '')}".strip() for phone in contact["phones"]]
-    values: dict[str, Any] = {**contact, "phones": phones}
-    texts = {
-        key: "\n".join(values[key]) if key in _LISTS else values[key] or "" for key in EDITABLE if key != "bounced"
-    }
-    return {prefix + key: text for key, text in texts.items() for prefix in ("", "was_")}

@@ -28,6 +28,7 @@ function morphNode(node, fresh, renewForms) {
     return;
   }
   if (node.matches("input[name=once]") && !renewForms) return;
+  if (node.matches("[data-keep]")) return; // An open editor goes on showing, and sending, what it showed at first.
   copyAttributes(node, fresh);
   const unused = new Map();
   for (const child of node.childNodes) {

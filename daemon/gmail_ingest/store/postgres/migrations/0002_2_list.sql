@@ -24,6 +24,8 @@ CREATE INDEX profiles_by_organization ON profiles
     WHERE status = 'active';
 CREATE INDEX profiles_created ON profiles (created_at);
 CREATE INDEX profiles_not_mailed ON profiles (id) WHERE card -> 'bounced' = 'true' OR card -> 'doNotMail' = 'true';
+CREATE INDEX profiles_tag_sets ON profiles (jsonb_hash_extended(card -> 'tags', 0)) WHERE card -> 'tags' <> '[]';
+CREATE INDEX addresses_by_host ON addresses ((reverse('.' || split_part(key, '@', -1)) COLLATE "C"));
 CREATE INDEX contact_dates_first ON contact_dates (coalesce(first_seen, 'epoch'), contact_id);
 CREATE INDEX contact_dates_last ON contact_dates (coalesce(last_seen, 'epoch'), contact_id);
 
