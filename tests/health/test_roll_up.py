@@ -1,10 +1,14 @@
 """Run history stays small, and loses no sum and no error."""
 
+from datetime import UTC, datetime, timedelta
+
 import time_machine
 
 from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.settings.loading import load_settings
-from gmail_ingest.store.runs.runs import FIGURES
+from gmail_ingest.store.runs import run_history, runs
+from gmail_ingest.store.runs.roll_up import roll_up
+from gmail_ingest.store.runs.runs import FIGURES, Run, Tally
 from tests.health.simulation import DAY, HOUR, MONDAY
 
 SUMS = f"""
@@ -51,3 +55,20 @@ async def test_the_indexes_shrink_with_the_rows(environment, database, sql):
             await tidy(load_settings(environment), database)
         await sql.execute("VACUUM ingestion_runs")
     assert await sql.fetchval("SELECT pg_indexes_size('ingestion_runs')") < 5_000_000
+
+
+async def test_a_run_of_many_polls_stays_whole(database):
+    start = datetime(2026, 3, 2, 9, 50, tzinfo=UTC)
+    polls = [
+        Run("a@team.example", "rep", "manual", "success", start + timedelta(minutes=n), 60_000, Tally(processed=2), 0)
+        for n in range(20)
+    ]
+    for later in polls[1:]:
+        later.continues = start
+    async with database.reading() as connection:
+        await runs.record(connection, polls)
+    await roll_up(database, start + timedelta(days=40))
+    async with database.reading() as connection:
+        assert await connection.fetchval("SELECT count(*) FROM ingestion_runs") == 3
+        (run,) = await run_history.newest(connection, None, None, 10)
+    assert (run.trigger, run.polls, run.processed, run.duration_ms) == ("manual", 20, 40, 20 * 60_000)

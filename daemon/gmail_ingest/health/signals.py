@@ -77,7 +77,6 @@ async def feed_signals(
     polling: PollingState, feed: Feed, figures: FeedFigures | None, quota_used: int, now: datetime
 ) -> FeedSignals:
     target = TARGETS[feed.settings.tier]
-    run = feed.last_run
     signals = FeedSignals(
         source_id=feed.source,
         resting=rest_of(polling, feed, now),
@@ -87,7 +86,7 @@ async def feed_signals(
         tier_target_seconds=target.total_seconds(),
         last_good_poll=feed.last_good_poll,
         seconds_since_good_poll=age(feed.last_good_poll, now),
-        messages_last_run=run.tally.processed + run.tally.quarantined if run else None,
+        messages_last_run=feed.whole_run.messages if feed.whole_run else None,
     )
     if not figures:
         return signals

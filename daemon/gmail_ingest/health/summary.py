@@ -10,7 +10,7 @@ from gmail_ingest.health.checks import Alert
 from gmail_ingest.health.monitors import Severity
 from gmail_ingest.health.signals import age
 from gmail_ingest.polling.state import PollingState
-from gmail_ingest.polling.status import last_checked, poll_overdue
+from gmail_ingest.polling.status import poll_overdue
 from gmail_ingest.settings.model import Settings
 
 
@@ -25,10 +25,10 @@ def summarize(
     settings: Settings, polling: PollingState, alerts: Sequence[Alert], database_error: str | None, now: datetime
 ) -> HealthSummary:
     """`alerts` has the gravest first. They wait to be sure, but the line tells of the first failure."""
-    checked = last_checked(polling)
+    feeds = polling.enabled_feeds
+    checked = max((feed.last_good_poll for feed in feeds if feed.last_good_poll), default=None)
     seconds = age(checked, now) or 0
     lately = f"Gmail was last checked {spoken(seconds)} ago" if checked else "Gmail has not been checked yet"
-    feeds = polling.enabled_feeds
     problem = next(filter(None, map(polling.problem_of, feeds)), None)
     if alerts:
         level: Literal["warning", "critical"] = "warning" if alerts[0].severity == Severity.WARNING else "critical"
@@ -48,9 +48,9 @@ def summarize(
         return HealthSummary("warning", f"A poll is overdue. {lately}.", "/ingestion/feeds")
     if not checked:
         return HealthSummary("unknown", f"The daemon has just started. {lately}.")
-    if polling.outage.streak or any(feed.backlog and feed.failing for feed in feeds):
+    if polling.outage.streak or any(feed.waiting and feed.failing for feed in feeds):
         return HealthSummary("warning", f"The latest fetches failed, and will be tried again. {lately}.")
-    if waiting := sum(feed.backlog for feed in feeds):
+    if waiting := sum(feed.waiting for feed in feeds):
         why = " for the daily download allowance" if polling.backlog_deferred else ""
         return HealthSummary("ok", f"{lately}, with {counted(waiting, 'message')} waiting{why}.")
     if any(feed.listing_runs for feed in feeds):

@@ -10,7 +10,7 @@ import structlog
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.base.sources import Source
-from gmail_ingest.polling.feed import Feed, RunTime
+from gmail_ingest.polling.feed import Feed, WholeRun
 from gmail_ingest.polling.listing import FEW, Listings
 from gmail_ingest.polling.own_mailbox import require_own_mailbox
 from gmail_ingest.polling.problems import Problem
@@ -137,8 +137,8 @@ class Discovery:
             async with self._database.writing() as connection:
                 await ledger.retry_now(connection, mailbox.id, feed.source, clock.now())
         feed.closed_at = stored.closed_at if stored else clock.now()
-        if feed.between_runs and stored and stored.last_run_at:
-            feed.last_run_time = RunTime(stored.last_run_at, stored.last_run_ms or 0)
+        if feed.between_runs and not feed.whole_run and stored and stored.last_run_at:
+            feed.whole_run = WholeRun(stored.last_run_at, stored.last_run_ms or 0)
         feed.label, feed.label_problem, feed.listing_due = label, None, True
 
     async def _read_history(self, mailbox: Mailbox, cursor: str) -> None:

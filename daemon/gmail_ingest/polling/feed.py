@@ -25,9 +25,10 @@ class FullListing(NamedTuple):
     in_ledger: int  # at its end, with mail that has lost the label
 
 
-class RunTime(NamedTuple):
+class WholeRun(NamedTuple):
     started_at: datetime
     duration_ms: int
+    messages: int | None = None  # processed or quarantined; not kept across a restart
 
 
 @dataclass
@@ -49,9 +50,7 @@ class Feed:
     worked_until: float = 0  # on the monotonic clock
     last_run: Run | None = None  # the summary of the latest poll cycle
     last_handled: Tally | None = None  # of the latest cycle that had messages to deal with
-    last_run_time: RunTime | None = (
-        None  # A run that a tick or Run Now began counts whole, and polls between ticks not.
-    )
+    whole_run: WholeRun | None = None  # the latest; of many polls if a tick or Run Now began it
     last_good_poll: datetime | None = None
 
     @property
@@ -69,6 +68,13 @@ class Feed:
             return None
         self.closed_at = min(self.closed_at, clock.now())  # The clock may have been put back.
         return next(CronSim(self.settings.schedule, self.closed_at.astimezone(tzlocal.get_localzone())))
+
+    @property
+    def waiting(self) -> int:
+        """The backlog at the last summary, reckoned forward."""
+        return max(
+            self.backlog + self.tally.found - self.tally.processed - self.tally.quarantined - self.tally.skipped, 0
+        )
 
     @property
     def failing(self) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
-from gmail_ingest.polling.feed import Feed, RunTime
+from gmail_ingest.polling.feed import Feed, WholeRun
 from gmail_ingest.polling.state import PollingState
 from gmail_ingest.store.ledger import ledger, mailboxes
 from gmail_ingest.store.postgres.database import Database
@@ -28,8 +28,7 @@ class Summaries:
     async def count_backlog(self) -> None:
         """Reckons it first, in case the database is away."""
         for feed in self._state.enabled_feeds:
-            settled = feed.tally.processed + feed.tally.quarantined + feed.tally.skipped
-            feed.backlog = max(feed.backlog + feed.tally.found - settled, 0)
+            feed.backlog = feed.waiting
         if mailbox := self._state.mailbox:
             async with self._database.reading() as connection:
                 counts = await ledger.counts(connection, mailbox.id)
@@ -47,11 +46,11 @@ class Summaries:
             await runs.record(connection, self._unsaved)
             self._unsaved.clear()
             for feed in filter(self._has_run_its_course, self._state.enabled_feeds):
-                assert self._state.mailbox and feed.last_run_time
+                assert self._state.mailbox and feed.whole_run
                 feed.opened, feed.closed_at = False, clock.now()
                 self._long_runs.pop(feed.source, None)
                 await mailboxes.set_closed(
-                    connection, self._state.mailbox.id, feed.source, feed.closed_at, *feed.last_run_time
+                    connection, self._state.mailbox.id, feed.source, feed.closed_at, *feed.whole_run[:2]
                 )
 
     def _sum_up(self, feed: Feed, started_at: datetime, began: float, requested: bool) -> Run:
@@ -79,7 +78,9 @@ class Summaries:
             self._long_runs[feed.source] = run
         if not feed.between_runs:
             start = (first or run).started_at
-            feed.last_run_time = RunTime(start, max(started_at - start, timedelta()) // _MS + run.duration_ms)
+            earlier = (feed.whole_run.messages or 0) if first and feed.whole_run else 0
+            duration_ms = max(started_at - start, timedelta()) // _MS + run.duration_ms
+            feed.whole_run = WholeRun(start, duration_ms, earlier + run.tally.processed + run.tally.quarantined)
         return run
 
     def _has_run_its_course(self, feed: Feed) -> bool:

@@ -121,6 +121,7 @@ def test_a_scheduled_feed_shows_its_tick_and_its_whole_run(scheduled, page, cons
     rep, newsletter = console.get("/api/ingestion/feeds")["feeds"]
     (run,) = (run for run in console.get("/api/ingestion/runs")["items"] if run["trigger"] == "manual")
     assert rep["lastRunAt"] == ended["lastRunAt"] == run["startedAt"]
+    assert console.get("/api/health")["feeds"][0]["messagesLastRun"] == 12
     assert rep["lastDurationMs"] == run["durationMs"] >= 11 * 200 > newsletter["lastDurationMs"]
     page.goto("/ingestion")
     row = page.get_by_role("row").filter(has_text="Run Now")
