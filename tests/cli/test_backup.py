@@ -203,3 +203,14 @@ async def test_removing_a_mailbox_does_not_make_its_owner_a_contact(gmail, progr
     await take_in(database, letter(f"Ann Ray <{gmail.address}>", to=KIM), imported=True)
     program.run("mailboxes", "remove", "--yes", gmail.address)
     assert program.contacts() == {}
+
+
+def test_a_restore_lets_no_removed_user_back_in(program):
+    program.run("contacts", "add", KIM)
+    program.run("users", "add", "leaver", "--role", "editor")
+    program.run("backup", "old.backup")
+    program.run("users", "remove", "leaver")
+    program.run("users", "add", "joiner", "--role", "viewer")
+    program.run("restore", "--replace", "old.backup")
+    listed = program.run("users", "list").stdout
+    assert ("joiner" in listed, "leaver" in listed) == (True, False)

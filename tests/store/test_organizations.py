@@ -58,10 +58,14 @@ async def test_unrelated_people_never_get_each_others_employer(database, theirs,
 
 
 async def test_one_witness_is_enough_only_for_a_name_that_spells_the_domain(database):
-    for domain, name in (("harborbank.example", "Harbor Bank"), ("fastnet.example", "Globex")):
+    for domain, name in (
+        ("harborbank.example", "Harbor Bank"),
+        ("fastnet.example", "Globex"),
+        ("acme.example", "Acme Server Firmware"),
+    ):
         await claimed(database, f"signs@{domain}", organization=name)
         await claimed(database, f"{domain[:4]}@{domain}")
-    assert (await employers(database)).items() >= {("harb", "Harbor Bank"), ("fast", None)}
+    assert (await employers(database)).items() >= {("harb", "Harbor Bank"), ("fast", None), ("acme", None)}
 
 
 async def test_renaming_and_joining_reach_everybody_and_can_be_taken_back(database, sql):

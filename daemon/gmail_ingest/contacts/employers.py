@@ -24,6 +24,10 @@ _DEPARTMENTS = _words(
     "department dept division office bureau branch section unit team desk faculty school college laboratory lab "
     "program programme committee subcommittee abteilung referat fachbereich departement departamento"
 )
+_TRADES = _words(
+    "university institute foundation association technology technologies systems software research engineering "
+    "industries international solutions services partners associates consulting media news publishing bank"
+)
 _SAY_NOTHING = _JOINING | _LEGAL_FORMS | _OFFICE_HOLDERS | _words("office offices u us united states hon honorable")
 _PUBLIC_BODY = re.compile(r"\.(?:gov|mil|edu)$|(?:^|\.)(?:gov|govt|gouv|gob|gv|gc|go|mil|edu|ac)\.\w\w$|\.\w\w\.us$")
 _LEAST_ABBREVIATION = 3
@@ -57,6 +61,13 @@ def spells_domain(name: str, domain: str) -> bool:
     label = domain.partition(".")[0].replace("-", "")
     covered = sum(len(word) for word in set(_telling_words(name)) if len(word) > 1 and word in label)
     return covered >= _SHARE_OF_DOMAIN * len(label) or (len(label) > 1 and label == initials(name))
+
+
+def is_whole_of_domain(name: str, domain: str) -> bool:
+    """It spells the domain, and adds no word that could be a division or a branch: not "Acme Server Firmware"."""
+    label = domain.partition(".")[0].replace("-", "")
+    extra = [word for word in _telling_words(name) if word not in label and word not in _TRADES]
+    return spells_domain(name, domain) and (label == initials(name) or label.startswith(initials(" ".join(extra))))
 
 
 def is_job_change(old: str, new: str, domain: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import OWNER, PERSON, Authority, Claim, Field, Strength
-from gmail_ingest.contacts.employers import initials, same_name, spells_domain
+from gmail_ingest.contacts.employers import initials, is_whole_of_domain, same_name, spells_domain
 
 COLLEAGUES = "colleagues"  # the place of a claim that is learnt from them
 
@@ -44,13 +44,13 @@ def agreed_name(domain: str, people: Mapping[str, int]) -> str | None:
     """`people` counts who states each name. One witness is enough only for a name that spells the domain."""
     if not people:
         return None
-    name = max(people, key=lambda name: (people[name], spells_domain(name, domain), len(name), name))
+    name = max(people, key=lambda name: (people[name], is_whole_of_domain(name, domain), len(name), name))
     agreeing = sum(count for other, count in people.items() if same_name(name, other))
     share = agreeing / sum(people.values())
     if has_many_employers(domain):  # An agency's own domain is its initials.
         label = domain.partition(".")[0]
         return name if len(label) > 2 and label in (initials(name), name.lower()) and share > 1 / 2 else None
-    return name if (share > 1 / 2 if spells_domain(name, domain) else agreeing > 1 and share >= 3 / 4) else None
+    return name if (share > 1 / 2 if is_whole_of_domain(name, domain) else agreeing > 1 and share >= 3 / 4) else None
 
 
 def apply_organization(details: AddressDetails, organization: Organization) -> None:

@@ -97,8 +97,9 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
     manifest = read_manifest(source)
     async with database.writing() as connection:
         await require_no_daemon(connection)
-        if not replace and await _holds_data(connection):
+        if (in_use := await _holds_data(connection)) and not replace:
             raise Conflict("The database holds data already; add --replace to overwrite it, or choose an empty one.")
+        await connection.execute("CREATE TEMPORARY TABLE present_users ON COMMIT DROP AS TABLE users")
         removals = await erasure.removals(connection)
         if manifest["schema"] == schema.LATEST:  # Keeps the operator's own grants and views.
             await connection.execute(f"TRUNCATE {', '.join(TABLES + TOTALS)}")
@@ -109,6 +110,8 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
         async with _without_indexes(connection, manifest["tables"]):
             await _load(connection, source, manifest)
         await schema.migrate(connection)
+        if in_use:  # A colleague who was removed since the backup must not get back in.
+            await connection.execute("TRUNCATE users; INSERT INTO users TABLE present_users")
         await erasure.repeat(connection, removals, now)
         await connection.execute(f"ANALYZE {', '.join(TABLES)}")
         return await _contents(connection)
