@@ -82,6 +82,7 @@ def test_what_stands_where_an_employer_does(other):
         ("Engineer\nAcme Cloud Platform Core Services Team", "Engineer", "Acme"),
         ("Lecturer\nFellow of Elm College\nUniversity of Eastfold", "Lecturer", "University of Eastfold"),
         ("Reporter covering Congress\nZentora", "Reporter covering Congress", "Zentora"),
+        ("Engineer\nWireless Division\nZentora | Smart Sensing & Cyber Defence", "Engineer", "Zentora"),
         ("Director\n202-555-0143\nQUALITY WIDGET MANUFACTURE", "Director", None),
     ],
 )
@@ -210,6 +211,7 @@ def phones(line):
         ("Mobile: 138 5550 0143", "+8613855500143", ""),
         ("Shenzhen, China\nMobile: 13855500143", "+8613855500143", ""),
         ("WhatsApp/WeChat: 008613855500143", "+8613855500143", ""),
+        ("Tel: + 86, 21-55550143-7363", "+862155550143", "7363"),
         ("London: 020 7946 0143", "+442079460143", ""),
         ("Phone/Fax: +49 30 23125 143/-144", "+493023125143", ""),
         ("Tel：+86 574 8555 0143　Fax：+86 574 8555 0144", "+8657485550143", ""),
@@ -280,3 +282,17 @@ def test_what_the_address_says_of_the_display_name(sender, expected):
 def test_a_verb_before_a_given_name_is_no_part_of_it():
     found = contacts(letter("Try Ana at ana@other.example."), Source.NEWSLETTER)
     assert found["ana@other.example"] == person("Ana")
+
+
+@pytest.mark.parametrize(
+    ("zone", "written", "number"),
+    [
+        ("+0530", "9845550143", "+919845550143"),
+        ("-0500", "9845550143", "+19845550143"),
+        ("+0530", "984-555-0143", "+19845550143"),
+        ("+0800", "13855500143", "+8613855500143"),
+    ],
+)
+def test_the_senders_clock_gives_the_country_where_nothing_else_does(zone, written, number):
+    raw = letter(f"Kim Lee\nMobile: {written}", Date=f"Mon, 3 Feb 2025 10:00:00 {zone}")
+    assert contacts(raw)[KIM]["phone"] == [number]

@@ -18,6 +18,7 @@ from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affilia
 from gmail_ingest.extract.fields.cues import Score, is_recording, record
 from gmail_ingest.extract.fields.name_parsing import VIA, Name, read_name
 from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.fields.phrases import is_phrase
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.envelope import Author
@@ -29,6 +30,7 @@ from gmail_ingest.mail.mime.addresses import NamedAddress
 
 _ORNAMENT = re.compile("[\u2190-\u23a0\u23b0-\u24ff\u2503-\u2bff\ufe0f\U0001f000-\U0001faff]")
 _BRAND_FIRST = re.compile(r"(.+?)(?:\s?[|•⎥│｜¦]\s?| [-–—] |: )(.+)")  # Acme | Kim Lee
+_INITIALS_AND_SURNAME = re.compile(r"[A-Z]{3,4}[a-z]+")  # KALee
 _NO_NAME = re.compile(r"(?i)(?:do\W?not|no)\W?reply|info|admin|mail|www|test|user|news(?:letter)?|contact")
 _CAMPAIGN = re.compile(r"(?:for|4)(?:congress|senate|president|governor|mayor|assembly|council|america)\w*\.\w+$")
 
@@ -57,6 +59,7 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
     name = _read_shown_name(shown, email)
     is_shared = _is_shared(email, name, in_newsletter)
     is_login = shown.islower() and " " not in shown and shown in email and shown not in COMMON_GIVEN_NAMES
+    is_login = is_login or bool(_INITIALS_AND_SURNAME.fullmatch(shown) and shown.lower() in email)
     is_blank = not shown or ("@" in shown and name is None) or _NO_NAME.fullmatch(shown)
     if not is_shared and is_free_mail(email) and shown.islower() and not (name and names.could_be_person(name.full)):
         return Display(True, "", [])  # a handle
@@ -157,7 +160,7 @@ def _affiliation(name: Name, shown: str, email: str, line: str, in_newsletter: b
 
 
 def describe_author(
-    card: ContactDraft, author: Author, lines: Sequence[str], region: str, *, in_newsletter: bool
+    card: ContactDraft, author: Author, lines: Sequence[str], region: HomeRegion, *, in_newsletter: bool
 ) -> int | None:
     """Fills in the card, and returns the line at which the signature starts."""
     mailbox, place = author

@@ -24,6 +24,7 @@ from gmail_ingest.extract.body.referrals import (
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.phones import HomeRegion, home_region
 from gmail_ingest.extract.headers.authentication import is_authenticated
 from gmail_ingest.extract.headers.bots import is_bot
 from gmail_ingest.extract.headers.bounces import bounce_claims, is_delivery_report
@@ -67,11 +68,11 @@ def extract(mail: Mail, source: Source, phone_region: str, *, sent: bool = False
     """`sent` says that the mailbox itself sent the message."""
     if is_delivery_report(mail):
         return Extraction(bounce_claims(mail), None)
-    return _Extractor(mail, source, phone_region, sent).run()
+    return _Extractor(mail, source, home_region(phone_region, mail.headers.get("date")), sent).run()
 
 
 class _Extractor:
-    def __init__(self, mail: Mail, source: Source, region: str, sent: bool) -> None:
+    def __init__(self, mail: Mail, source: Source, region: HomeRegion, sent: bool) -> None:
         self.mail = mail
         self.envelope = Envelope(mail)
         self.is_newsletter = source is Source.NEWSLETTER

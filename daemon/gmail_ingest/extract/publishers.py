@@ -10,6 +10,7 @@ from gmail_ingest.extract.body.rosters import affiliation_elsewhere
 from gmail_ingest.extract.cards import ContactDraft, at_most
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import is_named_after, repeats_brand
+from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_machine, share_a_site
 from gmail_ingest.extract.lexicon.words import read_entries, squeeze
 
@@ -23,7 +24,7 @@ def describe_publisher(
     subject: str,
     text: str,
     taken: Collection[str],
-    region: str,
+    region: HomeRegion,
     *,
     owns_footer: bool,
 ) -> None:

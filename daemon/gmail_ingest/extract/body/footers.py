@@ -9,7 +9,7 @@ from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.imprints import read_imprint
 from gmail_ingest.extract.body.lines import is_prose
 from gmail_ingest.extract.fields.links import read_links
-from gmail_ingest.extract.fields.phones import NUMBER, Locale, read_phones
+from gmail_ingest.extract.fields.phones import NUMBER, HomeRegion, Locale, read_phones
 from gmail_ingest.extract.fields.places import has_postcode, is_place, postal_addresses
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
@@ -26,7 +26,7 @@ _MAX_LINES = 70
 _MAX_PROSE = 7
 
 
-def read_footer(text: str, email: str, region: str) -> list[Claim]:
+def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
     footer = _footer([line.strip().lstrip("> ") for line in text[-20_000:].split("\n")])
     brands = brands_of(host_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)

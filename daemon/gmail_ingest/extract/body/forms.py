@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold, folded_words
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.extract.fields.phones import Locale, read_phones
+from gmail_ingest.extract.fields.phones import HomeRegion, Locale, read_phones
 from gmail_ingest.extract.lexicon.words import read_table
 from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 
@@ -62,7 +62,7 @@ def read_form(text: str) -> Form | None:
     return Form(NamedAddress(address.email, name.strip()), answers, "\n".join(message))
 
 
-def form_facts(form: Form, region: str) -> Iterator[Claim]:
+def form_facts(form: Form, region: HomeRegion) -> Iterator[Claim]:
     for key, field in (("organization", Field.ORGANIZATION), ("title", Field.TITLE), ("phone", Field.PHONE)):
         answer, line = form.answers.get(key, ("", ""))
         if field is Field.PHONE:

@@ -23,7 +23,7 @@ from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_bes
 from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import score_organization
-from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, Locale, is_number_line, read_phones
+from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, HomeRegion, Locale, is_number_line, read_phones
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_placeholder, is_role
 from gmail_ingest.extract.lexicon.words import WordList, words_of
@@ -57,7 +57,7 @@ class Mention(NamedTuple):
 
 
 def find_mentions(
-    text: str, is_wanted: Callable[[str], bool], region: str, sender: str, *, headed: bool
+    text: str, is_wanted: Callable[[str], bool], region: HomeRegion, sender: str, *, headed: bool
 ) -> list[Mention]:
     """With `headed`, only addresses under a heading such as "Media contact" count."""
     occurrences: list[Found] = []
@@ -132,7 +132,7 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
 
 
 def _read(
-    text: str, found: Found, floor: int, ceiling: int, region: str, sender: str, directory: Locale | None
+    text: str, found: Found, floor: int, ceiling: int, region: HomeRegion, sender: str, directory: Locale | None
 ) -> Mention:
     """`floor` and `ceiling` are where the neighbouring addresses stand."""
     before = text[max(found.start - _REACH, floor) : found.start]

@@ -14,7 +14,7 @@ from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affilia
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.organizations import is_government, repeats_brand
-from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, Locale, read_phones
+from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, HomeRegion, Locale, read_phones
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
 from gmail_ingest.extract.fields.places import postal_addresses
 from gmail_ingest.extract.fields.titles import is_title
@@ -43,7 +43,7 @@ class Signature(NamedTuple):
     end: int
 
 
-def find_signature(lines: Sequence[str], email: str, name: str, region: str) -> Signature | None:
+def find_signature(lines: Sequence[str], email: str, name: str, region: HomeRegion) -> Signature | None:
     """Looks from the end for short lines under the author's name, a sign-off or a signature mark."""
     fallback = None
     signer = Signer(email, name)
@@ -82,7 +82,7 @@ class _Run:
         self.lines, self.span, self.signer, self.naming = lines, span, signer, naming
         self.email, self.name = signer.email, signer.shown
 
-    def signature(self, region: str, *, is_last: bool) -> tuple[Signature, bool] | None:
+    def signature(self, region: HomeRegion, *, is_last: bool) -> tuple[Signature, bool] | None:
         """The signature in this stretch, and whether it bears the author's name."""
         opened: int | None = None  # by a sign-off or a signature mark
         named: list[tuple[int, Name]] = []
@@ -135,7 +135,7 @@ class _Run:
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
         return None
 
-    def _read(self, start: int, anchor: int, name: Name | None, region: str) -> Signature:
+    def _read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
         facts = _details(block, self.email, region)
@@ -180,7 +180,8 @@ class _Run:
                     aside = text.partition("(")[2].rstrip(").）")
                     text = own.affiliation or (aside if names.is_latin(aside) and not names.is_person(aside) else "")
                 elif (
-                    at == anchor
+                    name
+                    and at == anchor
                     and len(text) < 5
                     and not (names.is_latin(text) or is_title(text) or names_a_body(text))
                 ):
@@ -272,7 +273,7 @@ def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Phrase]:
                 yield Phrase(text, line, is_logo=True)
 
 
-def _details(block: Sequence[str], email: str, region: str) -> list[Claim]:
+def _details(block: Sequence[str], email: str, region: HomeRegion) -> list[Claim]:
     """The phones, postal address and links in a few lines."""
     locale = Locale("\n".join(block), [email], region)
     brands = brands_of(host_of(email))

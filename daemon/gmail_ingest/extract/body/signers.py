@@ -12,7 +12,13 @@ from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.phrases import is_legal_form
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
-from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, FIELDS_OF_WORK, GIVEN_NAMES, SURNAMES
+from gmail_ingest.extract.lexicon.vocabulary import (
+    COMMON_GIVEN_NAMES,
+    FIELDS_OF_WORK,
+    GIVEN_NAMES,
+    SURNAMES,
+    is_ordinary,
+)
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 
 
@@ -127,7 +133,9 @@ def improves(signed: str, shown: str, email: str, *, order_is_known: bool) -> bo
         return len(ours) > 1 and ours != theirs and set(ours) != set(theirs)
     if ours[:1] == theirs[:1] and len(theirs) == 2 and not names.same_person(signed, shown):  # Kim Acme signs Kim Lee.
         return ours[-1] in SURNAMES and theirs[-1] not in SURNAMES and not names.share_a_surname(signed, shown)
-    if ours[0] != theirs[0] and set(ours) >= set(theirs):
+    if len(ours) > len(theirs) and ours[: len(theirs)] == theirs:  # a second surname
+        return names.is_person(signed) and not is_ordinary(ours[-1]) and ours[-1] not in brands_of(host_of(email))
+    if ours[0] != theirs[0] and (set(ours) >= set(theirs) or (len(ours) > 1 and set(ours) < set(theirs))):
         is_given = theirs[0] in COMMON_GIVEN_NAMES or (theirs[0] in GIVEN_NAMES and ours[0] not in GIVEN_NAMES)
         return not order_is_known and not is_given
     return names.same_spelling(ours, theirs) and shown.isascii() and not signed.isascii()

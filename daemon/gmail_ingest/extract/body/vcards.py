@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.name_parsing import read_name
-from gmail_ingest.extract.fields.phones import NUMBER, Locale
+from gmail_ingest.extract.fields.phones import NUMBER, HomeRegion, Locale
 from gmail_ingest.mail.limits import MAX_TEXT_CHARACTERS
 from gmail_ingest.mail.mime.addresses import find_addresses
 from gmail_ingest.mail.vcard import VCardProperty, parse_vcards
@@ -22,7 +22,7 @@ class AttachedCard(NamedTuple):
     facts: list[Claim]
 
 
-def read_vcards(text: str, region: str) -> Iterator[AttachedCard]:
+def read_vcards(text: str, region: HomeRegion) -> Iterator[AttachedCard]:
     for card in parse_vcards(text[:MAX_TEXT_CHARACTERS]):
         properties = [entry for entry in card if entry.name in _READ][:_MAX_PROPERTIES]
         properties.sort(key=lambda entry: entry.name == "N")  # FN comes first, and so wins.

@@ -18,6 +18,7 @@ _EDGES = " *_-–—,;:~/®™"
 _COMPANY_LABEL = re.compile(r"\W*(?:company|organi[sz]ation|firma|employer) ?:", re.IGNORECASE)
 _UNSPACED_COMPANY = re.compile(r"(\S*(?:公司|会社|大学|大學|研究所|研究院)\S*)\s+(.+)")
 _OPEN_NAME = re.compile(r"(?:Department|Ministry|Committee|Office|Commission|Institute|Center) (?:of|on|for) ")
+_DEPARTMENT = frozenset(["department", "field_of_work", "ends_as_a_field", "two_topics"])
 _NO_FIELD = frozenset(["sentence", "place", "label", "number", "building", "a_persons_name", "lower_case"])
 
 
@@ -104,7 +105,10 @@ def _as_employer(
     opens_next_phrase = not (mark or phrase.is_apart) and title_at is not None and at == pieces[title_at].at + 1
     is_after_at = follows_title and mark.strip() not in ("", ",", "/", "of")
     following = pieces[index + 1].text if index + 1 < len(pieces) else ""
+    before = score_organization(pieces[index - 1].text).cues if index and not follows_title else ()
     return employer.plus(
+        after_a_department=title_at is not None and not phrase.is_apart and not _DEPARTMENT.isdisjoint(before),
+        in_the_address=mark and employer.total < 3 and ("place" in before or "building" in before),
         agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,

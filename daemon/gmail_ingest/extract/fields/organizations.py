@@ -82,6 +82,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_institution = is_institution or bool(_STATION.fullmatch(phrase))
     is_business = not (is_certain or is_institution) and len(words) > 1 and BUSINESSES.occurs_in(words)
     is_unnamed = is_plain and not is_institution
+    is_initials = is_unnamed and not repeats and _INITIALS.fullmatch(phrase)
     return score(
         "organization",
         phrase,
@@ -93,11 +94,11 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         business=is_business,
         is_the_domain=is_domain,
         repeats_the_domain=repeats,
-        coined_word=is_coined,
+        coined_word=is_coined and not is_initials,
         other_script=not phrase.isascii() and not re.search("[A-Za-z]", phrase),
-        bare_initials=is_unnamed and brands and not repeats and _INITIALS.fullmatch(phrase),
+        bare_initials=is_initials and brands,
         two_topics=is_unnamed
-        and not (is_business and is_coined)
+        and not (is_coined and words[-1] in BUSINESSES)
         and ("and" in words or "&" in phrase)
         and is_ordinary(words[-1]),
         ends_as_a_field=is_unnamed and not repeats and not is_field and not is_business and words[-1] in FIELDS_OF_WORK,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import phonenumbers
 
@@ -40,16 +41,32 @@ _COUNTRY_HOST = re.compile(r"(?:in|cn|jp|de|fr|au|br|kr|tw)\.[^.]+\.com$")  # in
 _KANA = re.compile("[\u3040-\u30ff〒]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _AFTER_A_LABEL = frozenset(["no", "nr", "number", "line", "at", "is", "us", "me", "on", "icon", "logo"])
+_ZONE_REGIONS = {"+0530": "IN", "+0545": "NP", "+0330": "IR", "+0800": "CN", "+0900": "JP"}
+_TIME_ZONE = re.compile("|".join(map(re.escape, _ZONE_REGIONS)))
+_JOINED_EXTENSION = re.compile(r"(\+.*\d{7})[ -](\d{2,5})")  # +86 21 55550143-214
+_COMMA_AFTER_CODE = re.compile(r"(\+ ?\d{1,3}), ?(?=\d)")
 _MAX_LINE = 600
+
+
+class HomeRegion(NamedTuple):
+    """Where a national number may lie if nothing near it says."""
+
+    of_operator: str
+    of_clock: str = ""  # where the time zone of the Date header is mostly one country's
+
+
+def home_region(setting: str, date_header: str) -> HomeRegion:
+    zone = _TIME_ZONE.search(date_header[:80])
+    return HomeRegion(setting.upper(), _ZONE_REGIONS[zone[0]] if zone else "")
 
 
 class Locale:
     """The countries in which a national number may lie: those the message points to, or else the operator's."""
 
-    def __init__(self, nearby: str, emails: Sequence[str], default: str) -> None:
+    def __init__(self, nearby: str, emails: Sequence[str], home: HomeRegion) -> None:
         self._nearby = nearby[-3000:]
         self._emails = emails
-        self.default = default.upper()
+        self.default, self._of_clock = home
 
     @cached_property
     def hints(self) -> list[str]:
@@ -63,6 +80,7 @@ class Locale:
         regions += [host[:2].upper() for email in self._emails if _COUNTRY_HOST.match(host := email.rpartition("@")[2])]
         regions += ["JP"] if _KANA.search(self._nearby) else ["CN"] if _HAN.search(self._nearby) else []
         regions += ["US" for code in endings if code in ("GOV", "MIL")]
+        regions.append(self._of_clock)
         return [region for region in dict.fromkeys(regions) if region in phonenumbers.SUPPORTED_REGIONS][:4]
 
     def read(self, number: str, *, labelled: bool, label_regions: Sequence[str] = ()) -> str | None:
@@ -84,6 +102,8 @@ class Locale:
         if _CHINESE_MOBILE.fullmatch(number) and "US" not in regions[:1]:  # It would pass for 1 and an American number.
             is_chinese = "CN" in (*regions, self.default) or not number.isdigit() or not to_e164(number, "US")
             return to_e164(number, "CN") if is_chinese and (labelled or not number.isdigit()) else None
+        if is_american and self._of_clock and regions == (self._of_clock,):
+            regions = ()  # People abroad keep American numbers, and write them as Americans do.
         for region in (*regions, self.default):
             if _suits(number, region, labelled or region in label_regions, is_american) and (
                 full := to_e164(number, region)
@@ -147,6 +167,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
     if len(line) > _MAX_LINE or not NUMBER.search(line):
         return
     text = _URL.sub(" ", line if line.isascii() else unicodedata.normalize("NFKC", line).replace("ー", "-"))
+    text = _COMMA_AFTER_CODE.sub(r"\1 ", text) if "+" in text else text
     position = 0
     seen = set()
     while found := NUMBER.search(text, position):
@@ -174,6 +195,9 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
         readings = (first, number) if "/-" in number.replace(" ", "") else dict.fromkeys((number, first))
         found_numbers = (locale.read(reading, labelled=label is not None, label_regions=nearby) for reading in readings)
         full = next(filter(None, found_numbers), None)
+        dialled = extension[1] if extension else ""
+        if not full and (joined := _JOINED_EXTENSION.fullmatch(number)):
+            full, dialled = locale.read(joined[1], labelled=True), joined[2]
         if full and full not in seen and label != "pager":
             seen.add(full)
             yield Claim(
@@ -182,7 +206,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
                 label=label if label in ("work", "mobile", "home") else "",
                 line=line,
                 rule="labelled_number" if label else "bare_number",
-                extension=extension[1] if extension else "",
+                extension=dialled,
             )
 
 
