@@ -24,7 +24,7 @@ from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.envelope import Author
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_free_mail, is_machine, is_role, local_words
 from gmail_ingest.extract.legislators import legislator_facts, read_legislator
-from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES
+from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 from gmail_ingest.mail.mime.addresses import NamedAddress
 
@@ -65,7 +65,12 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
         return Display(True, "", [])  # a handle
     if in_newsletter and len(shown) < 4 and "." in email.partition("@")[0] and names.looks_personal(email):
         return Display(True, "", [])  # initials
-    if is_blank or (is_login and not in_newsletter and "." not in shown):
+    is_brand = in_newsletter and (
+        is_shared
+        or squeeze(shown) in brands_of(host_of(email))
+        or registered_domain(host_of(email)) in PUBLISHING_PLATFORMS
+    )
+    if is_blank or (is_login and not is_brand and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
     candidate = name and _score_display(name, shown, email, is_personal=not in_newsletter and not is_shared)
     if candidate:
@@ -112,9 +117,10 @@ def _is_shared(email: str, name: Name | None, in_newsletter: bool) -> bool:
 
 
 def _score_display(name: Name, shown: str, email: str, *, is_personal: bool) -> Score:
+    is_more_than_a_word = " " in name.full or squeeze(name.full) in GIVEN_NAMES or not names.is_latin(name.full)
     return names.score_person(name.full, email).plus(
         personal_mail=is_personal,
-        mail_provider=not is_personal and is_free_mail(email) and not is_role(email) and " " in name.full,
+        mail_provider=not is_personal and is_free_mail(email) and not is_role(email) and is_more_than_a_word,
         affiliation_follows=" " in name.full and name.affiliation and f"{name.full} from " in shown,
         writers_platform=" " in name.full and _is_at_writers_platform(email) and not names.spells(email, name.full),
         honorific=name.has_honorific,
@@ -154,7 +160,8 @@ def _affiliation(name: Name, shown: str, email: str, line: str, in_newsletter: b
     if not text:
         return []
     found = read_affiliation(Block(f"display name of {email}", [Phrase(text, line)], brands_of(host_of(email))))
-    if not found and in_newsletter and name.affiliation and is_phrase(text) and not is_title(text):
+    is_publication = in_newsletter and name.affiliation and not name.is_surname_first and "/" not in text
+    if not found and is_publication and is_phrase(text) and not is_title(text):
         found = [Claim(Field.ORGANIZATION, text, line=line, rule="publication_after_name")]
     return [fact._replace(strength=Strength.FAIR) for fact in found]
 
@@ -183,7 +190,7 @@ def describe_author(
         signature = find_signature(lines, mailbox.email, display.name, region)
     shown, signed = list(display.facts), signature.facts if signature else []
     signer = value_of(signed, Field.NAME)
-    card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer)
+    card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer, display)
     if not card.is_person:
         signed = list(_of_shared_mailbox(signed, mailbox.email, keeps_title=bool(display.name) and not in_newsletter))
     elif not display.is_person:
@@ -194,7 +201,7 @@ def describe_author(
     card.add(shown, place)
     card.add([sponsor] if sponsor else [], "footer")
     card.add(signed, "signature")
-    if not in_newsletter and (card.is_person or display.name):
+    if card.is_person or (display.name and not in_newsletter):
         card.add(read_introduction(lines, mailbox.email, display.name or signer), "introduction")
     return signature.start if signature else None
 
@@ -215,7 +222,12 @@ def _of_shared_mailbox(signed: Sequence[Claim], email: str, *, keeps_title: bool
             yield fact
 
 
-def _is_signers_mailbox(mailbox: NamedAddress, signer: str) -> bool:
+def _is_signers_mailbox(mailbox: NamedAddress, signer: str, display: Display) -> bool:
     """A person may write under a publication's name: Harbor Notes <klee@acme.example>, signed Kim Lee."""
-    is_named = names.is_person(signer, "" if signer == mailbox.name else mailbox.email)
-    return is_named and not is_role(mailbox.email) and names.spells(mailbox.email, signer)
+    email = mailbox.email
+    if not signer or is_role(email) or names.is_brand(email, signer):
+        return False
+    if names.is_full(signer):
+        return names.is_person(signer, "" if signer == mailbox.name else email) and names.spells(email, signer)
+    is_unnamed = not display.facts and squeeze(signer) in GIVEN_NAMES
+    return is_unnamed or (squeeze(signer) == squeeze(_shown(mailbox)) and not is_ordinary(squeeze(signer)))

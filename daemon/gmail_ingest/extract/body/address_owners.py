@@ -117,11 +117,7 @@ def _without_tail(candidate: _Name, text: str, email: str) -> _Name:
 
 
 def _is_spelled(email: str, name: str) -> bool:
-    """kim.orr@ is not Kim Lee's."""
-    long_words = [word for word in local_words(email) if len(word) > 2]
-    shared = sum(any(word[:3] == part[:3] or part in word for part in names.name_words(name)) for word in long_words)
-    is_anothers = len(long_words) == 2 and shared < 2 and not names.owns(email, name)
-    return names.spells(email, name) and not names.is_brand(email, name) and not is_anothers
+    return names.spells(email, name) and not names.is_brand(email, name) and not names.is_anothers(email, name)
 
 
 def name_after(after: str, email: str) -> str | None:

@@ -27,7 +27,7 @@ _MAX_PROSE = 7
 
 
 def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
-    footer = _footer([line.strip().lstrip("> ") for line in text[-20_000:].split("\n")])
+    footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
     brands = brands_of(host_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
     offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line) and not _is_venue(footer, at)])
@@ -41,7 +41,7 @@ def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
     ]
     for at, line in enumerate(footer):
         is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
-        if is_small_print and at > start - 4:
+        if is_small_print and at > start - 4 and line[0] != ">":
             facts += read_phones(line, locale, footer[at - 1])
         if ("http" in line or "www." in line) and len(line) < 1000:
             facts += read_links(line, brands, any_site=False)

@@ -17,6 +17,7 @@ from gmail_ingest.extract.body.address_owners import (
     name_nearby,
     names_in,
 )
+from gmail_ingest.extract.body.contact_blocks import read_contact_block
 from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_beside
@@ -164,8 +165,12 @@ def _read(
         elif given := given_name_before(before, found.email):
             facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK, rule="given_name"))
     locale = Locale(before + after, [found.email, sender], region)
-    lines = _lines_with_phones(before, between, after, is_last=ceiling > found.end + _REACH or ceiling == len(text))
+    is_last = ceiling > found.end + _REACH or ceiling == len(text)
+    lines = _lines_with_phones(before, between, after, is_last=is_last)
     facts += [fact for text in lines for fact in read_phones(text, locale)]
+    if not directory and not column:
+        reach = text[max(found.start - 2 * _REACH, floor) : found.start]
+        facts = read_contact_block(reach, found.email, after, region, is_last=is_last) + facts
     return Mention(found.email, line, at_most(Strength.FAIR, facts))
 
 

@@ -31,7 +31,6 @@ _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
 _UNFINISHED = (" &", " and", " of", " for")
-_UNSPACED_NAME = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]{2,3}(?<![部课課处科])")
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
 _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
@@ -64,6 +63,11 @@ def find_signature(lines: Sequence[str], email: str, name: str, region: HomeRegi
         if fallback is None or (len(signature.facts) > len(fallback.facts) and is_signed):
             fallback = signature
     return fallback
+
+
+def read_block(lines: Sequence[str], name: Name, email: str, region: HomeRegion) -> list[Claim]:
+    """Of lines that are known to be one person's, and open with their name."""
+    return _Run(lines, range(len(lines)), Signer(email, name.full), ()).read(0, 0, name, region).facts
 
 
 def _runs(lines: Sequence[str]) -> Iterator[range]:
@@ -113,7 +117,7 @@ class _Run:
             start = min(at for at in marks if anchor - at < 10)
             if not names.is_latin(name.full):  # In Chinese and Japanese the employer and the title come first.
                 start = min(start, max(anchor - 3, self.span.start))
-            reading = self._read(start, anchor, name, region)
+            reading = self.read(start, anchor, name, region)
             if any(fact.field in (Field.TITLE, Field.ORGANIZATION) for fact in reading.facts):
                 return reading, True
             readings.append(reading)
@@ -122,7 +126,7 @@ class _Run:
         if stranger or not is_last:
             return None
         opened = self._nameless_start() if opened is None else opened
-        return None if opened is None else (self._read(opened, opened, None, region), False)
+        return None if opened is None else (self.read(opened, opened, None, region), False)
 
     def _nameless_start(self) -> int | None:
         """Without a name or a sign-off, a paragraph that holds a company and the author's address or site."""
@@ -135,7 +139,7 @@ class _Run:
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
         return None
 
-    def _read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
+    def read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
         facts = _details(block, self.email, region)
@@ -150,7 +154,7 @@ class _Run:
                 name, is_full = Name(phrases.pop(0).text), True
             phrases += _logos(self.lines[max(start - 1, 0) : end], brands)
             has_details = any(fact.field is not Field.SOCIAL for fact in facts)
-            about = f"signature of {self.email}"
+            about = f"block under the name of {self.email}"
             facts += read_affiliation(Block(about, phrases, brands, bool(name), has_details, is_government(self.email)))
         if name:
             line = self.lines[anchor]
@@ -253,7 +257,7 @@ def _is_unspaced_name(phrases: Sequence[Phrase]) -> bool:
     """A Chinese or Korean name is in no list, but stands just before the title."""
     return (
         len(phrases) > 1
-        and bool(_UNSPACED_NAME.fullmatch(phrases[0].text))
+        and bool(names.UNSPACED_NAME.fullmatch(phrases[0].text))
         and is_title(phrases[1].text)
         and not names_a_body(phrases[0].text)
     )

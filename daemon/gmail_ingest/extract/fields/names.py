@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _JOBS_AND_BODIES = WordList("titles", "institutions", "businesses", "departments")
 _COMMON_WORDS = frozenset(read_entries("common_words"))
+UNSPACED_NAME = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]{2,3}(?<![部课課处科网網报報社])")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _POSSESSIVE = re.compile(r"\w\w['’]s\b")
 
@@ -68,6 +69,7 @@ def _score_words(name: str) -> Score:
         and first not in GIVEN_NAMES
         and SURNAMES.isdisjoint(words)
         and all(map(is_ordinary, words)),
+        unspaced_name=not listed and UNSPACED_NAME.fullmatch(name),
         single_word=len(parts) == 1,
         listed_word_also_a_name=is_also_name,
         listed_word=listed and not is_also_name,
@@ -118,17 +120,29 @@ def spells(email: str, name: str) -> bool:
     if len(words) == 1:
         return False
     initials = "".join(word[0] for word in words_of(name))
-    forms = (first + last, last + first, first[:2] + last, *(initial + last for initial in initials[:-1]))
+    forms = (
+        first + last,
+        last + first,
+        last[0] + first,
+        first[:2] + last,
+        *(initial + last for initial in initials[:-1]),
+    )
     return (
         any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms)
         or local.startswith((first + last[0], first + words[1][0]))
         or (len(local) > 4 and local[0] == first[0] and last.startswith(local[2:]))
         or (len(first) > 3 and local.startswith(first))
         or (len(first) > 4 and first in local)
-        or (len(local) > 5 and first.startswith(local[:3]) and last.startswith(local[3:]))
+        or _is_abridged(max(pieces, key=len), first, last)
         or local == initials
         or (len(local) == 3 and local[::2] == initials)
     )
+
+
+def _is_abridged(login: str, first: str, last: str) -> bool:
+    """The beginnings of both names: kimbanders for Kimberly Anderson."""
+    cuts = range(1, len(login) - 2) if len(login) > 5 else ()
+    return any(first.startswith(login[:at]) and last.startswith(login[at:]) for at in cuts)
 
 
 def same_person(name: str, other: str) -> bool:
@@ -188,6 +202,13 @@ def owns(email: str, name: str) -> bool:
     return local in (first + last, last + first, first[0] + last, last + first[0], "".join(words)) or (
         local == last and first in COMMON_GIVEN_NAMES
     )
+
+
+def is_anothers(email: str, name: str) -> bool:
+    """kim.orr@ is not Kim Lee's."""
+    long_words = [word for word in local_words(email) if len(word) > 2]
+    shared = sum(any(word[:3] == part[:3] or part in word for part in name_words(name)) for word in long_words)
+    return len(long_words) == 2 and shared < 2 and not owns(email, name)
 
 
 def is_brand(email: str, name: str) -> bool:

@@ -31,6 +31,7 @@ _UNSPACED_FORMS = re.compile("有限公司|有限责任公司|株式会社|有�
 _CODE_OR_SENTENCE = re.compile(
     r"[:：=;?!{}<>\[\]\\$%#_@`]|\d{5}|[a-z]{5}\. [A-Z]|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\.|^[\"“]|[，。！]"
 )
+_SPEAKER = re.compile(r"\bI(?:['’]| [a-z])")
 _PART = re.compile(r"[^\s,，]+")
 _OFFICE = (
     r"(?:U\.? ?S\.? |United States |State )?(?:Rep\.?|Sen\.?|Gov\.|Representative|Senator|Congress(?:wo)?man|"
@@ -71,7 +72,9 @@ def sentence_words(phrase: str) -> list[str]:
     if SENTENCE_WORDS.isdisjoint(words_of(phrase)):
         return []
     parts = [part for part in re.findall(r"[^\W_]+", phrase) if squeeze(part) in SENTENCE_WORDS]
-    return [part for part in parts if not part.isupper() or (phrase.isupper() and part != "US") or phrase[:2] == "I "]
+    return [
+        part for part in parts if not part.isupper() or (phrase.isupper() and part != "US") or _SPEAKER.search(phrase)
+    ]
 
 
 def is_garble(phrase: str) -> bool:
