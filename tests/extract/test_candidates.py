@@ -129,6 +129,7 @@ def test_a_brand_beside_the_name(display):
         "K. Lee <klee@acme.example>",
         "Kim L <k1@acme.example>",
         "kimbo77 <kimbo77@acme.example>",
+        "xx_tiger <klee@acme.example>",
         "darkstar <ds@acme.example>",
         "Kim_Zentora <kim@acme.example>",
         "Zentora Kayaks <kl@zentora-kayaks.example>",
@@ -296,3 +297,15 @@ def test_a_verb_before_a_given_name_is_no_part_of_it():
 def test_the_senders_clock_gives_the_country_where_nothing_else_does(zone, written, number):
     raw = letter(f"Kim Lee\nMobile: {written}", Date=f"Mon, 3 Feb 2025 10:00:00 {zone}")
     assert contacts(raw)[KIM]["phone"] == [number]
+
+
+@pytest.mark.parametrize(
+    ("sender", "signature"),
+    [
+        ("KL <zq@acme.example>", "Kim Lee\nEditor"),
+        ("zq@acme.example", "Thanks!\nKim\n\nKim Lee | Editor"),
+        ("kim@acme.example", "--\n李金 (Kim Lee)\nEditor"),
+    ],
+)
+def test_a_full_name_that_the_address_does_not_spell(sender, signature):
+    assert signed(signature, sender) == person("Kim Lee", title="Editor")

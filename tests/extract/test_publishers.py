@@ -191,3 +191,27 @@ def test_two_addresses_of_one_person():
     found = newsletter("Dana Orr, Editor, dorr@one.example; dana77@two.example; sam@two.example")
     assert found["dana77@two.example"] == found["dorr@one.example"] == person("Dana Orr", title="Editor")
     assert found["sam@two.example"] == person()
+
+
+def test_a_guests_contact_block_is_read_whole_and_is_not_the_publishers():
+    block = (
+        "Cody Orr, M.Sc.\nSystems Engineer\n\nEastfold Institute\n12 Harbor Street\nPortland, ME 04101\n\n"
+        "ocody@other.example\nWeb: www.other.example\nPhone: 207-555-0143"
+    )
+    found = newsletter(f"Hello.\n\n{block}")
+    assert found["ocody@other.example"] == person(
+        "Cody Orr", title="Systems Engineer", organization="Eastfold Institute", phone=["+12075550143"]
+    )
+    assert (found[NEWS]["organization"], found[NEWS].get("phone")) == ("Harbor Notes", None)
+
+
+@pytest.mark.parametrize(
+    ("sender", "text", "name"),
+    [
+        ("李小明 <xm0982@gangwan.example>", "Hello.", "李小明"),
+        ("Ratanak Guptil <ratagupt@acme.example>", "Hello.", "Ratanak Guptil"),
+        ("Kanorr <led02@acme.example>", "Hello.\n\nBest regards,\nKanorr", "Kanorr"),
+    ],
+)
+def test_people_who_send_bulk_mail(sender, text, name):
+    assert list(newsletter(text, sender=sender).values()) == [person(name)]

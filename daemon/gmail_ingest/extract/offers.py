@@ -7,7 +7,7 @@ from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.body.mentions import Mention
 from gmail_ingest.extract.cards import ContactDraft, at_most, value_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.headers.mailboxes import is_role
+from gmail_ingest.extract.headers.mailboxes import is_role, share_a_site
 
 
 def add_mentions(
@@ -39,9 +39,13 @@ def add_mentions(
                 card.add(facts, place)
                 is_described = bool(card.value(Field.NAME) or card.value(Field.TITLE))
                 card.is_person = is_described or names.looks_personal(email)
-            if (author.is_person and author.kind_rule != "legislator") or not card.is_person:
+            if numbers and not (card.is_person and _is_their_office(author, email)):
                 taken |= {fact.value for fact in numbers}
     return taken
+
+
+def _is_their_office(author: ContactDraft, email: str) -> bool:
+    return author.kind_rule == "legislator" or (not author.is_person and share_a_site(email, author.email))
 
 
 def _add_to_author(author: ContactDraft, name: str, facts: list[Claim], numbers: list[Claim], place: str) -> None:

@@ -35,7 +35,14 @@ def describe_publisher(
         publisher.drop(Field.PHONE, {fact.value for card in others for fact in card.facts(Field.PHONE)})
     else:  # The firm that owns the newsletter is weak evidence of where its writer works.
         footer = [fact._replace(label="", strength=Strength.WEAK) if fact.label == OWNER else fact for fact in footer]
-    footer = [fact for fact in footer if fact.value not in taken and fact.value != publisher.value(Field.NAME)]
+    outsiders = [card for card in others if card.is_person and not share_a_site(card.email, publisher.email)]
+    theirs = {fact.value for card in outsiders[-_MAX_SEARCHES:] for fact in card.facts(Field.ORGANIZATION)}
+    footer = [
+        fact
+        for fact in footer
+        if fact.value not in taken and fact.value != publisher.value(Field.NAME)
+        if fact.rule != "addressee" or fact.value not in theirs
+    ]
     publisher.add(footer, "footer")
     for card in [publisher, *others][:_MAX_SEARCHES]:
         _complete_person(card, text)

@@ -97,7 +97,8 @@ class _Run:
                 continue
             follows_opening = opened is not None and not any(self.lines[opened + 1 : min(at, opened + 4)])
             may_open = line == "--" or may_sign_off(line)
-            if not (may_open or follows_opening or at in self.naming):
+            signed_as = named[-1][1].full if named and at - named[-1][0] < 8 else ""
+            if not (may_open or follows_opening or at in self.naming or (signed_as and signed_as in line)):
                 continue
             if line == "--" or is_sign_off(line):
                 opened = at if opened is None or not named else opened
@@ -106,7 +107,7 @@ class _Run:
                 opened, line, follows_opening = at, signed[2], True
             if at and line[-1] == "." and _is_unfinished(self.lines[at - 1], is_known_prose=at == self.span.start):
                 continue  # the end of a wrapped sentence
-            if own := self.signer.name_in(line, after_sign_off=follows_opening):
+            if own := self.signer.name_in(line, after_sign_off=follows_opening, signed_as=signed_as):
                 named.append((at, own))
             elif follows_opening and not named and names.is_latin(self.name):
                 other = read_name(next(iter(phrases_of(line)), ""))

@@ -21,6 +21,8 @@ from gmail_ingest.extract.lexicon.vocabulary import (
 )
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 
+_MAX_UNMARKED_LINES = 25
+
 
 class Signer:
     def __init__(self, email: str, shown: str) -> None:
@@ -29,7 +31,9 @@ class Signer:
         self._is_latin = names.is_latin(shown)
         self._is_handle = is_handle(shown, email)
         self._clues = set(names.name_words(shown)) if self._is_latin else {squeeze(shown)[:2]} - {""}
-        if self._is_handle:
+        self._is_doubtful = self._is_handle or not names.is_person(shown, email)
+        self._initials = shown.lower() if 1 < len(shown) < 4 and shown.lower() not in COMMON_GIVEN_NAMES else ""
+        if self._is_doubtful:
             self._clues |= {clue for word in local_words(email) if len(word) > 2 for clue in (word[:4], word[-4:])}
             self._clues |= {word[1:] for word in local_words(email) if len(word) == 4}
         self._unspaced = (
@@ -48,10 +52,13 @@ class Signer:
                 number += text.count("\n", at, found)
                 likely.add(number)
                 at = found + len(clue)
+        if self._initials:
+            likely.update(range(max(len(lines) - _MAX_UNMARKED_LINES, first), len(lines)))
         return likely
 
-    def name_in(self, line: str, *, after_sign_off: bool) -> Name | None:
-        if not (self._is_handle or any(clue[:3] in fold(line[:100]) for clue in self._clues)):
+    def name_in(self, line: str, *, after_sign_off: bool, signed_as: str = "") -> Name | None:
+        """`signed_as` is a given name with which the author has signed just above."""
+        if not (self._is_doubtful or any(clue[:3] in fold(line[:100]) for clue in self._clues)):
             return None
         for phrase in self.phrases_in(line)[: 2 if self._is_latin else 4]:
             name = read_name(phrase)
@@ -63,6 +70,12 @@ class Signer:
             if is_lone and (name.affiliation or (line.endswith((",", ":")) and not after_sign_off)):
                 continue  # a greeting
             candidate = self._score(name.full, after_sign_off and (phrase[0].isupper() or not is_lone))
+            words = words_of(name.full)
+            candidate = candidate.plus(
+                has_the_initials=len(words) > 1
+                and self._initials in ("".join(word[0] for word in words), words[0][0] + words[-1][0]),
+                repeats_the_signed_name=self._is_doubtful and len(words) > 1 and words[0] == squeeze(signed_as),
+            )
             record(f"name of {self.email} in the text", [candidate], candidate if candidate.passes else None)
             if candidate.passes:
                 return name
@@ -72,8 +85,8 @@ class Signer:
         """A line may run from the name straight into the title, or in Japanese from the title into the name."""
         if self._unspaced and (found := self._unspaced.search(line)):
             return [*phrases_of(line[: found.start()]), found[0], *phrases_of(line[found.end() :])]
-        rest = line.removeprefix(f"{self.shown} ")
-        if " " in self.shown and rest != line and rest[:1].isupper():
+        rest = line.strip("*").removeprefix(f"{self.shown} ")
+        if " " in self.shown and rest != line.strip("*") and rest[:1].isupper():
             opening = rest.split()[:3]
             if is_title(" ".join(opening)) or squeeze(opening[0]) in FIELDS_OF_WORK:
                 return [self.shown, *phrases_of(rest)]
@@ -105,7 +118,7 @@ class Signer:
             no_name_displayed=not self._is_latin
             and ((name.istitle() and len(ours) < 3) or names.is_person(name, email)),
             handle_displayed=self._is_latin and self._is_handle and len(ours) > 1 and not is_other_given_name,
-            another_name_displayed=is_comparable and not is_nickname and (is_other_given_name or not self._is_handle),
+            another_name_displayed=is_comparable and not is_nickname and (is_other_given_name or not self._is_doubtful),
             brand=names.is_brand(email, name),
             shared_mailbox=is_role(email) and not shares_given_name,
         )
@@ -131,6 +144,8 @@ def improves(signed: str, shown: str, email: str, *, order_is_known: bool) -> bo
         return False
     if not ours or is_handle(shown, email):
         return len(ours) > 1 and ours != theirs and set(ours) != set(theirs)
+    if names.is_person(signed, email) and names.spells(email, signed) and not names.is_person(shown, email):
+        return not names.same_person(signed, shown) or ours[0] in GIVEN_NAMES
     if ours[:1] == theirs[:1] and len(theirs) == 2 and not names.same_person(signed, shown):  # Kim Acme signs Kim Lee.
         return ours[-1] in SURNAMES and theirs[-1] not in SURNAMES and not names.share_a_surname(signed, shown)
     if len(ours) > len(theirs) and ours[: len(theirs)] == theirs:  # a second surname

@@ -112,6 +112,7 @@ def _as_employer(
         agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,
+        the_website="web_address" in employer.cues and block.is_signature and not follows_title,
         in_brackets=index == 0 and not block.is_signature and f"({text}" in phrase.line and "<" not in phrase.line,
         beside_the_title=follows_title or opens_next_phrase or (index == 0 and title_at == 1 and block.is_signature),
         in_the_titles_phrase=follows_title and mark and not is_after_at,

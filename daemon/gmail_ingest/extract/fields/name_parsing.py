@@ -34,6 +34,7 @@ _NUMBERED_NAME = re.compile(r"(?<=[a-z])\d{1,2}$")  # Directories tell namesakes
 _CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _DOTTED_LOGIN = re.compile(r"(?<=\w\w)[._](?!(?i:com|org|net)$)(?=\w\w)")
 _DOTTED_NAME = re.compile(r"(?<=[a-z]{3})[._](?=[A-Z][a-z])")
+_ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（]([A-Za-z. -]+ [A-Za-z-]+)[)）]")  # 山田 太郎 (Taro Yamada)
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
 _TWO_WORD_OFFICE = re.compile(r"^(Council|Assembly|Congress) [Mm]ember ")
 LATIN = re.compile("[A-Za-z]")
@@ -52,6 +53,8 @@ class Name(NamedTuple):
 def read_name(display: str) -> Name | None:
     """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
     text = _SERVICE_CODES.sub("", _LABEL_IN_FRONT.sub("", VIA.sub("", display[:200])))
+    if not text.isascii() and (romanized := _ROMANIZED.fullmatch(text)):
+        text = romanized[1]
     text = _TWO_WORD_OFFICE.sub(r"\1member ", _ASIDE.sub(" ", text).strip(_QUOTES))
     text, mark, affiliation = _split_affiliation(text)
     text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
