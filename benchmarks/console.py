@@ -6,7 +6,9 @@ import random
 import statistics
 import subprocess
 import time
+from datetime import date, timedelta
 from pathlib import Path
+from typing import get_args
 
 import httpx
 
@@ -16,6 +18,7 @@ from gmail_ingest.base.folding import fold
 from gmail_ingest.outlets.export import FORMATS
 from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.store.contacts.contact_filter import ContactSort
 from gmail_ingest.store.postgres.database import open_database
 from tests.support.program import COMMAND
 from tests.support.waiting import wait_for
@@ -76,6 +79,10 @@ def cases(program, client):
         "common terms": ["example", "director", "press secretary", "555"],
         "common terms that never meet": ["editor director"],
         "nothing": ["qqqqq", "nobody@nowhere.example"],
+        "a domain": [f"@{person['domain']}" for person in people],
+        "an area code": [f"({phone[2:5]})" for person in people for phone in person["phones"]],
+        "an organization": [person["organization"] for person in people],
+        "either of two words": ["press OR communications", "qqqqq OR editor"],
     }
     message_searches = {
         "a subject": [row["subject"] for row in mail],
@@ -104,9 +111,32 @@ def cases(program, client):
         while len(pages) < REQUESTS and (cursor := client.get(pages[-1]).json()["nextCursor"]):
             pages.append(pages[0].copy_merge_params({"cursor": cursor}))
         yield f"{path}, page after page", pages
+    yield from list_cases(program, people)
     for path, searches in (("/contacts", contact_searches), ("/messages", message_searches)):
         for name, terms in searches.items():
             yield f"{path}, searching for {name}", [httpx.URL(path, params={"q": term}) for term in terms]
+
+
+def list_cases(program, people):
+    """Each filter is asked for in every order, since the two together decide the plan."""
+    (largest,) = query(program, "SELECT id, domain FROM organizations ORDER BY contacts DESC LIMIT 1")
+    last_week, last_year, long_ago = (f"{date.today() - timedelta(days)}" for days in (7, 365, 1800))
+    for filters in (
+        *("", "tag=press", "tag=vip", "tag=none", "title=press OR communications", "title=counsel", "hasPhone=false"),
+        *("doNotMail=only", "bounced=exclude", "feed=rep&kind=person", f"domain={largest['domain']}"),
+        *(f"organizationId={largest['id']}", f"lastSeenBefore={last_year}", f"lastSeenSince={last_week}"),
+        *(f"firstSeenBefore={long_ago}", f"createdSince={last_week}", f"createdSince={last_year}"),
+        *(
+            f"changedSince={last_year}",
+            f"tag=press&lastSeenSince={last_week}",
+            f"q=director&firstSeenBefore={long_ago}",
+        ),
+    ):
+        yield f"/contacts?{filters}, in every order", [f"/contacts?{filters}&sort={s}" for s in get_args(ContactSort)]
+    for path in ("/contacts/{}", "/contacts/{}/edit", "/api/contacts/{}/history", "/api/contacts/{}/merge/1"):
+        yield path.format("ID"), [path.format(person["id"]) for person in people]
+    for path in ("/contacts/hidden", "/contacts/distinct", "/api/contacts/count", "/api/lists"):
+        yield path, [path]
 
 
 def seconds_of(action, *arguments):

@@ -62,8 +62,8 @@ def checked_pattern(typed: str) -> str:
 
 def checked_domain(typed: str) -> str:
     """Takes "@acme.example", a whole address or a web address too, and a bare ending such as "gov"."""
-    text = re.sub(r"^(?:https?://(?:www\.)?|.*@|[*.]+)|/.*", "", typed.strip().lower())
-    if not _DOMAIN.fullmatch(f"any.{text}"):
+    text = re.sub(r"^(?:https?://(?:www\.)?|.*@|[*.]+)|/.*", "", typed.strip().lower()).rstrip(".")
+    if not re.fullmatch(r"[\w.-]{1,253}", text):
         raise Invalid(f"{typed[:80]!r} is not a domain; write one such as acme.example.")
     return text
 

@@ -69,6 +69,8 @@ def test_controls_rows_and_address_stay_one_query(page, people):
     page.go_back()
     expect(names(page).first).to_have_text("Ann O'Brien")
     assert exported(page)[0] == "Ann O'Brien"
+    follow(page, "Ann O'Brien")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Ann O'Brien")
 
 
 def test_save_use_delete_and_restore_a_list(page, people):

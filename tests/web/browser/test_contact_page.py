@@ -88,7 +88,7 @@ def test_duplicates_are_previewed_and_merged_in_place_whoever_clicks_twice(open_
     assert colleague.evaluate("document.documentElement.scrollWidth") == 360
     result = page.locator("tr", has_text="Organization").locator(".result > div:visible > bdi")
     expect(result).to_have_text("Globex")
-    page.get_by_label("Keep kim@acme.example first").check()
+    page.get_by_label("Main address: kim@acme.example").check()
     expect(result).to_have_text("Acme")
     button(page, "Merge").dblclick()
     expect(notice(page)).to_contain_text("Merged. The main address is kim@acme.example")

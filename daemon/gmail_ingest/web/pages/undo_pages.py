@@ -19,7 +19,6 @@ router = APIRouter(include_in_schema=False)
 
 _UNDONE = {
     "merge": "Undone. They are two contacts again.",
-    "hide": "Undone. What that hid is listed again.",
     "distinct": "Undone. They are suggested as duplicates again.",
 }
 

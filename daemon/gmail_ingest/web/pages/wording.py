@@ -1,7 +1,7 @@
 """The templates' filters: numbers, times and codes as people read them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -75,6 +75,10 @@ def feed(source: str) -> str:
     return _FEEDS.get(source, source)
 
 
+def known_as(contact: Mapping[str, Any]) -> str:
+    return str(contact["name"] or contact["organization"] or contact["email"])
+
+
 def initials(name: str) -> str:
     parts = re.findall(r"[^\W_]+", name.partition("@")[0])
     return "".join(part[0] for part in parts[:1] + parts[1:][-1:]).upper()
@@ -87,6 +91,6 @@ def phone(e164: str) -> str:
 
 _ALL: tuple[Callable[..., Any], ...] = (
     *(number, counted, unit, percent, duration, size, time),
-    *(sentence, breakable, section, words, feed, initials, phone),
+    *(sentence, breakable, section, words, feed, known_as, initials, phone),
 )
 FILTERS = {function.__name__: function for function in _ALL}
