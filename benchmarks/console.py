@@ -6,7 +6,7 @@ import random
 import statistics
 import subprocess
 import time
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import get_args
 
@@ -14,6 +14,7 @@ import httpx
 
 from benchmarks.harness import Figure, fresh_program, mailbox_for, p95, query, resident_megabytes
 from benchmarks.polling import NO_QUOTA, fill
+from gmail_ingest.base import clock
 from gmail_ingest.base.folding import fold
 from gmail_ingest.outlets.export import FORMATS
 from gmail_ingest.service.housekeeping import tidy
@@ -120,7 +121,7 @@ def cases(program, client):
 def list_cases(program, people):
     """Each filter is asked for in every order, since the two together decide the plan."""
     (largest,) = query(program, "SELECT id, domain FROM organizations ORDER BY contacts DESC LIMIT 1")
-    last_week, last_year, long_ago = (f"{date.today() - timedelta(days)}" for days in (7, 365, 1800))
+    last_week, last_year, long_ago = (f"{clock.now().date() - timedelta(days)}" for days in (7, 365, 1800))
     for filters in (
         *("", "tag=press", "tag=vip", "tag=none", "title=press OR communications", "title=counsel", "hasPhone=false"),
         *("doNotMail=only", "bounced=exclude", "feed=rep&kind=person", f"domain={largest['domain']}"),

@@ -63,13 +63,14 @@ async def exported(client, **filters):
     return [row["email"][:3] for row in csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig")))]
 
 
-@pytest.mark.parametrize("nearby", [0, 6000], ids=["by the index", "by nearby rows"])
+@pytest.mark.parametrize("nearby", [0, 3, 6000], ids=["by the index", "by both", "by nearby rows"])
 async def test_list_count_export_and_saved_list_agree(client, database, people, monkeypatch, nearby):
     monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
     for filters, expected in FOUND:
         assert sorted(await listed(client, **filters)) == expected.split(), filters
         counted = await get(client, "/api/contacts/count", **filters)
         assert (counted["matches"], counted["exact"]) == (len(expected.split()), True), filters
+        assert f"Export {counted['exported']}" in (await client.get("/contacts", params=filters)).text, filters
         assert counted["exported"] == len(await exported(client, **filters)), filters
         await client.put("/api/lists/Some", params=filters | {"replace": True})
         assert sorted(await listed(client, list="some ")) == expected.split(), filters

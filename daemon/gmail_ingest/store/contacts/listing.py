@@ -20,6 +20,7 @@ _MOST_TAG_SETS = 500
 
 # PostgreSQL drops a left join whose columns nothing asks for.
 _FROM_PROFILES = "profiles LEFT JOIN contact_dates ON contact_id = id"
+_LEFT_OUT = "count(*) FILTER (WHERE bounced) AS bounces, count(*) FILTER (WHERE unwilling AND NOT bounced) AS held"
 
 
 class ListPosition(NamedTuple):
@@ -44,35 +45,32 @@ class MatchCount:
 async def page(
     connection: Connection, wanted: ContactFilter, after: ListPosition | None, most: int
 ) -> list[ListedContact]:
-    order = SortOrder.named(wanted.order or NEWEST_FIRST)
-    rows = await _nearby(connection, FilterSql(wanted), order, after, most)
-    if len(rows) < most and not (sql := FilterSql(wanted)).is_everybody:
-        columns, later = f"{order.key} AS key, id", _later(sql, order, after, "id")
-        rest = f"SELECT * FROM found ORDER BY {order.by('key', 'id')} LIMIT {most:d}"
-        rows = await _matches(connection, sql, columns, rest, also=later)
-    found = await contacts.by_id(connection, [row["id"] for row in rows])
-    return [ListedContact(found[row["id"]], ListPosition(*row)) for row in rows if row["id"] in found]
+    return (await _page(connection, wanted, after, most))[0]
+
+
+async def counted_page(
+    connection: Connection, wanted: ContactFilter, after: ListPosition | None, most: int, *, exact: bool = False
+) -> tuple[list[ListedContact], MatchCount]:
+    """Cheaper than asking for each, since a page of rare matches has to visit them all anyway."""
+    listed, counted = await _page(connection, wanted, after, most)
+    return listed, counted or await count(connection, wanted, exact=exact)
 
 
 async def count(connection: Connection, wanted: ContactFilter, *, exact: bool = False) -> MatchCount:
     """Unless it must be exact, it stops after `MOST_COUNTED` matches. The whole list is always counted in full."""
-    sql, export = FilterSql(wanted), wanted.for_export()
-    bounced = "card -> 'bounced' = 'true'" if export.bounced == "exclude" else "false"
-    unwilling = "card -> 'doNotMail' = 'true'" if export.do_not_mail == "exclude" else "false"
-    columns = f"{bounced} AS bounced, {unwilling} AS unwilling"
-    totals = "count(*) FILTER (WHERE bounced), count(*) FILTER (WHERE unwilling AND NOT bounced) FROM found"
-    if is_whole := sql.is_everybody:
-        ((matches, bounces, held),) = await connection.fetch(
+    if (sql := FilterSql(wanted)).is_everybody:
+        (row,) = await connection.fetch(
             f"""
             WITH found AS (
-                SELECT {columns} FROM profiles WHERE card -> 'bounced' = 'true' OR card -> 'doNotMail' = 'true'
-            ) SELECT (SELECT count(*) FROM profiles WHERE status = 'active'), {totals}
+                SELECT {_left_out(wanted)} FROM profiles
+                WHERE card -> 'bounced' = 'true' OR card -> 'doNotMail' = 'true'
+            ) SELECT (SELECT count(*) FROM profiles WHERE status = 'active') AS matches, {_LEFT_OUT} FROM found
             """
         )
-    else:
-        most = None if exact else MOST_COUNTED + 1
-        ((matches, bounces, held),) = await _matches(connection, sql, columns, f"SELECT count(*), {totals}", most=most)
-    return MatchCount(matches, matches - bounces - held, bounces, held, exact or is_whole or matches <= MOST_COUNTED)
+        return _counted(row, exact=True)
+    totals, most = f"SELECT count(*) AS matches, {_LEFT_OUT} FROM found", None if exact else MOST_COUNTED + 1
+    (row,) = await _matches(connection, sql, _left_out(wanted), totals, most)
+    return _counted(row, exact=exact or row["matches"] <= MOST_COUNTED)
 
 
 async def ids(connection: Connection, wanted: ContactFilter) -> list[int]:
@@ -115,46 +113,104 @@ async def tags_in_use(connection: Connection) -> list[str]:
     return sorted({tag.casefold(): tag for (tags,) in rows for tag in tags}.values(), key=str.casefold)
 
 
-def _later(sql: FilterSql, order: SortOrder, after: ListPosition | None, id_column: str) -> str:
+async def _page(
+    connection: Connection, wanted: ContactFilter, after: ListPosition | None, most: int
+) -> tuple[list[ListedContact], MatchCount | None]:
+    order, counted = SortOrder.named(wanted.order or NEWEST_FIRST), None
+    rows = await _nearby(connection, FilterSql(wanted), order, after, most)
+    if len(rows) < most and await _goes_farther(connection, FilterSql(wanted), order, after):
+        sql = FilterSql(wanted)
+        rows = await _matches(
+            *(connection, sql, f"{order.key} AS key, id, {_left_out(wanted)}"),
+            f"""
+            SELECT * FROM (SELECT count(*) AS matches, {_LEFT_OUT} FROM found) AS totals LEFT JOIN (
+                SELECT key, id FROM found WHERE {_later(sql, order, after, "key", "id")}
+                ORDER BY {order.by("key", "id")} LIMIT {most:d}
+            ) AS page ON true ORDER BY {order.by("key", "id")}
+            """,
+        )
+        counted = _counted(rows[0], exact=True)
+    found = await contacts.by_id(connection, [row["id"] for row in rows if row["id"]])
+    positions = (ListPosition(row["key"], row["id"]) for row in rows)
+    return [ListedContact(found[position.id], position) for position in positions if position.id in found], counted
+
+
+def _left_out(wanted: ContactFilter) -> str:
+    export = wanted.for_export()
+    bounced = "card -> 'bounced' = 'true'" if export.bounced == "exclude" else "false"
+    unwilling = "card -> 'doNotMail' = 'true'" if export.do_not_mail == "exclude" else "false"
+    return f"{bounced} AS bounced, {unwilling} AS unwilling"
+
+
+def _counted(row: asyncpg.Record, *, exact: bool) -> MatchCount:
+    return MatchCount(row["matches"], row["matches"] - row["bounces"] - row["held"], row["bounces"], row["held"], exact)
+
+
+def _later(sql: FilterSql, order: SortOrder, after: ListPosition | None, key: str, id_column: str) -> str:
     beyond = "<" if order.is_descending else ">"
     if after and order.key == "id":
-        return f"id {beyond} {sql.of(after.id)}"
-    return f"({order.key}, {id_column}) {beyond} ({sql.of(after.key)}, {sql.of(after.id)})" if after else "true"
+        return f"{id_column} {beyond} {sql.of(after.id)}"
+    return f"({key}, {id_column}) {beyond} ({sql.of(after.key)}, {sql.of(after.id)})" if after else "true"
+
+
+def _walks_dates(sql: FilterSql, order: SortOrder) -> bool:
+    return order.is_by_dates or (order.key == "id" and bool(sql.on_dates))
+
+
+def _in_order(sql: FilterSql, order: SortOrder, after: ListPosition | None) -> str:
+    """A walk along one index, from the position on."""
+    if _walks_dates(sql, order):
+        table, id_column, conditions = "contact_dates", "contact_id", sql.on_dates
+    else:
+        table, id_column, conditions = "profiles", "id", ["status = 'active'"]
+    key = id_column if order.key == "id" else order.key
+    where = " AND ".join([*conditions, _later(sql, order, after, key, id_column)])
+    return f"SELECT {key} AS key, {id_column} AS tie, * FROM {table} WHERE {where} ORDER BY {order.by(key, id_column)}"
 
 
 async def _nearby(
     connection: Connection, sql: FilterSql, order: SortOrder, after: ListPosition | None, most: int
 ) -> list[asyncpg.Record]:
     """The matches among the next few thousand in this order, which fill the page unless matches are rare."""
-    if order.is_by_dates:
-        id_column, table, conditions = "contact_id", "contact_dates", sql.on_dates
-        other = "LATERAL (SELECT * FROM profiles WHERE id = contact_id OFFSET 0) AS other"
-    else:
-        id_column, table, conditions = "id", "profiles", ["status = 'active'"]
-        other = "LATERAL (SELECT * FROM contact_dates WHERE contact_id = id OFFSET 0) AS other" if sql.on_dates else ""
+    other = "profiles" if _walks_dates(sql, order) else "contact_dates" if sql.on_dates else ""
     return await connection.fetch(
         f"""
-        SELECT key, id FROM (
-            SELECT {order.key} AS key, * FROM {table}
-            WHERE {" AND ".join([*conditions, _later(sql, order, after, id_column)])}
-            ORDER BY {order.by(order.key, id_column)} LIMIT {most if sql.is_everybody else searching.NEARBY_ROWS:d}
-        ) AS nearby {other and f"CROSS JOIN {other}"}
-        WHERE coalesce({sql.where}, false) ORDER BY {order.by("key", id_column)} LIMIT {most:d}
+        SELECT key, id
+        FROM ({_in_order(sql, order, after)} LIMIT {most if sql.is_everybody else searching.NEARBY_ROWS:d}) AS nearby
+        {other and f"CROSS JOIN LATERAL (SELECT * FROM {other} WHERE contact_id = id OFFSET 0) AS other"}
+        WHERE coalesce({sql.where}, false) ORDER BY {order.by("key", "tie")} LIMIT {most:d}
         """,
         *sql.arguments,
     )
 
 
+async def _goes_farther(connection: Connection, sql: FilterSql, order: SortOrder, after: ListPosition | None) -> bool:
+    beyond = f"{_in_order(sql, order, after)} OFFSET {searching.NEARBY_ROWS:d} LIMIT 1"
+    return not sql.is_everybody and await _exists(connection, sql, f"SELECT FROM ({beyond}) AS farther")
+
+
+async def _exists(connection: Connection, sql: FilterSql, query: str) -> bool:
+    # PostgreSQL refuses an argument that the statement never names, so a part that does not run names them all.
+    unused = f"SELECT FROM {_FROM_PROFILES} WHERE {sql.where}"
+    return bool(await connection.fetchval(f"WITH unused AS ({unused}) SELECT EXISTS ({query})", *sql.arguments))
+
+
 async def _matches(
-    connection: Connection, sql: FilterSql, columns: str, rest: str, *, also: str = "true", most: int | None = None
+    connection: Connection, sql: FilterSql, columns: str, rest: str, most: int | None = None
 ) -> list[asyncpg.Record]:
-    """Runs `rest` on the matches, which it knows as `found`."""
-    where = f"{sql.where} AND {also}"
+    """Runs `rest` on the matches, which it knows as `found`. It starts from whatever names few contacts."""
     terms = "" if sql.on_id else sql.index_query(without=await _common_terms(connection, sql.short_terms))
+    source, where = _FROM_PROFILES, sql.where
+    if terms and sql.on_dates:
+        dated = f"SELECT * FROM contact_dates WHERE {' AND '.join(sql.on_dates)}"
+        if not await _exists(connection, sql, f"{dated} OFFSET {searching.NEARBY_ROWS:d}"):
+            lookup = "LATERAL (SELECT * FROM profiles WHERE id = contact_id OFFSET 0)"
+            terms, source = "", f"({dated}) AS dates CROSS JOIN {lookup} AS profiles"
     if terms:  # coalesce keeps every other index out of it.
         where = f"contact_terms(search, card) @@ {sql.of(terms)}::text::tsquery AND coalesce({where}, false)"
-    found = f"SELECT {columns} FROM {_FROM_PROFILES} WHERE {where} LIMIT {most or 'ALL'}"
-    query = f"WITH found AS MATERIALIZED ({found}) {rest}"
+        if sql.on_dates:
+            source = "profiles CROSS JOIN LATERAL (SELECT * FROM contact_dates WHERE contact_id = id OFFSET 0) AS dates"
+    query = f"WITH found AS MATERIALIZED (SELECT {columns} FROM {source} WHERE {where} LIMIT {most or 'ALL'}) {rest}"
     if terms:
         return await searching.fetch_by_index(connection, query, *sql.arguments)
     return await connection.fetch(query, *sql.arguments)

@@ -11,7 +11,7 @@ from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.card import Contact
 from gmail_ingest.store.contacts import contacts, duplicates, listing, provenance
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
-from gmail_ingest.store.contacts.listing import ListPosition, MatchCount
+from gmail_ingest.store.contacts.listing import ListedContact, ListPosition, MatchCount
 from gmail_ingest.store.contacts.provenance import Address, FieldEvidence
 from gmail_ingest.store.messages import message_search
 from gmail_ingest.store.messages.message_search import Message
@@ -87,14 +87,28 @@ async def list_contacts(
 
 
 async def search(daemon: Backend, wanted: ContactFilter, cursor: str, limit: int) -> Page[Contact]:
+    after = _position(wanted, cursor)
+    return _as_page(await daemon.read(lambda db: listing.page(db, wanted, after, limit + 1)), limit)
+
+
+async def counted_search(
+    daemon: Backend, wanted: ContactFilter, cursor: str, limit: int, *, exact: bool
+) -> tuple[Page[Contact], MatchCount]:
+    after = _position(wanted, cursor)
+    found, counted = await daemon.read(lambda db: listing.counted_page(db, wanted, after, limit + 1, exact=exact))
+    return _as_page(found, limit), counted
+
+
+def _position(wanted: ContactFilter, cursor: str) -> ListPosition | None:
     order = (wanted.order or listing.NEWEST_FIRST).removeprefix("-")
-    after: tuple[Any, int] | None = None
-    if cursor and order == "createdAt":
-        after = (None, id_in(cursor) or 0)
-    elif cursor:
-        after = text_position_in(cursor) if order in ("name", "organization") else position_in(cursor)
-    found = await daemon.read(lambda db: listing.page(db, wanted, ListPosition(*after) if after else None, limit + 1))
-    page = page_of(found, limit, lambda listed: listed.position[order == "createdAt" :])
+    if order == "createdAt":
+        return None if (number := id_in(cursor)) is None else ListPosition(number, number)
+    after = text_position_in(cursor) if order in ("name", "organization") else position_in(cursor)
+    return ListPosition(*after) if after else None
+
+
+def _as_page(found: list[ListedContact], limit: int) -> Page[Contact]:
+    page = page_of(found, limit, lambda listed: tuple(dict.fromkeys(listed.position)))  # An id stands once.
     return Page([listed.contact for listed in page.items], page.next_cursor)
 
 

@@ -47,19 +47,19 @@ async def contact_list(
     async def surroundings(db: Connection) -> dict[str, object]:
         return {
             "newest_id": await stored.newest_id(db),
-            "counted": await listing.count(db, wanted, exact=count == "all"),
             "lists": await saved_lists.every(db),
             "tags": await listing.tags_in_use(db),
             "organization": wanted.organization_id and await memberships.name_of(db, wanted.organization_id),
         }
 
     around = await daemon.read(surroundings)
-    page = await contacts.search(daemon, wanted, cursor, PAGE_SIZE)
+    page, matches = await contacts.counted_search(daemon, wanted, cursor, PAGE_SIZE, exact=count == "all")
     return render(
         request,
         "contacts.html",
         200,
         page=page,
+        counted=matches,
         wanted=wanted,
         filters=_filters_of(request),
         phones={contact["id"]: _phones_to_show(contact, wanted) for contact in page.items},
