@@ -10,7 +10,7 @@ from gmail_ingest.store.contacts import listing, saved_lists
 from gmail_ingest.store.contacts.contact_filter import ContactSort
 from gmail_ingest.store.postgres import searching
 from tests.support.team_list import add_people
-from tests.web.serving import every, get, refusal
+from tests.web.serving import every, get, refusal, serving
 
 EVERYBODY = "ann bob cyd dee emi fay han"
 FOUND = [
@@ -115,3 +115,10 @@ async def test_saved_lists(client, people):
     assert refusal(await client.get("/api/contacts/export?list=Hill / Press")) == (404, "not_found")
     for query in ("sort=size", "domain=a b", "organizationId=0", "q=" + " ".join(map("w{}".format, range(40)))):
         assert refusal(await client.get(f"/api/contacts?{query}")) == (422, "invalid"), query
+
+
+async def test_the_list_that_the_webhook_sends_is_not_deleted(poller):
+    poller.settings = poller.settings.model_copy(update={"contact_webhook_list": "press"})
+    async with serving(poller) as client:
+        await client.put("/api/lists/Press", params={"tag": "press"})
+        assert refusal(await client.delete("/api/lists/Press")) == (409, "conflict")

@@ -10,6 +10,7 @@ from gmail_ingest.contacts.claims import PERSON
 
 _APOSTROPHES = re.compile("['`´‘’ʼʻ]")
 _UNSPACED = "[\u1100-\u11ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0002ffff]"  # Han, kana and folded Hangul
+_HAN = re.compile("[\u3400-\u9fff]+")
 _GAP = re.compile(f"(?<={_UNSPACED})[ ・](?={_UNSPACED})")
 
 
@@ -58,5 +59,5 @@ def name_key(card: Card) -> str | None:
         return " ".join(folded_words(card["name"] or card["organization"] or "")) or None
     words = folded_words(stored_form(card["name"] or ""))
     if len(words) == 1 and not words[0].isascii():  # Some scripts write a whole name without a space.
-        return words[0]
+        return "".join(sorted(words[0])) if _HAN.fullmatch(words[0]) else words[0]  # Either part may come first.
     return " ".join(sorted((words[0], words[-1]))) if len(words) > 1 else None

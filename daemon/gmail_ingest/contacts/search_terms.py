@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gmail_ingest.base.errors import Invalid
-from gmail_ingest.contacts.search_keys import SearchLine, searchable
+from gmail_ingest.contacts.search_keys import SearchLine, searchable, stored_form
 
 MOST_SEARCH_TERMS = 32
 
@@ -37,7 +37,7 @@ def search_terms(typed: str) -> Alternatives:
 def title_terms(typed: str) -> Alternatives:
     """ "press" finds Pressesprecher and not Express, and "PR" does not find President."""
     parts = (re.findall(r"[^\s\"“”()/]+", searchable(part)) for part in _OR_IN_TITLES.split(typed))
-    return _checked([list(map(_title_word, words)) for words in parts])
+    return _checked([[_title_word(stored_form(word)) for word in words] for words in parts])
 
 
 def domain_term(domain: str) -> SearchTerm:
@@ -52,7 +52,7 @@ def _checked(alternatives: Alternatives) -> Alternatives:
 
 
 def _terms(text: str) -> list[SearchTerm]:
-    words = _PHONE.sub(_as_stored, text).split()
+    words = map(stored_form, _PHONE.sub(_as_stored, text).split())
     return list(map(_term, dict.fromkeys(word.strip('<>"“”,;').removeprefix("mailto:") or word for word in words)))
 
 

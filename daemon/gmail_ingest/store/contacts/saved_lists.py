@@ -29,7 +29,7 @@ class SavedList:
 
     @property
     def key(self) -> str:
-        return _key(self.name)
+        return key_of(self.name)
 
 
 async def every(connection: Connection) -> list[SavedList]:
@@ -38,7 +38,7 @@ async def every(connection: Connection) -> list[SavedList]:
 
 async def get(connection: Connection, name: str) -> SavedList:
     """Case and stray spaces in the name do not matter."""
-    if row := await connection.fetchrow(f"SELECT {_COLUMNS} FROM saved_lists WHERE key = $1", _key(name)):
+    if row := await connection.fetchrow(f"SELECT {_COLUMNS} FROM saved_lists WHERE key = $1", key_of(name)):
         return _saved(*row)
     raise Unknown(
         f"There is no saved list {name[:LONGEST_NAME]!r}; `gmail-ingest contacts lists` names those there are."
@@ -47,7 +47,7 @@ async def get(connection: Connection, name: str) -> SavedList:
 
 async def narrowed(connection: Connection, name: str | None, wanted: ContactFilter) -> ContactFilter:
     """`wanted` within the list of that name, if one is named."""
-    return replace(wanted, within=(await get(connection, name)).filter) if name else wanted
+    return replace(wanted, within=(await get(connection, name)).filter) if name is not None else wanted
 
 
 async def save(
@@ -65,7 +65,7 @@ async def save(
         ON CONFLICT (key) DO UPDATE SET name = $2, filter = $3, author = $4, saved_at = $5 WHERE $6 OR old.filter = $3
         RETURNING {_COLUMNS}
         """,
-        *(_key(name), name, asdict(wanted), *actor, overwrite),
+        *(key_of(name), name, asdict(wanted), *actor, overwrite),
     )
     if not row:
         raise Conflict(f"There is a list called {name!r} already; choose another name, or replace it.")
@@ -79,7 +79,7 @@ async def delete(connection: Connection, name: str) -> SavedList:
     return saved
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     return " ".join(clean(name).split()).casefold()
 
 

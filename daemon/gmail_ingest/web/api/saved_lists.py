@@ -5,6 +5,7 @@ from typing import Annotated
 import structlog
 from fastapi import Query
 
+from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.users import Role
 from gmail_ingest.store.contacts import saved_lists
 from gmail_ingest.store.contacts.saved_lists import SavedList
@@ -44,6 +45,8 @@ async def save_list(
 @needs(Role.EDITOR)
 async def delete_list(daemon: Daemon, name: str) -> SavedList:
     """Its contacts stay."""
+    if saved_lists.key_of(name) == saved_lists.key_of(daemon.settings.contact_webhook_list or "") != "":
+        raise Conflict("The contact webhook sends that list; an admin must change CONTACT_WEBHOOK_LIST first.")
     deleted = await daemon.write(lambda db: saved_lists.delete(db, name))
     log.info("list_deleted", id=deleted.id)
     return deleted

@@ -50,6 +50,8 @@ async def contact(
         found: dict[str, object] = {
             "organization": next(iter((await memberships.by_domain(db, domains)).values()), None),
             "history": await changes.history(db, contact_id, _CHANGES_SHOWN),
+            "most_changes": _CHANGES_SHOWN,
+            "most_others": changes.MOST_OTHERS,
             "compared": [],
             "not_compared": None,
         }
@@ -63,7 +65,7 @@ async def contact(
         return found
 
     around = await daemon.read(surroundings)
-    return render(request, "contact.html", 200, opened=opened, page=page, most_others=changes.MOST_OTHERS, **around)
+    return render(request, "contact.html", 200, opened=opened, page=page, **around)
 
 
 @router.post("/{contact_id}/revert")
