@@ -13,7 +13,7 @@ from gmail_ingest.extract.fields.places import street_start
 from gmail_ingest.extract.lexicon.vocabulary import GIVEN_NAMES, JOINING_WORDS, SURNAMES, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze
 
-_PAID_FOR = ("aid for", "AID FOR", "aid For", "aid\nfor")
+_PAID_FOR = ("aid for", "AID FOR", "aid For")
 _SPONSOR = re.compile(
     r"(?:^|[.|\]*] |: )[\W_]{0,6}(?:this [\w -]{4,25} (?:is|was) |(?:pol\w*\.? ad\w*\.?|ad|authori[sz]ed and) )?"
     r"paid\s+for\s+(?:and\s+(?:authori[sz]ed|approved)\s+)?by:?\s+(?:paid for by )?(?:the\s+)?(?P<name>.*(?:\n.*)?)",
@@ -26,7 +26,10 @@ _IMPRINT = re.compile(
     r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
 )
 _IMPRINT_WORDS = (
-    " is a",
+    "service of",
+    "publication of",
+    "project of",
+    "program of",
     "on behalf of",
     "ublished by",
     "ent by",
@@ -50,9 +53,8 @@ _WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to)$")
 
 def read_sponsor(text: str) -> Claim | None:
     """The law makes political mail name who paid for it."""
-    places = sorted(
-        {at for words in _PAID_FOR for at in (text.find(words), text.rfind(words)) if at >= 0}, reverse=True
-    )
+    written = [words for words in _PAID_FOR if words in text]
+    places = sorted({at for words in written for at in (text.find(words), text.rfind(words))}, reverse=True)
     found = next(filter(None, (_SPONSOR.search(text, max(at - 40, 0), at + 250) for at in places)), None)
     if not found:
         return None

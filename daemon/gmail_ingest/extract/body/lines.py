@@ -14,6 +14,7 @@ from gmail_ingest.mail.mime.addresses import find_addresses
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))
 _SIGN_OFF_OPENINGS = frozenset(sign_off[:3] for sign_off in _SIGN_OFFS)
 _TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")
+_PLAIN = re.compile(r"[A-Za-z]{2,}+(?: [A-Za-z]{2,}+)*")
 _SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I|[~+])\s")
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
@@ -27,6 +28,8 @@ _TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?[:：;]|(?:^|[ ,(])(?i:{_LABEL}
 
 def phrases_of(line: str) -> list[str]:
     """The pieces of a line that may be a name, a title or an organization."""
+    if _PLAIN.fullmatch(line):
+        return [line]
     text = (_DECORATION.sub(" | ", line) if "<" in line or "[" in line else line).replace("*", "")
     if "/" in text or "ronoun" in text or "(" in text or "e | " in text or "y | " in text:
         text = _PRONOUNS.sub("", text)

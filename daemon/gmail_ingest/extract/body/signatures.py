@@ -143,13 +143,19 @@ class _Run:
     def read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
-        facts = _details(block, self.email, region)
+        is_name_alone = name is not None and all(line in (name.full, "--") or is_sign_off(line) for line in block)
+        facts = [] if is_name_alone else _details(block, self.email, region)
         brands = brands_of(host_of(self.email))
         for fact in facts:
             if fact.field is Field.WEBSITE:
                 brands += brands_of(fact.value.split("/")[2])
         is_full = name is not None and names.is_full(name.full)
-        if name or facts or self.lines[start] == "--" or any(map(has_legal_form, block[:4])):
+        if (
+            (name and not is_name_alone)
+            or facts
+            or (not name and self.lines[start] == "--")
+            or any(map(has_legal_form, block[:4]))
+        ):
             phrases = self._phrases(start, anchor, end, name)[:12]
             if not name and not self.name and _is_unspaced_name(phrases):
                 name, is_full = Name(phrases.pop(0).text), True

@@ -19,7 +19,9 @@ GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
 # In another case, some of these are surnames.
 _SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC", "PEng", "MEng", "BEng", "CEng"])
 _OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice", "united", "states"])
+_SPECIAL_WORDS = HONORIFICS | _OFFICES | _OFFICE_PREFIXES | DEGREES | GENERATIONS | {"via", "through", "member", "the"}
 
+_PLAIN = re.compile(r"[A-Z][a-z]{1,30}(?: [A-Z][a-z]{1,30}){0,2}")
 VIA = re.compile(r"(?:---)?(?:\s|\s?[(\[])(?:via|über|ueber|on behalf of|through)\s.*", re.IGNORECASE)
 _ASIDE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?|（[^（）]*）|<[^<>]*>?|\{[^{}]*\}|(?<=\s)[\"“'‘]\w+[\"”'’](?=\s)")
 _AFFILIATION = re.compile(r" (?:from|at|with|of|von|vom|bei|[|@•·–—/-]+) |\s?[|•⎥│｜¦]\s?| @|(?<=[a-z])@(?=[A-Z]+$)")
@@ -52,6 +54,8 @@ class Name(NamedTuple):
 @lru_cache(maxsize=1024)
 def read_name(display: str) -> Name | None:
     """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
+    if _PLAIN.fullmatch(display) and _SPECIAL_WORDS.isdisjoint(display.lower().split()):
+        return Name(display)  # Most are.
     text = _SERVICE_CODES.sub("", _LABEL_IN_FRONT.sub("", VIA.sub("", display[:200])))
     if not text.isascii() and (romanized := _ROMANIZED.fullmatch(text)):
         text = romanized[1]

@@ -67,7 +67,7 @@ def _score_words(name: str) -> Score:
         and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
         ordinary_words=len(words) > 1
         and first not in GIVEN_NAMES
-        and SURNAMES.isdisjoint(words)
+        and not any(word in SURNAMES for word in words)
         and all(map(is_ordinary, words)),
         unspaced_name=not listed and UNSPACED_NAME.fullmatch(name),
         single_word=len(parts) == 1,

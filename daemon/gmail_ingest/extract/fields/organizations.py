@@ -60,6 +60,12 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         return score("organization", phrase, sentence=True)
     if _LABELS.issuperset(words) and not is_the_domain(words, brands):
         return score("organization", phrase, label=True)
+    if (
+        "is_a_job" in score_title(phrase).cues
+        and is_title(phrase)
+        and not (names_a_body(phrase) or repeats_brand(phrase, brands))
+    ):
+        return score("organization", phrase, a_job=True)
     text = " ".join(words)
     lower = lower_case_words(phrase)
     in_sentence = sentence_words(phrase)

@@ -1,10 +1,10 @@
 """What kind of word a folded word is."""
 
-from gmail_ingest.extract.lexicon.words import read_entries, read_generated
+from gmail_ingest.extract.lexicon.words import LongWordList, read_entries, read_generated
 
 COMMON_GIVEN_NAMES = frozenset(read_entries("given_names"))
-GIVEN_NAMES = COMMON_GIVEN_NAMES.union(read_generated("given_names"))
-SURNAMES = frozenset(read_generated("surnames"))
+GIVEN_NAMES = LongWordList([*read_generated("given_names"), *COMMON_GIVEN_NAMES])
+SURNAMES = LongWordList(read_generated("surnames"))
 JOINING_WORDS = frozenset(read_entries("joining_words"))
 FIELDS_OF_WORK = frozenset(read_entries("fields_of_work"))
 SENTENCE_WORDS = frozenset(read_entries("sentence_words"))

@@ -2,8 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,17 @@ def read_toml(name: str) -> dict[str, Any]:
 def read_table(name: str) -> dict[str, str]:
     """Each word of a TOML file, with the key it stands under."""
     return {fold(word): key for key, words in read_toml(name).items() for word in words}
+
+
+class LongWordList:
+    """Tens of thousands of words in a tenth of a set's memory: one string for each two opening letters."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        groups = groupby(sorted(words), key=lambda word: word[:2])
+        self._groups = {opening: f",{','.join(group)}," for opening, group in groups}
+
+    def __contains__(self, word: str) -> bool:
+        return f",{word}," in self._groups.get(word[:2], "")
 
 
 class WordList:
