@@ -17,6 +17,7 @@ BENCHMARKS = {
     "import-beside": "importing:beside_the_daemon",
     "import-scale": "importing:at_scale",
     "console": "console:at_scale",
+    "contact-files": "contact_files:at_scale",
 }
 
 

@@ -52,6 +52,7 @@ def workbook(*sheets, at=(1, 1)):
         "Press list, spring, by ana@team.example\n\n;;;\n" + CLEAN.replace(",", ";") + ";;;\n\n",
         ' NAME , E-Mail , company,"Phone "\n Zoë  Müller , ZOE@Acme.example , "Acme",202.555.0143\n',
         CLEAN + CLEAN,
+        CLEAN.replace("Acme", "\x1b[32mAcme\x1b[0m").replace("(202) 555-0143", "\u202a202 555 0143\u202c"),
         'Name,Contact,Outlet,Tel\n"Müller, Zoë",Zoë <zoe@acme.example>,Acme,\'+12025550143\n',
         "Vorname;Name;E-Mail-Adresse;Firma;Telefon;Fax\nZoë;Müller;zoe@acme.example;Acme;12025550143;n/a\n",
         workbook(

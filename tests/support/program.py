@@ -86,9 +86,8 @@ class Daemon:
 
     def request(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.token}"} | options.pop("headers", {})
-        return httpx.request(
-            method, self.url + path, headers=headers, trust_env=False, verify=False, timeout=30, **options
-        )
+        options.setdefault("timeout", 30)
+        return httpx.request(method, self.url + path, headers=headers, trust_env=False, verify=False, **options)
 
     def get(self, path, **parameters):
         return self.request("GET", path, params=parameters).raise_for_status().json()

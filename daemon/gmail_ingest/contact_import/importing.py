@@ -1,14 +1,16 @@
 """An import from start to end. Each batch is a transaction of its own, so that mail is stored in between."""
 
-from collections.abc import Callable, Collection, Sequence
-from contextlib import aclosing
-from dataclasses import replace
+import asyncio
+import gc
+from collections.abc import AsyncIterable, Callable, Collection, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, replace
 
 import structlog
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict
-from gmail_ingest.contact_import.planning import BatchPlan, Stored, plan_batch
+from gmail_ingest.contact_import.planning import BatchPlan, Draft, Stored, draft_of, plan_batch
 from gmail_ingest.contact_import.reader_process import read_apart
 from gmail_ingest.contact_import.report import ContactFile, ImportOptions, ImportReport, RowProblem
 from gmail_ingest.contact_import.rows import ListedContact
@@ -24,6 +26,10 @@ log = structlog.get_logger()
 
 _PROBLEMS_KEPT = 1000
 _EXAMPLES_KEPT = 20
+_DRAFTS_AT_ONCE = 20
+_USUAL_THRESHOLD = gc.get_threshold()[0]
+
+_Batch = list[ListedContact | RowProblem]
 
 
 async def import_contacts(
@@ -39,16 +45,8 @@ async def import_contacts(
     report = ImportReport(options.dry_run)
     async with aclosing(read_apart(files, options)) as batches:
         report.files = await anext(batches)
-        async for batch in batches:
-            rows = [row for row in batch if isinstance(row, ListedContact)]
-            plan = await _run_batch(database, rows, options, report, author, own_addresses)
-            problems = [*(row for row in batch if isinstance(row, RowProblem)), *plan.problems]
-            for problem in sorted(problems, key=lambda problem: (problem.file, problem.line)):
-                on_problem(problem)
-                report.left_out += problem.row_left_out
-                report.problem_count += 1
-                if len(report.problems) < _PROBLEMS_KEPT:
-                    report.problems.append(problem)
+        with _collecting_seldom():
+            await _Import(database, options, author, own_addresses, on_problem, report).run(batches)
     if report.change_id:
         async with database.writing() as connection:
             await imports.describe(connection, report.change_id, f"{_sources(report)}: {report.totals}")
@@ -56,32 +54,89 @@ async def import_contacts(
     return report
 
 
-async def _run_batch(
-    database: Database,
-    rows: list[ListedContact],
-    options: ImportOptions,
-    report: ImportReport,
-    author: str,
-    own: Collection[str],
-) -> BatchPlan:
-    # OWN_ADDRESSES may have grown since the daemon last applied it.
-    stored = Stored(hidden={identity_key(email) for row in rows for email in row.emails if is_own(email, own)})
-    try:
-        async with database.reading() if options.dry_run else database.writing() as connection:
-            stored = await _stored(connection, rows, stored.hidden)
-            plan = plan_batch(rows, stored, options, _EXAMPLES_KEPT - len(report.examples))
-            if not options.dry_run and (plan.entries or plan.new):
-                await _write(connection, plan, report, Actor(author, clock.now()))
-    except NoDatabase:
-        if not options.dry_run:
-            raise
-        plan = plan_batch(rows, stored, options, _EXAMPLES_KEPT - len(report.examples))
-    report.added += plan.added
-    report.updated += plan.updated
-    report.unchanged += plan.unchanged
-    report.barred += sum(problem.row_left_out for problem in plan.problems)
-    report.examples += plan.examples
-    return plan
+@dataclass
+class _Import:
+    database: Database
+    options: ImportOptions
+    author: str
+    own_addresses: Collection[str]  # They may have grown since the daemon last applied them.
+    on_problem: Callable[[RowProblem], None]
+    report: ImportReport
+    expects_new: bool = True  # Most rows of the last batch were new.
+
+    async def run(self, batches: AsyncIterable[_Batch]) -> None:
+        """While PostgreSQL is at work on one batch, the contacts of the next are drafted."""
+        storing: asyncio.Task[None] | None = None
+        try:
+            async for batch in batches:
+                drafts = await self._drafts(batch) if self.expects_new and not self.options.dry_run else {}
+                if storing:
+                    await storing
+                storing = asyncio.create_task(self._store(batch, drafts))
+            if storing:
+                await storing
+        finally:
+            if storing:
+                storing.cancel()
+                await asyncio.gather(storing, return_exceptions=True)
+
+    async def _drafts(self, batch: _Batch) -> dict[str, Draft]:
+        drafts = {}
+        for number, row in enumerate(batch):
+            if number % _DRAFTS_AT_ONCE == 0:
+                await asyncio.sleep(0)
+            if isinstance(row, ListedContact) and (draft := draft_of(row, self.options)):
+                drafts[draft.details.record.key] = draft
+        return drafts
+
+    async def _store(self, batch: _Batch, drafts: dict[str, Draft]) -> None:
+        rows = [row for row in batch if isinstance(row, ListedContact)]
+        options, most_examples = self.options, _EXAMPLES_KEPT - len(self.report.examples)
+        own = {identity_key(email) for row in rows for email in row.emails if is_own(email, self.own_addresses)}
+        try:
+            async with self.database.reading() if options.dry_run else self.database.writing() as connection:
+                plan = plan_batch(rows, await _stored(connection, rows, own), drafts, options, most_examples)
+                if not options.dry_run and (plan.entries or plan.new):
+                    await self._write(connection, plan, drafts)
+        except NoDatabase:
+            if not options.dry_run:
+                raise
+            plan = plan_batch(rows, Stored(hidden=own), drafts, options, most_examples)
+        self.expects_new = 2 * len(plan.new) > len(rows)
+        self._tell(plan, [row for row in batch if isinstance(row, RowProblem)])
+
+    async def _write(self, connection: Connection, plan: BatchPlan, drafts: dict[str, Draft]) -> None:
+        report, actor = self.report, Actor(self.author, clock.now())
+        if not report.change_id:
+            report.change_id = await changes.begin(connection, "import", actor, f"{_sources(report)}: not finished")
+        elif (change := await changes.get(connection, report.change_id)).undone_at:
+            raise Conflict(f"{change.undone_by} undid this import while it ran; nothing of it is left.")
+        created = await addresses.create(connection, plan.new)
+        rows = [*plan.entries, *(EntryRow(created[key], entries) for key, entries in plan.new.items())]
+        rows += await imports.join(connection, plan.joined)
+        await changes.write_entries(connection, report.change_id, rows)
+        contact_ids = await imports.contacts_by_address(connection, [row.address_id for row in rows])
+        in_hand, hosts = {}, set(plan.joined.values())
+        for key, draft in drafts.items():
+            if plan.new.get(key) is draft.entries and key not in hosts:
+                record = draft.details.record
+                record.id, record.own_contact_id = created[key], contact_ids[created[key]]
+                in_hand[record.own_contact_id] = [draft.details]
+        await profiles.refresh(connection, set(contact_ids.values()), actor.now, in_hand)
+
+    def _tell(self, plan: BatchPlan, unread: list[RowProblem]) -> None:
+        report = self.report
+        report.added += plan.added
+        report.updated += plan.updated
+        report.unchanged += plan.unchanged
+        report.barred += sum(problem.row_left_out for problem in plan.problems)
+        report.examples += plan.examples
+        for problem in sorted([*unread, *plan.problems], key=lambda problem: (problem.file, problem.line)):
+            self.on_problem(problem)
+            report.left_out += problem.row_left_out
+            report.problem_count += 1
+            if len(report.problems) < _PROBLEMS_KEPT:
+                report.problems.append(problem)
 
 
 async def _stored(connection: Connection, rows: list[ListedContact], own: set[str]) -> Stored:
@@ -98,16 +153,14 @@ async def _stored(connection: Connection, rows: list[ListedContact], own: set[st
     )
 
 
-async def _write(connection: Connection, plan: BatchPlan, report: ImportReport, actor: Actor) -> None:
-    if not report.change_id:
-        report.change_id = await changes.begin(connection, "import", actor, f"{_sources(report)}: not finished")
-    elif (change := await changes.get(connection, report.change_id)).undone_at:
-        raise Conflict(f"{change.undone_by} undid this import while it ran; nothing of it is left.")
-    created = await addresses.create(connection, plan.new)
-    rows = [*plan.entries, *(EntryRow(created[key], entries) for key, entries in plan.new.items())]
-    rows += await imports.join(connection, plan.joined)
-    await changes.write_entries(connection, report.change_id, rows)
-    await profiles.refresh_addresses(connection, [row.address_id for row in rows], actor.now)
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A batch makes 100,000 objects and no cycles. Looking for some after each 700 takes a quarter of the time."""
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(_USUAL_THRESHOLD)
 
 
 def _sources(report: ImportReport) -> str:

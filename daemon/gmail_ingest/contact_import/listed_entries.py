@@ -11,13 +11,15 @@ from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.typed_values import LONGEST_NOTE
 
 _THE_TEAMS_OWN = (Field.TAG, Field.NOTE, Field.DO_NOT_MAIL)  # Mail gives none of these, so they are not evidence.
+_ACTIONS = dict.fromkeys(Field, Action.IMPORT) | dict.fromkeys(_THE_TEAMS_OWN, Action.SET) | {Field.TAG: Action.ADD}
 
 
 def entries_for_new(listed: ListedContact) -> list[TeamEntry]:
     entries = [TeamEntry(Field.EMAIL, Action.IMPORT, listed.emails[0])]
     for name, values in listed.values.items():
-        action = Action.ADD if name == Field.TAG else Action.SET if name in _THE_TEAMS_OWN else Action.IMPORT
-        entries += [TeamEntry(name, action, *value) for value in values]
+        action = _ACTIONS[name]
+        for value in values:
+            entries.append(TeamEntry(name, action, *value))
     return entries
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from typing import NamedTuple
 
 from gmail_ingest.base import clock
 from gmail_ingest.contact_import.listed_entries import entries_for_known, entries_for_new
@@ -36,7 +36,7 @@ class Stored:
     organizations: Mapping[str, Organization] = field(default_factory=dict)
     erased: set[str] = field(default_factory=set)
     hidden: set[str] = field(default_factory=set)
-    created: Mapping[int, datetime] = field(default_factory=dict)  # the contacts that the rows' checks name
+    created: Mapping[int, str] = field(default_factory=dict)  # the contacts that the rows' checks name
 
     def group_at(self, key: str) -> list[AddressDetails]:
         return self.groups.get(self.contact_ids.get(key, 0), [])
@@ -57,7 +57,26 @@ class BatchPlan:
     examples: list[RowExample] = field(default_factory=list)
 
 
-def plan_batch(rows: list[ListedContact], stored: Stored, options: ImportOptions, most_examples: int) -> BatchPlan:
+class Draft(NamedTuple):
+    """What a row comes to if its address is new."""
+
+    row: ListedContact
+    entries: list[TeamEntry]
+    details: AddressDetails
+
+
+def draft_of(row: ListedContact, options: ImportOptions) -> Draft | None:
+    """None for a row that makes an event, which needs the change's time and author."""
+    if Field.DO_NOT_MAIL in row.values or Field.BOUNCED in row.values:
+        return None
+    _add_tags(row, options)
+    entries = entries_for_new(row)
+    return Draft(row, entries, details_of(AddressRecord(identity_key(row.emails[0]), [], entries)))
+
+
+def plan_batch(
+    rows: list[ListedContact], stored: Stored, drafts: Mapping[str, Draft], options: ImportOptions, most_examples: int
+) -> BatchPlan:
     plan = BatchPlan()
     for row in rows:
         keys = list(map(identity_key, row.emails))
@@ -71,12 +90,14 @@ def plan_batch(rows: list[ListedContact], stored: Stored, options: ImportOptions
             entries = _edits(row, before, options, problems)
             row.emails[1:] = [e for e in row.emails[1:] if not (row.check and row.check.had(OTHER_EMAIL, e))]
             plan.entries += merging.entry_rows(stored.contact_ids[keys[0]], before, entries)
+        elif not group and keys[0] not in plan.new and (draft := drafts.get(keys[0])) and draft.row is row:
+            entries, problems, plan.new[keys[0]] = {0: draft.entries}, row.problems, draft.entries
         else:
             entries = _list_entries(row, keys[0], group, options, problems)
             if group:
                 plan.entries += (EntryRow(*item) for item in entries.items())
             else:
-                plan.new.setdefault(keys[0], []).extend(entries[0])
+                plan.new[keys[0]] = [*plan.new.get(keys[0], ()), *entries[0]]
         joined = _join_other_addresses(row, stored, plan, problems) if len(keys) > 1 else []
         plan.problems += (RowProblem(row.file, row.line, problem) for problem in dict.fromkeys(problems))
         changes = []
@@ -121,14 +142,18 @@ def _list_entries(
     row: ListedContact, key: str, group: list[AddressDetails], options: ImportOptions, problems: list[str]
 ) -> Entries:
     """Under the id 0 for an address that is not stored yet."""
-    for tag in options.tags:
-        add_value(row, Field.TAG, TypedValue(tag))
+    _add_tags(row, options)
     problems += row.problems
     if not group:
         return {0: entries_for_new(row)}
     details = next(details for details in group if details.record.key == key)
     entries = entries_for_known(row, details, problems)
     return {details.record.id: entries} if entries else {}
+
+
+def _add_tags(row: ListedContact, options: ImportOptions) -> None:
+    for tag in options.tags:
+        add_value(row, Field.TAG, TypedValue(tag))
 
 
 def _join_other_addresses(row: ListedContact, stored: Stored, plan: BatchPlan, problems: list[str]) -> list[str]:

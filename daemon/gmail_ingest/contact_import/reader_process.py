@@ -2,6 +2,7 @@
 checked while earlier ones are being stored."""
 
 import asyncio
+import gc
 import pickle
 import resource
 import sys
@@ -29,16 +30,17 @@ async def read_apart(files: Sequence[ContactFile], options: ImportOptions) -> As
         limit=2**20,
     )
     assert process.stdin and process.stdout
+    coming = asyncio.create_task(_receive(process.stdout))
     try:
         process.stdin.write(pickle.dumps((files, options)))
         process.stdin.close()
         while True:
-            size = int.from_bytes(await process.stdout.readexactly(4))
-            kind, content = pickle.loads(await process.stdout.readexactly(size))
+            kind, content = await coming
             if kind == "end":
                 return
             if kind != "items":
                 raise UnclearColumns(content) if kind == "unclear" else Invalid(content)
+            coming = asyncio.create_task(_receive(process.stdout))  # It is unpacked while PostgreSQL is at work.
             yield content
     except asyncio.IncompleteReadError:
         raise Invalid(
@@ -48,7 +50,12 @@ async def read_apart(files: Sequence[ContactFile], options: ImportOptions) -> As
     finally:
         with suppress(ProcessLookupError):
             process.kill()
+        await asyncio.gather(coming, return_exceptions=True)
         await process.communicate()
+
+
+async def _receive(stream: asyncio.StreamReader) -> Any:
+    return pickle.loads(await stream.readexactly(int.from_bytes(await stream.readexactly(4))))
 
 
 def _send(kind: str, content: object) -> None:
@@ -64,6 +71,7 @@ def _main() -> None:
         with suppress(ValueError, OSError):  # There is a lower one already.
             resource.setrlimit(limit, (most, most))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    gc.disable()  # Rows hold no cycles, and looking for some takes a fifth of the time.
     try:
         files = ContactFiles(*pickle.load(sys.stdin.buffer))
     except UnclearColumns as error:

@@ -34,6 +34,7 @@ _LAST_NAME_FIRST = re.compile(
 _ADDRESS_IN_TEXT = re.compile(r"<[^<>\s]*@[^<>\s]*>|(?i:mailto:)?[^\s,;|:/<>()\"]+@[^\s,;|:/<>()\"]+")
 _BETWEEN_VALUES = re.compile(r"\s*(?::::|\||\n)\s*")
 _BETWEEN_PHONES = re.compile(r"\s*(?:[,;/]|\bor\b)\s*")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x01-\x08\x0e-\x1f\x7f\u200b\u202a-\u202e\ufeff]")  # pasted along unseen
 _PAUSE = re.compile(r"(?<=\d)[,;]+(?=\d{1,6}$)")
 _WHOLE_PHONE = re.compile(r"(\+\d+) *(?:x|ext\.?) *(\d{1,8})")
 _PROFILE = re.compile(
@@ -81,7 +82,8 @@ def read_row(file: str, row: RawRow, region: str) -> ListedContact:
     listed.emails = addresses_in(cells, listed.problems)
     if ColumnUse.ROW_CHECK in cells and (check := read_check(cells[ColumnUse.ROW_CHECK][0])):
         listed.check, listed.cells = check, cells
-    for name, text, label in _texts(cells, listed):
+    for name, written, label in _texts(cells, listed):
+        text = written if written.isprintable() else _CONTROLS.sub("", written)
         try:
             if name in (Field.PHONE, Field.FAX):
                 for phone in phones_in(text, region):

@@ -67,8 +67,9 @@ class AddressDetails:
 def details_of(record: AddressRecord) -> AddressDetails:
     said = by_field(record.evidence)
     edits = replay(record.entries)
-    if imported := [entry.as_claim() for entry in record.entries if entry.action == Action.IMPORT]:
-        said = by_field(condense([*record.evidence, *(standing.rank_imported(claim, said) for claim in imported)]))
+    if imported := [entry for entry in record.entries if entry.action == Action.IMPORT]:
+        claims = [entry.as_claim(standing.imported_authority(said.get(entry.field))) for entry in imported]
+        said = by_field(condense([*record.evidence, *claims]))
     details = AddressDetails(
         record, _spelling(record, said, edits), organization_domain(host_of(record.key)), said, edits
     )

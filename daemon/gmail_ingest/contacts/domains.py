@@ -40,6 +40,7 @@ def is_provider(host: str) -> bool:
     return any(name in _providers() for name in (host, registered_domain(host)))
 
 
+@lru_cache(maxsize=4096)
 def organization_domain(host: str) -> str | None:
     """None where the domain says nothing of an employer."""
     domain = registered_domain(host)

@@ -27,11 +27,11 @@ class TeamEntry(NamedTuple):
     moment: int = 0
     author: str = ""
 
-    def as_claim(self) -> Claim:
-        place = IMPORTED if self.action == Action.IMPORT else "edit"
+    def as_claim(self, authority: int = Authority.OPERATOR) -> Claim:
+        name, action, value, label, extension, moment, author = self
+        place = IMPORTED if action == Action.IMPORT else "edit"
         return Claim(
-            *(self.field, self.value, self.label, Authority.OPERATOR, Strength.STRONG, place, "", self.moment),
-            *(0, self.action, self.extension, self.moment, 1, self.author),
+            name, value, label, authority, Strength.STRONG, place, "", moment, 0, action, extension, moment, 1, author
         )
 
 

@@ -23,8 +23,11 @@ def untagged_key(email: str) -> str:
 def patterns_for(email: str) -> set[str]:
     """Each pattern that would cover this address: itself, itself without its plus tag, and every domain above it."""
     key = identity_key(email)
-    labels = key.rpartition("@")[2].split(".")
-    return {key, untagged_key(key), *(".".join(labels[start:]) for start in range(len(labels) - 1))}
+    patterns, domain = {key, untagged_key(key) if "+" in key else key}, key.rpartition("@")[2]
+    while "." in domain:
+        patterns.add(domain)
+        domain = domain.partition(".")[2]
+    return patterns
 
 
 def is_own(email: str, own: Collection[str]) -> bool:

@@ -44,11 +44,13 @@ def search_text(card: Card, organization_names: Iterable[str] = ()) -> str:
         [*card["emails"], *(at["email"] for at in details)],
         [*card["phones"], *card["faxes"], *sorted(filter(None, employers)), other_order],
     )
-    return "\n".join("\t".join(dict.fromkeys(stored_form(part) for part in line if part)) for line in lines)
+    return "\n".join(["\t".join(dict.fromkeys(map(stored_form, filter(None, line)))) for line in lines])
 
 
 def stored_form(text: str) -> str:
     """Scripts that need no spaces lose them, since people type 山田花子 for 山田 花子."""
+    if text.isascii() and "'" not in text and "`" not in text:  # nearly all, in a third of the time
+        return " ".join(text.lower().split())
     text = searchable(text)
     return text if text.isascii() else _GAP.sub("", text)
 

@@ -92,7 +92,6 @@ def _outlives(claim: Claim, old: Claim) -> bool:
     return claim.authority > old.authority or claim.moment > old.moment or claim.label in _PRIVATE_PHONES
 
 
-def rank_imported(claim: Claim, said: Fields) -> Claim:
+def imported_authority(said: list[Claim] | None) -> int:
     """A spreadsheet ranks with the best that the person has said, so that the date decides between them."""
-    authority = max((other.authority for other in said.get(claim.field, ())), default=0)
-    return claim._replace(authority=max(authority, Authority.UNAUTHENTICATED))
+    return max(Authority.UNAUTHENTICATED, *[claim.authority for claim in said]) if said else Authority.UNAUTHENTICATED

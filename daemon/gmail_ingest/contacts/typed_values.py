@@ -20,6 +20,7 @@ _PHONE_TYPES = {
     **dict.fromkeys(("tel", "telephone", "phone", "ph", "fax", "other", "t", "p", "f"), ""),
 }
 _EXTENSION = re.compile(r"(?<=[\d)])[\s,;(]*(?:x|ext(?:ension|n)?[.:=]?|#)\s*(\d{1,8})\)?")
+_NORTH_AMERICAN = re.compile(r"(?:\+?1[ .-]?)?\(?([2-9][0-9]{2})\)?[ .-]?([0-9]{3})[ .-]?([0-9]{4}) ?")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -76,11 +77,16 @@ def _phone(text: str, region: str) -> TypedValue:
     rest = _EXTENSION.sub(" ", rest, 1)
     words = _LETTERS.findall(rest)
     if all(word in _PHONE_TYPES for word in words):  # The library would dial any other letters.
+        plain = _NORTH_AMERICAN.fullmatch(rest) if region in ("US", "CA") else None  # Parsing is half of the time.
         try:
-            number = phonenumbers.parse(_LETTERS.sub(" ", rest), region)
+            if plain:
+                number = phonenumbers.PhoneNumber(1, int("".join(plain.groups())))
+            else:
+                number = phonenumbers.parse(_LETTERS.sub(" ", rest), region)
         except phonenumbers.NumberParseException:
             number = None
-        if number and (phonenumbers.is_valid_number(number) or ("+" in rest and _is_plausible(number))):
+        is_local = number and phonenumbers.is_valid_number_for_region(number, region)  # the quicker check
+        if number and (is_local or phonenumbers.is_valid_number(number) or ("+" in rest and _is_plausible(number))):
             label = next(filter(None, map(_PHONE_TYPES.get, words)), "")
             full = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
             return TypedValue(full, label, extension[1] if extension else "")

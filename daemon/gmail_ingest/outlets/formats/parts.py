@@ -26,6 +26,7 @@ _LAST_LINES = tuple(
         rf"(?P<postal_code>(?:[A-Z]{{1,2}}-)?\d{{4,5}}(?: [A-Z]{{2}})?) {_CITY}(?:, (?P<country>[^\d,]{{2,40}}))?",
     )
 )
+_POSTAL_CODE = re.compile(r", .*(?:\d{4}|\d[A-Z])")
 _A_STREET = re.compile(r"(?i)\b(?:street|st|avenue|ave|road|rd|boulevard|blvd|drive|way|building|suite|floor)\.?$")
 
 
@@ -39,6 +40,9 @@ class PostalParts(NamedTuple):
 
 def split_name(name: str) -> tuple[str, str]:
     """Only where that is safe. Otherwise the whole name stands first, and is shown as written."""
+    first, _, last = name.partition(" ")
+    if len(first) > 4 and first.isalpha() and last.isalpha():  # most names, and too long for "Prof"
+        return first, last
     match = _SAFE_TO_SPLIT.fullmatch(name)
     return (match[1], match[2]) if match else (name, "")
 
@@ -55,7 +59,7 @@ def shown_first_and_last(contact: Contact) -> tuple[str, str]:
 
 def split_address(address: str) -> PostalParts:
     """One whose last line has no known shape stands whole as the street."""
-    for pattern in _LAST_LINES if "," in address else ():
+    for pattern in _LAST_LINES if "," in address and _POSTAL_CODE.search(address) else ():
         if (match := pattern.fullmatch(address)) and not _A_STREET.search(match["city"]):
             return PostalParts(**match.groupdict(""))
     return PostalParts(address)

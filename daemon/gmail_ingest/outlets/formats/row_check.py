@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from gmail_ingest.contacts.card import Contact
-from gmail_ingest.contacts.claims import Field, moment_of
+from gmail_ingest.contacts.claims import Field
 
 MOBILE, EXTENSION, OTHER_EMAIL = "mobile", "extension", "other_email"
 # In users' files, so never to be changed.
@@ -32,7 +32,6 @@ _LETTERS: dict[str, str] = {
     Field.DO_NOT_MAIL: "u",
 }
 _CHECK = re.compile(r"r([0-9]{1,18})-([0-9a-f]{6})-([0-9a-f]{1,15})-((?:[g-z][0-9a-f]{6})+)")
-_BY_KEY = [(_LETTERS[name], name.value) for name in Field if name in Contact.__annotations__ and name in _LETTERS]
 
 
 class RowCheck(NamedTuple):
@@ -42,32 +41,42 @@ class RowCheck(NamedTuple):
     marks: str
 
     def had(self, name: str, value: str) -> bool:
-        return _LETTERS[name] + _checksum(value) in self.marks
+        """Blind to what saving a file does to spaces and line ends."""
+        letter = _LETTERS[name]
+        return letter + _checksum(value) in self.marks or letter + _checksum(" ".join(value.split())) in self.marks
 
     def count(self, name: str) -> int:
         return self.marks.count(_LETTERS[name])
 
 
-def origin_of(created_at: datetime) -> str:
-    return _checksum(str(moment_of(created_at)))
+def origin_of(created_at: str) -> str:
+    return _checksum(created_at)
 
 
 def check_of(contact: Contact) -> str:
-    marks = [letter + _checksum(value) for letter, key in _BY_KEY if (value := contact[key])]  # type: ignore[literal-required]
-    for name, values in (
-        (Field.PHONE, contact["phones"]),
-        (MOBILE, [phone for phone, kind in contact["phoneTypes"].items() if kind == "mobile"]),
-        (EXTENSION, [f"{phone} x{extension}" for phone, extension in contact["phoneExtensions"].items()]),
-        (OTHER_EMAIL, contact["emails"][1:]),
-        (Field.FAX, contact["faxes"]),
-        (Field.SOCIAL, contact["socials"]),
-        (Field.TAG, contact["tags"]),
-        (Field.DO_NOT_MAIL, ["yes"] * contact["doNotMail"]),
+    """Written out with the letters themselves, since this is a third of an export's time."""
+    marked = [
+        *(("i", contact["email"]), ("n", contact["name"]), ("o", contact["organization"]), ("t", contact["title"])),
+        *(("k", contact["kind"]), ("r", contact["address"]), ("w", contact["website"])),
+        *(("z", contact["note"] and " ".join(contact["note"].split())), ("u", "yes" * contact["doNotMail"])),
+    ]
+    for phone in contact["phones"]:
+        marked.append(("p", phone))
+        if contact["phoneTypes"].get(phone) == "mobile":
+            marked.append(("m", phone))
+        if phone in contact["phoneExtensions"]:
+            marked.append(("x", f"{phone} x{contact['phoneExtensions'][phone]}"))
+    for letter, values in (
+        ("j", contact["emails"][1:]),
+        ("q", contact["faxes"]),
+        ("s", contact["socials"]),
+        ("g", contact["tags"]),
     ):
         for value in values:
-            marks.append(_LETTERS[name] + _checksum(value))
-    origin = origin_of(datetime.fromisoformat(contact["createdAt"]))
-    return f"r{contact['id']}-{origin}-{moment_of(datetime.fromisoformat(contact['updatedAt'])):x}-{''.join(marks)}"
+            marked.append((letter, value))
+    marks = "".join([letter + crc32(value.encode()).to_bytes(4)[1:].hex() for letter, value in marked if value])
+    version = round(datetime.fromisoformat(contact["updatedAt"]).timestamp() * 1e6)
+    return f"r{contact['id']}-{_checksum(contact['createdAt'])}-{version:x}-{marks}"
 
 
 def read_check(cell: str) -> RowCheck | None:
@@ -76,5 +85,4 @@ def read_check(cell: str) -> RowCheck | None:
 
 
 def _checksum(value: str) -> str:
-    """Blind to what saving a file does to spaces and line ends."""
-    return f"{crc32(' '.join(value.split()).encode()) & 0xFFFFFF:06x}"
+    return crc32(value.encode()).to_bytes(4)[1:].hex()

@@ -58,7 +58,8 @@ async def of_contacts(connection: Connection, contact_ids: Collection[int]) -> d
         """,
         list(records),
     ):
-        entries = (TeamEntry(*entry)._replace(moment=moment_of(at), author=author) for entry in typed)
+        moment = moment_of(at)
+        entries = [TeamEntry._make((*entry, *("",) * (5 - len(entry)), moment, author)) for entry in typed]
         records[address_id].entries = [*records[address_id].entries, *entries]
     hidden = await hidden_among(connection, [record.key for record in records.values()])
     for record in records.values():

@@ -1,7 +1,6 @@
 """What importing a list of contacts asks of the database, beyond entries."""
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
 
 from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
 from gmail_ingest.store.postgres.connection import Connection
@@ -13,9 +12,16 @@ async def contacts_at(connection: Connection, keys: Collection[str]) -> dict[str
     return {row["key"]: row["contact_id"] for row in rows}
 
 
-async def creation_times(connection: Connection, contact_ids: Collection[int]) -> dict[int, datetime]:
-    """Also of those that are gone."""
-    rows = await connection.fetch("SELECT id, created_at FROM profiles WHERE id = ANY($1)", list(contact_ids))
+async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:
+    rows = await connection.fetch("SELECT id, contact_id FROM addresses WHERE id = ANY($1)", list(address_ids))
+    return {row["id"]: row["contact_id"] for row in rows}
+
+
+async def creation_times(connection: Connection, contact_ids: Collection[int]) -> dict[int, str]:
+    """Also of those that are gone, and written as a contact's `createdAt` is."""
+    rows = await connection.fetch(
+        "SELECT id, to_json(created_at) #>> '{}' AS created_at FROM profiles WHERE id = ANY($1)", list(contact_ids)
+    )
     return {row["id"]: row["created_at"] for row in rows}
 
 

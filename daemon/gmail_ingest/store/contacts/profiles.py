@@ -1,5 +1,6 @@
 """Keeps each contact's card, dates and events in step with the evidence and entries for its addresses."""
 
+import asyncio
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
@@ -14,6 +15,17 @@ from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
 AT_ONCE = 1000  # contacts in memory
+
+_CARDS_AT_ONCE = 125  # They fit the socket's buffer.
+_WRITE_CARDS = """
+    INSERT INTO profiles AS old (id, status, card, search, name_key, created_at, updated_at)
+    SELECT id, 'active', card, search, name_key, $5, $5
+    FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::text[]) AS new (id, card, search, name_key)
+    ON CONFLICT (id) DO UPDATE
+    SET status = 'active', merged_into = NULL, card = excluded.card, search = excluded.search,
+        name_key = excluded.name_key,
+        updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
+"""
 
 Groups = Mapping[int, list[AddressDetails]]  # by contact id
 
@@ -37,12 +49,17 @@ async def load(connection: Connection, contact_ids: Collection[int]) -> tuple[Gr
     return groups, await memberships.by_domain(connection, domains)
 
 
-async def refresh(connection: Connection, contact_ids: Collection[int], now: datetime) -> None:
-    """Derives these contacts again, and their colleagues if they must. An unchanged card keeps its `updated_at`."""
+async def refresh(
+    connection: Connection, contact_ids: Collection[int], now: datetime, in_hand: Groups | None = None
+) -> None:
+    """Derives these contacts again, and their colleagues if they must. An unchanged card keeps its `updated_at`.
+
+    Those `in_hand` are just as they are stored, and are not read back."""
     waiting = sorted(contact_ids)
     renamed_in: dict[int, int] = {}  # for each organization, where the last batch that changed its name began
     for start in range(0, len(waiting), AT_ONCE):
-        renamed_in |= dict.fromkeys(await _refresh(connection, waiting[start : start + AT_ONCE], now), start)
+        renamed = await _refresh(connection, waiting[start : start + AT_ONCE], now, in_hand or {})
+        renamed_in |= dict.fromkeys(renamed, start)
     if renamed_in:
         place = {contact_id: position for position, contact_id in enumerate(waiting)}
         members = await memberships.members(connection, renamed_in)
@@ -54,8 +71,10 @@ async def refresh_addresses(connection: Connection, address_ids: Collection[int]
         await refresh(connection, await addresses.contacts_of(connection, address_ids), now)
 
 
-async def _refresh(connection: Connection, contact_ids: list[int], now: datetime) -> set[int]:
-    groups = await _load(connection, contact_ids)
+async def _refresh(connection: Connection, contact_ids: list[int], now: datetime, in_hand: Groups) -> set[int]:
+    groups = {number: in_hand[number] for number in contact_ids if number in in_hand}
+    if len(groups) < len(contact_ids):
+        groups |= await _load(connection, [number for number in contact_ids if number not in groups])
     active = {number: listed(groups.get(number, ())) for number in contact_ids}
     organizations, renamed = await memberships.update(connection, active)
     contacts = combined(active, organizations)
@@ -108,27 +127,28 @@ async def _write_cards(
 ) -> None:
     rows = await connection.fetch("SELECT id, card, search FROM profiles WHERE id = ANY($1)", list(contacts))
     stored = {number: (card, search) for number, card, search in rows}
-    changed = []
-    for number, contact in contacts.items():
-        card = card_of(contact)
-        theirs = (organizations[details.domain] for details in contact.addresses if details.domain)
-        search = search_text(card, filter(None, (each.team_name or each.agreed_name for each in theirs)))
-        if (card, search) != stored.get(number):
-            changed.append((number, as_json(card), search, name_key(card)))
-    if changed:
-        await connection.execute(
-            """
-            INSERT INTO profiles AS old (id, status, card, search, name_key, created_at, updated_at)
-            SELECT id, 'active', card, search, name_key, $5, $5
-            FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::text[]) AS new (id, card, search, name_key)
-            ON CONFLICT (id) DO UPDATE
-            SET status = 'active', merged_into = NULL, card = excluded.card, search = excluded.search,
-                name_key = excluded.name_key,
-                updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
-            """,
-            *zip(*changed, strict=True),
-            await _change_time(connection, now),
-        )
+    everyone, time = list(contacts.items()), None
+    writing: asyncio.Task[str] | None = None
+    try:
+        for start in range(0, len(everyone), _CARDS_AT_ONCE):
+            changed = []
+            for number, contact in everyone[start : start + _CARDS_AT_ONCE]:
+                card = card_of(contact)
+                theirs = (organizations[details.domain] for details in contact.addresses if details.domain)
+                search = search_text(card, filter(None, (each.team_name or each.agreed_name for each in theirs)))
+                if (card, search) != stored.get(number):
+                    changed.append((number, as_json(card), search, name_key(card)))
+            if changed:
+                if writing:
+                    await writing
+                time = time or await _change_time(connection, now)
+                writing = asyncio.create_task(connection.execute(_WRITE_CARDS, *zip(*changed, strict=True), time))
+                await asyncio.sleep(0)  # The statement leaves now, so PostgreSQL indexes while the next are made.
+        if writing:
+            await writing
+    finally:
+        if writing:
+            writing.cancel()  # It has ended, unless this was cancelled.
 
 
 async def _write_dates(connection: Connection, contacts: Mapping[int, Combined]) -> None:

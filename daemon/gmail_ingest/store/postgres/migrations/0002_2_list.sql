@@ -6,8 +6,8 @@ CREATE OR REPLACE FUNCTION contact_terms(search text, card jsonb) RETURNS tsvect
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 1000 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN array_to_tsvector(
-        ARRAY(SELECT substr(word, place, 3) FROM unnest(string_to_array(translate(search, E'\n\t', '  '), ' ')) AS word,
-                     generate_series(1, length(word)) AS place
+        ARRAY(SELECT substr(word, generate_series(1, length(word)), 3)  -- twice as quick as a series in FROM
+              FROM unnest(string_to_array(replace(replace(search, E'\n', ' '), E'\t', ' '), ' ')) AS word
               UNION ALL SELECT 'FEED ' || jsonb_array_elements_text(card -> 'feeds')
               UNION ALL SELECT 'TAG ' || unnest(string_to_array(split_part(search, E'\n', 4), E'\t')))
         || ARRAY['KIND ' || (card ->> 'kind'), 'PHONE ' || (card -> 'phones' <> '[]'),
