@@ -27,7 +27,7 @@ CONTROL = "/api/ingestion/control"
 
 def least_role_promised(method, path):
     """As the manual has it, where it is plain from the address."""
-    if re.match(r"/(api/)?(admin|dlq|ingestion|users|health$|metrics)|.*/(erase|forget)$", path):
+    if re.match(r"/(api/)?(admin|dlq|ingestion|users|webhook|health$|metrics)|.*/(erase|forget)$", path):
         return Role.ADMIN
     if method == "DELETE" and re.fullmatch(r"/api/(contacts|messages)/{\w+}", path):
         return Role.ADMIN

@@ -10,11 +10,11 @@ import re
 import socket
 import ssl
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import certifi
@@ -22,6 +22,8 @@ import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from gmail_ingest.base.wording import printable
+
+Result = TypeVar("Result")
 
 _BODY_BYTES = 4096
 _LONGEST_REASON = 200
@@ -58,18 +60,26 @@ class Endpoint:
 
     async def call(self, body: bytes | None = None, headers: Mapping[str, str] | None = None) -> None:
         """Posts JSON or, without a body, gets. Raises CallFailed. The connection stays open until `close`."""
+        answer = await self._on_line(lambda line: line.exchange(body, headers or {}))
+        if not 200 <= answer.status < 300:
+            reason = ": ".join(filter(None, (f"HTTP {answer.status}", self._reason(answer))))
+            raise CallFailed(reason, answer.status, _retry_after(answer))
+
+    async def connect(self) -> None:
+        """Makes sure that the next call leaves at once. Raises CallFailed."""
+        if not (self._line and self._line.is_open):
+            await self._on_line(_Line.open)
+
+    async def _on_line(self, work: "Callable[[_Line], Result]") -> Result:
         try:
             async with asyncio.timeout(self._timeout_seconds):  # A socket's timeout bounds only each read.
                 self._line = self._line or _Line(self._url, self._timeout_seconds)
-                answer = await asyncio.wrap_future(self._line.start(body, headers or {}))
+                return await asyncio.wrap_future(self._line.start(work))
         except BaseException as error:
             self.close()
             if isinstance(error, Exception):
                 raise CallFailed(_cause(error)) from None
             raise
-        if not 200 <= answer.status < 300:
-            reason = ": ".join(filter(None, (f"HTTP {answer.status}", self._reason(answer))))
-            raise CallFailed(reason, answer.status, _retry_after(answer))
 
     def close(self) -> None:
         if self._line:
@@ -105,14 +115,18 @@ class _Line:
         self._hung_up = False
         self._busy = threading.Lock()
 
-    def start(self, body: bytes | None, headers: Mapping[str, str]) -> Future[_Answer]:
-        outcome: Future[_Answer] = Future()
+    @property
+    def is_open(self) -> bool:
+        return self._connection.is_connected
+
+    def start(self, step: "Callable[[_Line], Result]") -> Future[Result]:
+        outcome: Future[Result] = Future()
         outcome.set_running_or_notify_cancel()
 
         def work() -> None:
             try:
                 with self._busy:
-                    answer = self._exchange(body, headers)
+                    answer = step(self)
                 outcome.set_result(answer)
             except Exception as error:
                 self._connection.close()
@@ -129,7 +143,7 @@ class _Line:
             with suppress(OSError):
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)  # Leaves the TLS state to its own thread.
 
-    def _exchange(self, body: bytes | None, headers: Mapping[str, str]) -> _Answer:
+    def open(self) -> None:
         connection = self._connection
         if not connection.is_connected:
             connection.close()
@@ -137,6 +151,10 @@ class _Line:
         self._socket = connection.sock
         if self._hung_up:
             raise ConnectionAbortedError
+
+    def exchange(self, body: bytes | None, headers: Mapping[str, str]) -> _Answer:
+        self.open()
+        connection = self._connection
         method = "GET" if body is None else "POST"
         connection.request(method, self._target, body, {**self._headers, **headers}, preload_content=False)
         response = connection.getresponse()

@@ -12,12 +12,16 @@ from typing import Literal, NamedTuple
 
 import click
 
+from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure, Misconfigured
 from gmail_ingest.base.wording import counted, printable
+from gmail_ingest.cli import webhook
 from gmail_ingest.cli.common import current_settings, for_instance, settings_options
 from gmail_ingest.cli.gmail_calls import with_gmail
 from gmail_ingest.cli.remote import RunningDaemon
 from gmail_ingest.health.monitors import load_monitors
+from gmail_ingest.outlets.webhook.receiver import WebhookReceiver, receiver_of
+from gmail_ingest.outlets.webhook.status import WebhookStatus, status_of
 from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in, with_retries
 from gmail_ingest.polling.own_mailbox import require_own_mailbox
@@ -46,9 +50,13 @@ class Finding(NamedTuple):
 
 
 @click.command("doctor")
+@click.option("--resend-webhook", is_flag=True, help="If all is well, send every contact to the webhook again.")
 @settings_options
-def command() -> None:
-    """Check settings, state folder, token, labels, database, console port and monitors; say how to mend each."""
+def command(resend_webhook: bool) -> None:
+    """Check settings, state folder, token, labels, database, console port and monitors; say how to mend each.
+
+    If the contact webhook is on, its receiver is sent a test event.
+    """
     try:
         settings = current_settings()
     except Misconfigured as error:
@@ -61,6 +69,7 @@ def command() -> None:
         "Database": _database,
         "Console": _console,
         "Monitors": _monitors,
+        "Contact webhook": _contact_webhook,
     }
     problems = 0
     for subject, check in checks.items():
@@ -69,6 +78,8 @@ def command() -> None:
             problems += finding.verdict == "problem"
     if problems:
         raise Failure(f"Found {counted(problems, 'problem')}; mend what is marked and run this again.")
+    if resend_webhook:
+        click.get_current_context().invoke(webhook.resend)
 
 
 def _guarded(subject: str, findings: Iterator[Finding]) -> Iterator[Finding]:
@@ -199,6 +210,30 @@ def _monitors(settings: Settings) -> Iterator[Finding]:
     monitors = counted(len(load_monitors(settings.monitors_file)), "monitor")
     where = "ALERT_WEBHOOK_URL" if settings.alert_webhook_url else "the log and the console alone"
     yield Finding("ok", "Monitors", f"{monitors} will send alerts to {where}.")
+
+
+def _contact_webhook(settings: Settings) -> Iterator[Finding]:
+    if not (receiver := receiver_of(settings)):
+        return
+    found = partial(Finding, subject="Contact webhook")
+    with suppress(Failure):  # The database has a check of its own.
+        if status := asyncio.run(_webhook_status(settings, receiver)):
+            needs_care = status.refused or status.list_overruled or status.state == "failing"
+            is_broken = status.state == "list_missing"
+            yield found("problem" if is_broken else "warning" if needs_care else "ok", text=status.sentence)
+    asyncio.run(receiver.send_test())
+    yield found("ok", text="The receiver took a test event.")
+
+
+async def _webhook_status(settings: Settings, receiver: WebhookReceiver) -> WebhookStatus | None:
+    async with open_database(settings, create=False, statement_seconds=10) as database:
+        connection = await database.connect()  # which, unlike reading, upgrades nothing
+        try:
+            with database.outages():
+                is_current = await schema.version(connection) == schema.LATEST
+                return await status_of(connection, receiver, clock.now()) if is_current else None
+        finally:
+            connection.terminate()
 
 
 def _own_daemon(settings: Settings) -> str | None:

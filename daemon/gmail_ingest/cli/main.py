@@ -26,6 +26,7 @@ COMMANDS = {
     "messages": ("messages:command", "Forget misfiled mail."),
     "dlq": ("dlq:command", "List, retry or discard quarantined mail."),
     "users": ("users:command", "Add, list or remove the console's users."),
+    "webhook": ("webhook:command", "Show, test or repeat what the contact webhook sends."),
     "extract": ("extract:command", "Print the contacts in mail files, storing nothing."),
     "import": ("importing:command", "Ingest mail files or a Google Takeout export."),
     "reprocess": ("reprocess:command", "Extract again from stored mail."),

@@ -29,6 +29,7 @@ class Signal(NamedTuple):
 
 
 _INGESTION, _FEEDS, _HEALTH, _DEAD_LETTERS = "/ingestion", "/ingestion/feeds", "/ingestion/health", "/admin/dlq"
+WEBHOOK_PAGE = "/admin/webhook"
 
 SIGNALS = {
     "sign_in_refused": Signal(_FEEDS, per_feed=False, most=1, depth=CAUSE),
@@ -55,4 +56,7 @@ SIGNALS = {
     "quota_used_percent": Signal(_INGESTION, per_feed=False, most=100),
     "paused_seconds": Signal(_INGESTION, per_feed=False),
     "free_disk_gb": Signal(_HEALTH, per_feed=False, low_is_bad=True),
+    "webhook_lag_seconds": Signal(WEBHOOK_PAGE, per_feed=False),
+    "webhook_refused": Signal(WEBHOOK_PAGE, per_feed=False),
+    "webhook_list_missing": Signal(WEBHOOK_PAGE, per_feed=False, most=1),
 }

@@ -69,6 +69,17 @@ class _ReportCollector(Collector):
             ("undelivered_notifications", "Alerts that the webhook has yet to take.", report.undelivered_notifications),
         ):
             yield _gauge(name, explanation, [({}, value)])
+        if webhook := report.contact_webhook:
+            for name, explanation, value in (
+                (
+                    "lag_seconds",
+                    "How long the contact webhook's oldest waiting change has waited.",
+                    webhook.lag_seconds,
+                ),
+                ("waiting_changes", "Changes that its receiver has yet to take, up to 10,000.", webhook.waiting),
+                ("refused_changes", "Changes that its receiver refused, and that are set aside.", webhook.refused),
+            ):
+                yield _gauge(f"webhook_{name}", explanation, [({}, value)])
 
 
 def _gauge(name: str, explanation: str, samples: _Samples) -> GaugeMetricFamily:

@@ -9,6 +9,7 @@ from gmail_ingest.base.wording import spoken
 from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.health.monitors import Monitor
 from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
+from gmail_ingest.outlets.webhook.status import WebhookStatus
 from gmail_ingest.polling.feed import Feed
 from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
@@ -132,6 +133,21 @@ class MailboxGauge(Gauge):
         if (free := free_disk_bytes(self._settings)) is None:
             return UNKNOWN
         return Reading(free / 1e9, f"{free // 10**6:,} MB are free.")
+
+
+class WebhookGauge(Gauge):
+    def resting(self, _now: datetime) -> bool:
+        return not self._settings.contact_webhook_url
+
+    def read(self, status: WebhookStatus | None) -> Reading:
+        if not status:
+            return UNKNOWN
+        values = {
+            "webhook_lag_seconds": status.lag_seconds,
+            "webhook_refused": status.refused,
+            "webhook_list_missing": int(status.state == "list_missing"),
+        }
+        return Reading(values[self._monitor.signal], status.sentence)
 
 
 class FeedGauge(Gauge):

@@ -7,6 +7,7 @@ from typing import Literal
 from gmail_ingest.health.checks import Alert, MonitorState
 from gmail_ingest.health.signals import FeedSignals
 from gmail_ingest.health.summary import HealthSummary
+from gmail_ingest.outlets.webhook.status import WebhookStatus
 
 
 @dataclass
@@ -23,6 +24,7 @@ class HealthReport:
     free_disk_bytes: int | None
     undelivered_notifications: int
     delivery_error: str | None
+    contact_webhook: WebhookStatus | None  # None if it is off, or the database is away
     alerts: list[Alert]
     feeds: list[FeedSignals]
     monitors: list[MonitorState]  # the firing ones first

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from typing import TypeVar
 
@@ -14,15 +14,17 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.base.sources import Source
 from gmail_ingest.health.alert_state import AlertStateFile
-from gmail_ingest.health.catalog import CAUSE
+from gmail_ingest.health.catalog import CAUSE, WEBHOOK_PAGE
 from gmail_ingest.health.checks import Alert, Check, Incident
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.notices import announce
 from gmail_ingest.health.notifications import Heartbeat, Webhook
-from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Reading
+from gmail_ingest.health.readings import UNKNOWN, FeedGauge, MailboxGauge, Reading, WebhookGauge
 from gmail_ingest.health.report import HealthReport
 from gmail_ingest.health.signals import FeedSignals, Rest, feed_signals, free_disk_bytes, rest_of
 from gmail_ingest.health.summary import HealthSummary, summarize
+from gmail_ingest.outlets.webhook.receiver import receiver_of
+from gmail_ingest.outlets.webhook.status import WebhookStatus, status_of
 from gmail_ingest.polling.problems import Problem
 from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
@@ -52,10 +54,13 @@ class Watch:
         self._database = database
         self._polling = polling
         self._quota_used = quota_used
-        self._gauges: dict[Check, MailboxGauge | FeedGauge] = {}
+        self._gauges: dict[Check, MailboxGauge | FeedGauge | WebhookGauge] = {}
         monitors = load_monitors(settings.monitors_file)
         # Causes are judged before their symptoms.
         for monitor in sorted(monitors, key=lambda m: math.inf if m.kind.depth is None else m.kind.depth):
+            if monitor.kind.page == WEBHOOK_PAGE:
+                self._gauges[Check(monitor, None)] = WebhookGauge(settings, polling, monitor, now)
+                continue
             if not monitor.kind.per_feed:
                 self._gauges[Check(monitor, None)] = MailboxGauge(settings, polling, monitor, quota_used, now)
                 continue
@@ -130,9 +135,12 @@ class Watch:
             }
 
         readings, self._database_error = await self._ask_database(read, _EVALUATION_PATIENCE_SECONDS)
+        webhook = None if self._database_error else await self._contact_webhook(_EVALUATION_PATIENCE_SECONDS)
         for check, gauge in self._gauges.items():
             if check not in awake:
                 check.hold("resting")
+            elif isinstance(gauge, WebhookGauge):
+                self._judge(check, gauge.read(webhook), now)
             elif isinstance(gauge, MailboxGauge):
                 self._judge(check, gauge.read(now, self._database_error), now)
             else:
@@ -199,6 +207,14 @@ class Watch:
         finally:
             task.cancel()
 
+    async def _contact_webhook(self, seconds: float) -> WebhookStatus | None:
+        """None if it is off, or the database does not answer."""
+        if receiver := receiver_of(self._settings):
+            with suppress(Exception):  # It then has no data, and the other monitors go on.
+                async with asyncio.timeout(seconds), self._database.reading() as connection:
+                    return await status_of(connection, receiver, clock.now())
+        return None
+
     def summary(self) -> HealthSummary:
         """From memory, so any page can afford it."""
         return summarize(self._settings, self._polling, self.alerts, self._database_error, clock.now())
@@ -231,6 +247,7 @@ class Watch:
             free_disk_bytes=free_disk_bytes(self._settings),
             undelivered_notifications=len(self._webhook.undelivered) if self._webhook else 0,
             delivery_error=self._webhook.error if self._webhook else None,
+            contact_webhook=None if error else await self._contact_webhook(_REPORT_PATIENCE_SECONDS),
             alerts=self.alerts,
             feeds=feeds,
             monitors=[check.state() for check in firing_first],

@@ -12,6 +12,8 @@ from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.ingest.reprocess import finish_upgrade
 from gmail_ingest.ingest.workers.pool import Parsers
+from gmail_ingest.outlets.webhook.receiver import receiver_of
+from gmail_ingest.outlets.webhook.sender import WebhookSender
 from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.polling.poller import Poller
@@ -27,6 +29,7 @@ log = structlog.get_logger()
 
 _STATEMENT_SECONDS = 60  # after which a database that does not answer is away
 _ONCE_DELIVERY_SECONDS = 5  # What the webhook has not taken by then waits for the next run.
+_ONCE_CONTACT_WEBHOOK_SECONDS = 60
 
 
 def check_set_up(settings: Settings) -> None:
@@ -48,10 +51,13 @@ def check_set_up(settings: Settings) -> None:
 
 async def run_once(settings: Settings) -> bool:
     """Returns False if a feed is left in error."""
-    async with _poller(settings) as poller:
+    signalled = asyncio.Event()
+    async with _poller(settings, signalled.set) as poller:
         await poller.database.ensure_ready()  # Without a database there is no point in asking Gmail.
         watch = Watch(settings, poller.database, poller.state, poller.quota_units_used)
         succeeded = await poller.run_once()
+        if sender := _contact_webhook(poller):
+            await _until(signalled, sender.run_once(_ONCE_CONTACT_WEBHOOK_SECONDS))
         if not poller.state.standing_by:
             async with watch.delivering(_ONCE_DELIVERY_SECONDS):
                 watch.after_cycle()
@@ -85,6 +91,7 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
                     keep_house(settings, poller.database),
                     upgrade_stored_mail(poller.database, poller.parsers),
                     watch.run(),
+                    *([sender.run()] if (sender := _contact_webhook(poller)) else []),
                 ),
             ):
                 state.remember("console", url)
@@ -95,8 +102,21 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
     log.info("daemon_stopped")
 
 
+def _contact_webhook(poller: Poller) -> WebhookSender | None:
+    receiver = receiver_of(poller.settings)
+    return WebhookSender(receiver, poller.database, StateFolder(poller.settings)) if receiver else None
+
+
+async def _until(signalled: asyncio.Event, work: Coroutine[None, None, None]) -> None:
+    working, waiting = asyncio.create_task(work), asyncio.create_task(signalled.wait())
+    await asyncio.wait([working, waiting], return_when=asyncio.FIRST_COMPLETED)
+    waiting.cancel()
+    if not working.cancel():
+        working.result()
+
+
 @asynccontextmanager
-async def _poller(settings: Settings) -> AsyncIterator[Poller]:
+async def _poller(settings: Settings, on_signal: Callable[[], None] = lambda: None) -> AsyncIterator[Poller]:
     StateFolder(settings).create()
     async with open_database(settings, create=True, statement_seconds=_STATEMENT_SECONDS) as database:
         with (
@@ -107,6 +127,7 @@ async def _poller(settings: Settings) -> AsyncIterator[Poller]:
             def stop() -> None:
                 systemd.notify("STOPPING=1")
                 poller.control.stop()
+                on_signal()
 
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, stop)

@@ -18,6 +18,7 @@ from gmail_ingest.store.ledger.mailbox_lock import require_no_daemon
 from gmail_ingest.store.postgres import schema
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.webhook import restoring
 
 TOTALS = ("ledger_counts", "run_hours")  # Triggers fill these again.
 TABLES = tuple(table for table in schema.created("TABLE") if table not in TOTALS)
@@ -101,6 +102,7 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
             raise Conflict("The database holds data already; add --replace to overwrite it, or choose an empty one.")
         await connection.execute("CREATE TEMPORARY TABLE present_users ON COMMIT DROP AS TABLE users")
         removals = await erasure.removals(connection)
+        await restoring.keep_aside(connection)
         if manifest["schema"] == schema.LATEST:  # Keeps the operator's own grants and views.
             await connection.execute(f"TRUNCATE {', '.join(TABLES + TOTALS)}")
         else:
@@ -113,6 +115,7 @@ async def restore_backup(database: Database, source: IO[bytes], now: datetime, *
         if in_use:  # A colleague who was removed since the backup must not get back in.
             await connection.execute("TRUNCATE users; INSERT INTO users TABLE present_users")
         await erasure.repeat(connection, removals, now)
+        await restoring.put_back(connection, now)
         await connection.execute(f"ANALYZE {', '.join(TABLES)}")
         return await _contents(connection)
 

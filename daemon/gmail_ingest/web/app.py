@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
+from gmail_ingest.web import carddav
 from gmail_ingest.web.api import (
     bulk,
     contact_import,
@@ -26,6 +27,7 @@ from gmail_ingest.web.api import (
     messages,
     saved_lists,
     users,
+    webhook,
 )
 from gmail_ingest.web.backend import Backend
 from gmail_ingest.web.gate import Gate
@@ -45,6 +47,7 @@ from gmail_ingest.web.pages import (
     sign_in_pages,
     undo_pages,
     user_pages,
+    webhook_pages,
 )
 from gmail_ingest.web.pages.notices import PageNotices
 from gmail_ingest.web.refusals import answer_failure
@@ -68,11 +71,13 @@ _API = (
     forgetting,
     health,
     users,
+    webhook,
 )
 _PAGES = (
     frame_pages,
     sign_in_pages,
     user_pages,
+    webhook_pages,
     ingestion_pages,
     dlq_pages,
     import_pages,
@@ -95,7 +100,7 @@ def create_app(poller: Poller, token: str, watch: Watch) -> FastAPI:
     app = FastAPI(
         title="gmail-ingest",
         version=version("gmail-ingest"),
-        routes=[route for module in (*_API, *_PAGES) for route in module.router.routes],
+        routes=[route for module in (*_API, *_PAGES, carddav) for route in module.router.routes],
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), answer_failure),
         openapi_url=None,
         redirect_slashes=False,  # It would send a proxy's visitors to the daemon's own address.

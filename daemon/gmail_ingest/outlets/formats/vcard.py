@@ -16,8 +16,12 @@ _LINE_BYTES = 75
 
 
 def uid_of(contact: Contact) -> str:
+    return uid_for(contact["id"], contact["createdAt"])
+
+
+def uid_for(contact_id: int, created_at: str) -> str:
     """Steady for life. The time of its creation tells it from the same id in another database."""
-    return f"{UID_PREFIX}{contact['id']}-{crc32(contact['createdAt'].encode()):08x}"
+    return f"{UID_PREFIX}{contact_id}-{crc32(created_at.encode()):08x}"
 
 
 def vcard_of(contact: Contact) -> str:

@@ -70,10 +70,15 @@ async def changes(connection: Connection, after: tuple[datetime, int], most: int
         """,
         *(*after, most),
     )
-    return [
-        ContactChange(row["id"], row["status"], row["merged_into"], row["updated_at"], row["card"] and _contact(row))
-        for row in rows
-    ]
+    return list(map(_change, rows))
+
+
+async def changes_of(connection: Connection, ids: list[int]) -> list[ContactChange]:
+    """The feed's items for these contacts."""
+    rows = await connection.fetch(
+        f"SELECT {_COLUMNS}, status, merged_into, updated_at FROM profiles {_SEEN} WHERE profiles.id = ANY($1)", ids
+    )
+    return list(map(_change, rows))
 
 
 async def get(connection: Connection, contact_id: int) -> Contact:
@@ -121,6 +126,10 @@ async def with_ids(connection: Connection, ids: list[int]) -> list[Contact]:
 
 async def by_id(connection: Connection, ids: list[int]) -> dict[int, Contact]:
     return {contact["id"]: contact for contact in await with_ids(connection, ids)}
+
+
+def _change(row: asyncpg.Record) -> ContactChange:
+    return ContactChange(row["id"], row["status"], row["merged_into"], row["updated_at"], row["card"] and _contact(row))
 
 
 def _contact(row: asyncpg.Record) -> Contact:

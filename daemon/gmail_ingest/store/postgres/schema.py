@@ -14,6 +14,7 @@ from gmail_ingest.store.postgres.embedded import OLDEST_VERSION
 # First halves of advisory lock keys.
 WRITE_LOCK = 0x676D6901
 MAILBOX_LOCK = 0x676D6902
+WEBHOOK_LOCK = 0x676D6908
 
 _MIGRATION_SECONDS = 3600
 # A version's files are applied in the order of their names, in one transaction.

@@ -18,8 +18,10 @@ _STALLED_SECONDS = 60
 class Download(Response):
     """Closes its source when the reader leaves or stalls, which frees the source's database connection."""
 
-    def __init__(self, backend: Backend, chunks: AsyncGenerator[bytes, None], media_type: str, name: str) -> None:
-        self.status_code = 200
+    def __init__(
+        self, backend: Backend, chunks: AsyncGenerator[bytes, None], media_type: str, name: str = "", status: int = 200
+    ) -> None:
+        self.status_code = status
         self.background = None
         self.name_as(media_type, name)
         self._backend = backend
@@ -28,14 +30,14 @@ class Download(Response):
     def name_as(self, media_type: str, name: str) -> None:
         """Has an effect until the source has given its first chunk."""
         self.media_type = media_type
-        self.init_headers({"content-disposition": f'attachment; filename="{name}"'})
+        self.init_headers({"content-disposition": f'attachment; filename="{name}"'} if name else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         first = await self._backend.unless_away(self._next())  # Until then a failure can still be told.
         async with aclosing(self._chunks):
             left = asyncio.create_task(_departure(receive))
             try:
-                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+                await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
                 chunk = first
                 while chunk is not None and not left.done():
                     async with asyncio.timeout(_STALLED_SECONDS):
