@@ -97,6 +97,7 @@ async def test_every_signal_can_be_watched(environment, use_monitors):
         await world.evaluate()
         values = {monitor.name: monitor.value for monitor in (await world.watch.report()).monitors}
     assert values == dict.fromkeys(SIGNALS, 0) | {
+        **{signal: None for signal in SIGNALS if signal.startswith("webhook")},  # It is off.
         "backlog": 1,
         "new_messages": 2,
         "oldest_waiting_seconds": 20,
