@@ -26,7 +26,7 @@ CONTROL = "/api/ingestion/control"
 TRAPS = """
 import ctypes, signal, sys
 if "gmail_ingest.ingest.workers.worker" in sys.orig_argv:
-    from gmail_ingest.mail import reader
+    from gmail_ingest.mail.mime import reader
     read_mail, alarm = reader.read_mail, signal.alarm
     def trapped(raw):
         if b"Subject: crash" in raw:

@@ -3,14 +3,16 @@
 import asyncio
 import signal
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 import structlog
 
-from gmail_ingest.base.errors import DatabaseAway, Misconfigured
+from gmail_ingest.base.errors import DatabaseAway, Failure, Misconfigured
+from gmail_ingest.base.sources import Source
 from gmail_ingest.health.monitors import load_monitors
 from gmail_ingest.health.watch import Watch
 from gmail_ingest.ingest.reprocess import finish_upgrade
+from gmail_ingest.ingest.workers.jobs import Job
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.outlets.webhook.receiver import receiver_of
 from gmail_ingest.outlets.webhook.sender import WebhookSender
@@ -92,6 +94,7 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
                     upgrade_stored_mail(poller.database, poller.parsers),
                     watch.run(),
                     *([sender.run()] if (sender := _contact_webhook(poller)) else []),
+                    _start_parser(poller.parsers),
                 ),
             ):
                 state.remember("console", url)
@@ -132,6 +135,12 @@ async def _poller(settings: Settings, on_signal: Callable[[], None] = lambda: No
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, stop)
             yield poller
+
+
+async def _start_parser(parsers: Parsers) -> None:
+    """While the first poll waits for Gmail, so that the first messages need not wait for the parser."""
+    with suppress(Failure):  # The first message will report it.
+        await parsers.parse([Job(b"From: nobody@nowhere.example\n\nHello.\n", Source.REP, pack=False)])
 
 
 @asynccontextmanager
