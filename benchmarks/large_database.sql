@@ -37,11 +37,11 @@ ANALYZE people;
 -- Contact 1 sent 100,000 of them. Contact 2 sent 20,000, all in the first year. 2,000 publications sent 200,000.
 -- The others write mostly soon after they were first seen.
 INSERT INTO messages (id, fingerprint, state, sources, imported, received_at, stored_at, size, sender, sender_name,
-                      subject, publication, words, named)
+                      subject, publication, words)
 SELECT mail.id, decode(md5(mail.id::text), 'hex'), CASE WHEN mail.id % 200 = 7 THEN 'quarantined' ELSE 'processed' END,
        ARRAY[feed], false, received, received, 30000, email, name, subject,
        CASE WHEN sender % 60 = 0 AND sender <= 120000 THEN email END,
-       (folded || ' ' || translate(email, '.@', '  ') || ' ' || subject)::tsvector, ARRAY[sender::bigint]
+       (folded || ' ' || translate(email, '.@', '  ') || ' ' || subject)::tsvector
 FROM (
     SELECT id, now() - (1000000 - id) * interval '189 seconds' AS received,
            CASE WHEN id % 10 = 0 THEN 1 WHEN id < 200000 AND id % 10 = 1 THEN 2
@@ -60,7 +60,8 @@ FROM (
     (SELECT array_agg(word ORDER BY id) AS list FROM vocabulary WHERE id < 40) AS commonest
 ) AS mail JOIN people ON people.id = sender ORDER BY mail.id;
 
-INSERT INTO claims SELECT id, named[1], sources[1], received_at, named[1] FROM messages;
+INSERT INTO claims
+SELECT messages.id, people.id, sources[1], received_at, people.id FROM messages JOIN people ON email = sender ORDER BY 1;
 
 CREATE TEMPORARY TABLE known AS
 SELECT people.*, first_seen, last_seen, coalesce(last_message, 0) AS last_message, coalesce(messages, 1) AS messages,

@@ -3,10 +3,10 @@
 import openpyxl
 import pytest
 
-from gmail_ingest.base import clock
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.store.contacts import erasure, hiding
+from gmail_ingest.store.contacts import hiding
 from tests.support.curating import act, edit, undo
+from tests.support.erasing import erase
 from tests.support.exporting import bring
 from tests.support.storing import all_contacts, claimed, tables_holding
 
@@ -54,9 +54,8 @@ async def test_the_teams_edit_stands_and_the_report_says_so(database):
     ]
 
 
-async def test_erased_and_hidden_people_stay_out(database, sql):
-    async with database.writing() as connection:
-        await erasure.erase(connection, KIM, clock.now())
+async def test_erased_and_hidden_people_stay_out(environment, database, sql):
+    await erase(environment, database, KIM)
     await act(database, hiding.hide, ["globex.example"])
     report = await bring(database, LIST, f"Email,Email 2\nother@home.example,{KIM.upper()}\n")
     assert (report.left_out, report.change_id, await all_contacts(database)) == (3, None, {})

@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.message import extract
-from gmail_ingest.mail.mime.address_scan import named_addresses
 from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Unreadable
 from tests.extract.letters import letter
 from tests.extract.test_relayed import FORWARDS, report
+from tests.support.erasing import holds
 
 PIECES = [
     *(
@@ -82,15 +81,14 @@ def check(raw):
         extractions = [extract(mail, source, "US") for source in Source]
     except Unreadable:
         return
-    named = named_addresses(mail)
-    strings = [*mail.sender, mail.subject, mail.text, *named]
+    strings = [*mail.sender, mail.subject, mail.text]
     assert mail.date is None or mail.date.tzinfo
     for by_address, publication in extractions:
         claims = [(key, claim) for key, said in by_address.items() for claim in said]
         strings += [publication or "", *(text for key, c in claims for text in (key, c.value, c.label, c.line))]
+        assert all(holds(raw, key, mail) for key in list(by_address)[:5])  # Erasure can find whoever is a contact.
         counts = Counter((key, claim.field) for key, claim in claims)
         for key, claim in claims:
-            assert key in map(identity_key, named)
             assert key == key.lower() and len(key) <= 254
             assert 0 < len(claim.value) <= (254 if claim.field is Field.EMAIL else 200) and len(claim.line) <= 300
             if claim.field is not Field.BOUNCED:

@@ -17,9 +17,10 @@ from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.store.contacts import contacts, curation, hiding, organizations, profiles, unclaimed
 from tests.support import curating
 from tests.support.curating import act
+from tests.support.erasing import erasure_of
 from tests.support.letters import letter, signed
 from tests.support.soak import SOAK
-from tests.support.storing import all_contacts, take_in
+from tests.support.storing import all_contacts, tables_holding, take_in
 
 SEEDS, STEPS = (range(60), 300) if SOAK else (range(3), 150)
 DOMAINS = ("acme.example", "globex.example", "harbor.example")
@@ -28,7 +29,8 @@ DERIVED = ("memberships", "employer_names", "events", "contact_dates", "organiza
 
 
 class TeamWalk:
-    def __init__(self, seed, database, sql):
+    def __init__(self, seed, environment, database, sql):
+        self.environment, self.erased = environment, set()
         self.chance, self.database, self.sql = random.Random(seed), database, sql
         self.mail, self.changes = [], []
         self.copy, self.checkpoint = {}, (UNDATED, 0)
@@ -45,6 +47,7 @@ class TeamWalk:
             self.unhide: 6,
             self.forget: 10,
             self.undo: 8,
+            self.erase: 1.5,
             self.organize: 5,
         }
         (action,) = self.chance.choices(list(weights), list(weights.values()))
@@ -115,6 +118,16 @@ class TeamWalk:
         if self.mail:
             await curating.forget(self.database, self.mail.pop(self.chance.randrange(len(self.mail))))
 
+    async def erase(self, email, _):
+        before = await self.by_id()
+        erasure = erasure_of(self.environment, self.database, email)
+        shown = await erasure.preview()
+        assert await self.by_id() == before
+        assert await erasure.carry_out("ana", shown.token) == shown
+        self.erased.update(shown.addresses)
+        staying = {number: (c["name"], c["phones"]) for number, c in before.items() if c["email"] not in self.erased}
+        assert {number: (c["name"], c["phones"]) for number, c in (await self.by_id()).items()} == staying
+
     async def undo(self, *_):
         if self.changes:
             await curating.undo(self.database, self.changes.pop(self.chance.randrange(len(self.changes))))
@@ -145,12 +158,13 @@ def steady(contact):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-async def test_the_list_stays_a_function_of_claims_and_entries(seed, database, sql):
-    walk = TeamWalk(seed, database, sql)
+async def test_the_list_stays_a_function_of_claims_and_entries(seed, environment, database, sql):
+    walk = TeamWalk(seed, environment, database, sql)
     for step in range(STEPS):
         await walk.step()
         if step % 10 == 9:
             assert {number: steady(contact) for number, contact in walk.copy.items() if contact} == await walk.by_id()
+            assert [email for email in walk.erased if await tables_holding(sql, email)] == []
             before = await walk.derived()
             async with database.writing() as connection:
                 await unclaimed.rebuild(

@@ -6,9 +6,9 @@ import sys
 from gmail_ingest.base.sources import Source
 from gmail_ingest.extract.message import extract
 from gmail_ingest.mail import limits
-from gmail_ingest.mail.mime.address_scan import named_addresses
 from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Unreadable
+from tests.support.erasing import holds
 
 FROM = b"From: Kim Lee <kim@acme.example>\n"
 REPEATED = [
@@ -66,7 +66,7 @@ CASES = {
 def outcome(raw):
     try:
         mail = read_mail(raw)
-        named_addresses(mail)
+        holds(raw, "kim@acme.example", mail)
         for source in Source:
             claims = extract(mail, source, "US").claims
     except Unreadable as refusal:

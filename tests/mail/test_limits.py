@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from gmail_ingest.mail.limits import MAX_TEXT_CHARACTERS
-from gmail_ingest.mail.mime.address_scan import named_addresses
 from gmail_ingest.mail.mime.reader import read_mail
 from tests.mail import hostile
+from tests.support.erasing import holds
 
 
 def capped(case):
@@ -46,4 +46,4 @@ def test_a_very_long_text_is_abridged_but_all_of_it_is_searched_for_erasure():
     mail = read_mail(hostile.FROM + b"\nFirst " + half + b"dana@other.example " + half + b"last")
     assert mail.text.startswith("First") and mail.text.endswith("last")
     assert len(mail.text) < MAX_TEXT_CHARACTERS + 10
-    assert "dana@other.example" in named_addresses(mail)
+    assert holds(mail.root.raw, "dana@other.example")

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 
 from gmail_ingest.base.text import clean
-from gmail_ingest.mail.mime.address_scan import named_addresses
 from gmail_ingest.mail.mime.markup import html_to_text
 from gmail_ingest.mail.mime.reader import read_mail
 from gmail_ingest.mail.problems import Reason, Unreadable
+from tests.support.erasing import holds
 
 KIM = ("kim@acme.example", "Kim Lee")
 FROM = b"From: Kim Lee <Kim@Acme.Example>\n"
@@ -225,7 +225,7 @@ def test_every_named_address_is_found():
             b"Content-Type: text/vcard\n\nBEGIN:VCARD\nEMAIL:g@x.exa\n mple\nEND:VCARD",
         )
     )  # fmt: skip
-    assert named_addresses(mail) >= {KIM[0], *(f"{letter}@x.example" for letter in "abcdefghi")}
+    assert [letter for letter in "abcdefghij" if not holds(mail.root.raw, f"{letter}@x.example")] == ["j"]
 
 
 def test_clean_text():

@@ -7,7 +7,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.storing import store_arrivals
-from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.jobs import Job, unpack
 from gmail_ingest.ingest.workers.worker import parse
 from gmail_ingest.mail.fingerprint import fingerprint
 from gmail_ingest.store.contacts import contacts
@@ -33,11 +33,15 @@ async def all_contacts(database):
 
 
 async def tables_holding(sql, text):
-    """The tables in which any row holds this text, in any case, as text or as bytes."""
+    """The tables in which any row holds this text, in any case, as text, as bytes or compressed."""
     tables = await sql.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
     holding = set()
     for (table,) in tables:
         dump = " ".join(row[0] for row in await sql.fetch(f"SELECT t::text FROM {table} AS t")).lower()
+        if table == "message_texts":
+            dump += " ".join(
+                unpack(row[0]).decode(errors="replace") for row in await sql.fetch("SELECT packed FROM message_texts")
+            ).lower()
         if text.lower() in dump or text.encode().hex() in dump:
             holding.add(table)
     return holding

@@ -59,7 +59,8 @@ async def test_undated_and_long_mail(client, database):
     assert ("Date unknown" in page, "1970" in page) == (True, False)
 
 
-async def test_mail_stays_text_on_every_page(client, database):
+async def test_mail_stays_text_on_every_page(client, database, monkeypatch):
+    monkeypatch.setattr("gmail_ingest.web.pages.erase_pages._SECONDS_WITHOUT_PROGRESS", 60)
     markup = "<b id=x>"
     await take_in(database, signed(subject=markup, organization=f"Acme {markup} Corporation"))
     await take_in(database, NO_SENDER + markup.encode())

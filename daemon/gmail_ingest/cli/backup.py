@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import click
 
@@ -15,7 +15,12 @@ from gmail_ingest.base.errors import Failure, Invalid
 from gmail_ingest.base.private_file import replacing_privately
 from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.backup_folder import next_backup
-from gmail_ingest.cli.common import current_settings, settings_options, with_database
+from gmail_ingest.cli.common import current_settings, for_instance, settings_options, with_database
+from gmail_ingest.cli.erasures import apply_erasures
+
+if TYPE_CHECKING:
+    from gmail_ingest.store.backup import Contents
+    from gmail_ingest.store.postgres.database import Database
 
 
 @click.command()
@@ -63,15 +68,28 @@ def backup(file: Path, keep: int | None) -> None:
 @settings_options
 def restore(file: IO[bytes], replace: bool) -> None:
     """Load a backup into the embedded database, or the one at DATABASE_URL. Stop the daemon first."""
+    from gmail_ingest.ingest.erasing import hash_file
     from gmail_ingest.store.backup import check_restorable, restore_backup
 
     if not file.seekable():
         raise Invalid("A backup cannot be read from a pipe; save it to a file first.")
     check_restorable(file)
-    contents = with_database(
-        current_settings(), lambda database: restore_backup(database, file, clock.now(), replace=replace), create=True
-    )
+    settings = current_settings()
+    kept = hash_file.read_kept(settings)
+
+    async def work(database: "Database") -> "Contents":
+        contents = await restore_backup(database, file, clock.now(), replace=replace, kept=kept)
+        await apply_erasures(settings, database)
+        return contents
+
+    contents = with_database(settings, work, create=True)
     click.echo(f"Restored {counted(contents.contacts, 'contact')} and {counted(contents.messages, 'message')}.")
+    if not (any(kept) or replace):
+        advice = (
+            "This machine knows of no erasure since that backup. If there was one, the person is back until you run "
+            "`gmail-ingest erasures import FILE` with erasures.jsonl from the old state folder."
+        )
+        click.echo(for_instance(advice), err=True)
 
 
 @contextmanager

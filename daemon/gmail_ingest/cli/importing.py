@@ -11,6 +11,7 @@ from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.sources import Source
 from gmail_ingest.base.wording import counted, printable
 from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, settings_options, with_database
+from gmail_ingest.cli.erasures import apply_erasures
 from gmail_ingest.cli.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
         with Parsers(settings.phone_region) as parsers, progress_bar("Importing", files.total_bytes) as advance:
             job = Import(files, selection, source, parsers, lambda messages: advance(messages, files.bytes_read))
             if not dry_run:
+                await apply_erasures(settings, database)
                 tally = await job.store(database, await apply_own_addresses(settings, database))
                 await finish_upgrade(database, parsers, beside_polling=False)
             else:

@@ -32,6 +32,7 @@ COMMANDS = {
     "reprocess": ("reprocess:command", "Extract again from stored mail."),
     "backup": ("backup:backup", "Write the whole database to a file."),
     "restore": ("backup:restore", "Load a backup."),
+    "erasures": ("erasures:command", "Export or import the hashes of erased people."),
     "mailboxes": ("mailboxes:command", "List mailboxes, or remove all that came from one."),
 }
 _MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing", "wrong_mailbox")

@@ -33,6 +33,7 @@ class Field(StrEnum):
 
 MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL, Field.TAG)
 PERSON, ORGANIZATION = "person", "organization"
+PASSED_ON = ("forwarded message", "attached message")  # places
 OWNER = "owner"  # "Paid for by", an imprint or a copyright line
 
 
@@ -87,3 +88,8 @@ def moment_of(date: datetime) -> int:
 
 def date_of(moment: int) -> datetime | None:
     return UNDATED + moment * _MICROSECOND if moment else None
+
+
+def is_authorship(claim: Claim) -> bool:
+    """Whether it shows that the address wrote the message, and not only one that the message passes on."""
+    return claim.field == Field.EMAIL and claim.authority > Authority.THIRD_PARTY and claim.place not in PASSED_ON

@@ -1,15 +1,18 @@
-"""All that is kept of an erased address. Apart from identity.py, because hashlib costs each parser worker 5 MB."""
+"""The hashes that erasure keeps. Each fits a bigint. They are stored, so they must never change."""
 
-from collections.abc import Iterable
-from hashlib import blake2b
+from _blake2 import blake2b  # hashlib's own, without the 5 MB of OpenSSL that it would cost each parser worker
 
-from gmail_ingest.contacts.identity import identity_key
+from gmail_ingest.contacts.identity import identity_key, untagged_key
+
+
+def text_hash(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def address_hash(email: str) -> int:
-    """It fits a bigint. Stored, so it must never change."""
-    return int.from_bytes(blake2b(identity_key(email).encode(errors="replace"), digest_size=8).digest(), signed=True)
+    return text_hash(identity_key(email))
 
 
-def address_hashes(emails: Iterable[str]) -> set[int]:
-    return set(map(address_hash, emails))
+def covering_hashes(email: str) -> set[int]:
+    """An erased address covers its plus tags."""
+    return {address_hash(email), text_hash(untagged_key(email))} if "+" in email else {address_hash(email)}

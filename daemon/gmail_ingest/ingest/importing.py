@@ -100,7 +100,9 @@ class Import:
         return tally
 
     async def _store_batch(self, database: Database, batch: _Batch, tally: Tally, started_at: datetime) -> None:
-        for origin, outcome in zip(batch.origins, await store_arrivals(database, batch.arrivals), strict=True):
+        for origin, outcome in zip(
+            batch.origins, await store_arrivals(database, batch.arrivals, parsers=self.parsers), strict=True
+        ):
             tally.found += outcome.is_news
             tally.count(outcome, str(outcome.message_id))  # A file's name could outlast an erasure.
             log_quarantine(outcome, self.source, origin=origin)

@@ -1,16 +1,13 @@
-"""Stores parsed messages with their claims, in the caller's transaction."""
+"""Stores parsed messages with their claims, in the caller's transaction. Erased people have been taken out of them."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.base.sources import Source
-from gmail_ingest.contacts.claims import Authority
-from gmail_ingest.contacts.hashing import address_hash, address_hashes
 from gmail_ingest.ingest.workers.jobs import Parsed
-from gmail_ingest.store.contacts import addresses, claims, erasure, hiding, profiles, unclaimed
+from gmail_ingest.store.contacts import addresses, claims, hiding, profiles, unclaimed
 from gmail_ingest.store.contacts.claims import Statement
 from gmail_ingest.store.messages import dead_letters, publications, writing
 from gmail_ingest.store.messages.writing import KnownMessage, MessageRow
@@ -55,17 +52,12 @@ async def store(
     connection: Connection, arrivals: Sequence[Arrival], now: datetime, *, rebuild_later: bool = False
 ) -> list[Outcome]:
     """With `rebuild_later`, the addresses of which an earlier reading said otherwise are left marked as stale."""
-    named: dict[bytes, set[int]] = defaultdict(set)
-    for arrival in arrivals:
-        named[arrival.fingerprint] |= address_hashes(arrival.parsed.named)
-    erased = await erasure.erased_hashes(connection, set().union(*named.values()))
-    arrivals = [a if named[a.fingerprint].isdisjoint(erased) else _without_erased(a, erased) for a in arrivals]
     outcomes, readings = await _match(connection, arrivals, now)
     if readings:
         for mailbox, sender in {(r.arrival.sent_from, r.arrival.parsed.sender) for r in readings}:
             if mailbox is not None and sender:
                 await hiding.learn_own(connection, mailbox, sender, now)
-        await _write_messages(connection, readings, named, now)
+        await _write_messages(connection, readings, now)
         await _write_claims(
             connection, [r for r in readings if r.arrival.parsed.claims is not None], now, rebuild_later
         )
@@ -73,23 +65,6 @@ async def store(
         keys.update(reading.stored.publication for reading in readings if reading.stored)
         await publications.refresh(connection, [key for key in keys if key])
     return outcomes
-
-
-def _without_erased(arrival: Arrival, erased: Collection[int]) -> Arrival:
-    """Mail that names an erased address keeps no text. erasure.py does the same to mail stored earlier."""
-    parsed = arrival.parsed
-    said_of = parsed.claims or {}
-    authors = [key for key, said in said_of.items() if any(claim.authority > Authority.THIRD_PARTY for claim in said)]
-    parsed = replace(parsed, subject=None, packed=None)
-    if any(address_hash(author) in erased for author in (*authors, parsed.sender or "")):
-        parsed.sender = parsed.sender_name = parsed.publication = None
-    if said_of:
-        parsed.claims = {
-            key: [claim._replace(line="") for claim in said]
-            for key, said in said_of.items()
-            if address_hash(key) not in erased
-        }
-    return replace(arrival, parsed=parsed, raw=arrival.raw and b"")
 
 
 async def _match(
@@ -140,9 +115,7 @@ def _receipt(arrival: Arrival, now: datetime) -> datetime:
     )
 
 
-async def _write_messages(
-    connection: Connection, readings: Sequence[_Reading], named: dict[bytes, set[int]], now: datetime
-) -> None:
+async def _write_messages(connection: Connection, readings: Sequence[_Reading], now: datetime) -> None:
     rows = []
     for reading in readings:
         arrival, parsed, stored = reading.arrival, reading.arrival.parsed, reading.stored
@@ -158,7 +131,6 @@ async def _write_messages(
                 sender_name=parsed.sender_name,
                 subject=parsed.subject,
                 publication=parsed.publication,
-                named=named[arrival.fingerprint],
             )
         )
     await writing.write_messages(connection, rows, now)
@@ -174,7 +146,7 @@ async def _write_messages(
                 arrival.source,
                 outcome.problem,
                 arrival.attempts,
-                arrival.raw or None,
+                None if arrival.parsed.is_blanked else arrival.raw or None,
                 now,
             )
     if again := [reading.outcome for reading in readings if reading.stored]:

@@ -27,7 +27,7 @@ _BESIDE_POLLING = 25
 async def reprocess(database: Database, parsers: Parsers, advance: Callable[[int], None]) -> Tally:
     tally = Tally()
     async for arrivals in parsers.in_order(partial(_read, parsers), _stored(database, 0, None, BATCH_MESSAGES)):
-        advance(await _store(database, arrivals, tally))
+        advance(await _store(database, parsers, arrivals, tally))
     await _finish(database, BATCH_MESSAGES)
     return tally
 
@@ -43,7 +43,7 @@ async def finish_upgrade(database: Database, parsers: Parsers, *, beside_polling
         await _record_publications(database, most)
         tally = Tally()
         async for batch in _stored(database, *remaining, most):
-            await _store(database, await _read(parsers, batch), tally)
+            await _store(database, parsers, await _read(parsers, batch), tally)
             async with database.reading() as connection:
                 await rereading.advance(connection, batch[-1].message_id)
         await _finish(database, 4 * most)
@@ -73,13 +73,13 @@ async def _read(parsers: Parsers, batch: list[StoredText]) -> list[Arrival]:
     ]
 
 
-async def _store(database: Database, arrivals: list[Arrival], tally: Tally) -> int:
+async def _store(database: Database, parsers: Parsers, arrivals: list[Arrival], tally: Tally) -> int:
     failed: set[bytes] = set()
     # One feed's readings at a time, because a transaction takes one reading of each message.
     for source in Source:
         readings = [a for a in arrivals if a.source == source and a.fingerprint not in failed]
         # A prolific sender's evidence is condensed once at the end, and not for every batch.
-        outcomes = await store_arrivals(database, readings, rebuild_later=True)
+        outcomes = await store_arrivals(database, readings, parsers=parsers, rebuild_later=True)
         for arrival, outcome in zip(readings, outcomes, strict=True):
             tally.added += outcome.added
             if outcome.problem:

@@ -41,7 +41,7 @@ async def retry_dead_letters(
         for source in map(Source, payload.sources):
             (parsed,) = await parsers.parse([Job(payload.raw, source, sent=payload.sent)])
             arrival = Arrival(payload.fingerprint, source, payload.raw, parsed, again=True)
-            (outcome,) = await store_arrivals(database, [arrival], _note_if_mended)
+            (outcome,) = await store_arrivals(database, [arrival], _note_if_mended, parsers=parsers)
             if outcome.problem:
                 retried.failed += 1
                 break

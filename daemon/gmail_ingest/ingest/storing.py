@@ -7,8 +7,10 @@ import asyncpg
 
 from gmail_ingest.base import clock
 from gmail_ingest.ingest import intake
+from gmail_ingest.ingest.erasing.later_mail import writing_screened
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.workers.jobs import Parsed
+from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.problems import Reason, Unreadable
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
@@ -21,25 +23,38 @@ Alongside = Callable[[Connection, Outcome], Awaitable[None]]
 
 
 async def store_arrivals(
-    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None = None, *, rebuild_later: bool = False
+    database: Database,
+    arrivals: Sequence[Arrival],
+    alongside: Alongside | None = None,
+    *,
+    parsers: Parsers | None = None,
+    rebuild_later: bool = False,
 ) -> list[Outcome]:
     """`alongside` runs for each outcome in the transaction that stores it."""
     if not arrivals:
         return []
     try:
-        return await _commit(database, arrivals, alongside, rebuild_later)
+        return await _commit(database, arrivals, alongside, parsers, rebuild_later)
     except _REFUSALS as error:
         if len(arrivals) > 1:
-            return [outcome for arrival in arrivals for outcome in await store_arrivals(database, [arrival], alongside)]
+            return [
+                outcome
+                for arrival in arrivals
+                for outcome in await store_arrivals(database, [arrival], alongside, parsers=parsers)
+            ]
         problem = Unreadable(Reason.REFUSED_BY_DATABASE, type(error).__name__)  # Its text quotes the value.
-        bare = Parsed(named=arrivals[0].parsed.named, date=arrivals[0].parsed.date, problem=problem)
-        return await _commit(database, [replace(arrivals[0], parsed=bare)], alongside, rebuild_later)
+        bare = Parsed(date=arrivals[0].parsed.date, problem=problem)
+        return await _commit(database, [replace(arrivals[0], parsed=bare)], alongside, parsers, rebuild_later)
 
 
 async def _commit(
-    database: Database, arrivals: Sequence[Arrival], alongside: Alongside | None, rebuild_later: bool
+    database: Database,
+    arrivals: Sequence[Arrival],
+    alongside: Alongside | None,
+    parsers: Parsers | None,
+    rebuild_later: bool,
 ) -> list[Outcome]:
-    async with database.writing() as connection:
+    async with writing_screened(database, parsers, arrivals) as connection:
         outcomes = await intake.store(connection, arrivals, clock.now(), rebuild_later=rebuild_later)
         if alongside:
             for outcome in outcomes:

@@ -9,7 +9,7 @@ import structlog
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Failure
-from gmail_ingest.contacts.hashing import address_hashes
+from gmail_ingest.ingest.erasing.later_mail import writing_screened
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.summary import log_quarantine
@@ -22,7 +22,6 @@ from gmail_ingest.polling.listing import SKIPPING_LABELS
 from gmail_ingest.polling.problems import Held, backoff_seconds
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
-from gmail_ingest.store.contacts import erasure
 from gmail_ingest.store.ledger import ledger, takeout_ids
 from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip, SkippedHeading
 from gmail_ingest.store.messages import dead_letters, texts
@@ -108,14 +107,11 @@ class Fetch:
         sent_from = self._mailbox.address if sent else None
         await self._store(Arrival(identity, source, message.raw, parsed, message.received_at, sent_from=sent_from))
 
-    async def _heading(self, message: RawMessage) -> SkippedHeading:
+    async def _heading(self, message: RawMessage) -> Arrival:
         """All that is kept of skipped mail, so that it can be found."""
-        headers = message.raw[: split_message(message.raw)[1]] + b"\n\n"
-        (parsed,) = await self._parsers.parse([Job(headers, self._entry.source, pack=False)])
-        async with self._database.reading() as connection:
-            if await erasure.erased_hashes(connection, address_hashes(parsed.named)):
-                return SkippedHeading(received_at=message.received_at)
-        return SkippedHeading(parsed.sender, parsed.sender_name, parsed.subject, message.received_at)
+        headers, source = message.raw[: split_message(message.raw)[1]] + b"\n\n", self._entry.source
+        (parsed,) = await self._parsers.parse([Job(headers, source, pack=False)])
+        return Arrival(b"", source, headers, parsed, message.received_at)
 
     def _reason_to_skip(self, label_ids: frozenset[str]) -> Skip | None:
         if not self._feed.label:
@@ -173,13 +169,17 @@ class Fetch:
                 log.warning("takeout_ids_not_trusted", gmail_id=self._entry.gmail_id, action="fetching that mail")
 
         arrival.fetched_as = (self._mailbox.id, self._entry.gmail_id)
-        (outcome,) = await store_arrivals(self._database, [arrival], settle)
+        (outcome,) = await store_arrivals(self._database, [arrival], settle, parsers=self._parsers)
         self._feed.tally.count(outcome, self._entry.gmail_id)
         log_quarantine(outcome, self._entry.source, gmail_id=self._entry.gmail_id)
 
-    async def _skip(self, reason: Skip, heading: SkippedHeading | None = None) -> None:
-        async with self._database.writing() as connection:
-            sources = await ledger.skip(connection, self._entry, reason, heading or SkippedHeading(), clock.now())
+    async def _skip(self, reason: Skip, fetched: Arrival | None = None) -> None:
+        async with writing_screened(self._database, self._parsers, [fetched] if fetched else []) as connection:
+            heading = SkippedHeading()
+            if fetched:
+                parsed = fetched.parsed
+                heading = SkippedHeading(parsed.sender, parsed.sender_name, parsed.subject, fetched.received_at)
+            sources = await ledger.skip(connection, self._entry, reason, heading, clock.now())
         for source in sources:
             self._state.feeds[source].tally.skipped += 1
 

@@ -20,7 +20,7 @@ from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.service import systemd
-from gmail_ingest.service.housekeeping import keep_house, tidy, upgrade_stored_mail
+from gmail_ingest.service.housekeeping import catch_up_on_erasures, keep_erasures, keep_house, tidy, upgrade_stored_mail
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.postgres.database import open_database
@@ -56,6 +56,7 @@ async def run_once(settings: Settings) -> bool:
     signalled = asyncio.Event()
     async with _poller(settings, signalled.set) as poller:
         await poller.database.ensure_ready()  # Without a database there is no point in asking Gmail.
+        await catch_up_on_erasures(settings, poller.database, poller.parsers)
         watch = Watch(settings, poller.database, poller.state, poller.quota_units_used)
         succeeded = await poller.run_once()
         if sender := _contact_webhook(poller):
@@ -91,6 +92,7 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
                 _in_background(
                     systemd.feed_watchdog(),
                     keep_house(settings, poller.database),
+                    keep_erasures(settings, poller.database, poller.parsers),
                     upgrade_stored_mail(poller.database, poller.parsers),
                     watch.run(),
                     *([sender.run()] if (sender := _contact_webhook(poller)) else []),

@@ -6,6 +6,8 @@ from datetime import timedelta
 import structlog
 
 from gmail_ingest.base import clock
+from gmail_ingest.ingest.erasing import hash_file
+from gmail_ingest.ingest.erasing.erasure import finish_erasures
 from gmail_ingest.ingest.reprocess import finish_upgrade
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.polling.problems import Problem
@@ -18,6 +20,7 @@ log = structlog.get_logger()
 
 _BATCH = 2000
 _RETRY_SECONDS = 60
+_ERASURE_SECONDS = 600
 
 
 async def keep_house(settings: Settings, database: Database) -> None:
@@ -36,6 +39,22 @@ async def upgrade_stored_mail(database: Database, parsers: Parsers) -> None:
         except Exception as error:
             log.warning("stored_mail_rereading_postponed", error=Problem.of(error).text)
         await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def keep_erasures(settings: Settings, database: Database, parsers: Parsers) -> None:
+    while True:
+        try:
+            await catch_up_on_erasures(settings, database, parsers)
+        except Exception as error:
+            log.warning("erasures_postponed", error=Problem.of(error).text)
+        await asyncio.sleep(_ERASURE_SECONDS)
+
+
+async def catch_up_on_erasures(settings: Settings, database: Database, parsers: Parsers) -> None:
+    """Those that the state folder knows of and the database does not, and those that were interrupted."""
+    await hash_file.catch_up(settings, database)
+    if finished := await finish_erasures(database, parsers):
+        log.info("erasures_finished", erasures=finished)
 
 
 async def tidy(settings: Settings, database: Database) -> None:

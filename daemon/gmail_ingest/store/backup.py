@@ -93,15 +93,19 @@ def check_restorable(source: IO[bytes]) -> None:
         )
 
 
-async def restore_backup(database: Database, source: IO[bytes], now: datetime, *, replace: bool) -> Contents:
-    """All or nothing. What was erased or forgotten in the database that it replaces stays so."""
+async def restore_backup(
+    database: Database, source: IO[bytes], now: datetime, *, replace: bool, kept: erasure.Removals | None = None
+) -> Contents:
+    """All or nothing. What was erased or forgotten, by `kept` or in the database that it replaces, stays so.
+
+    Those erasures are only begun: stored mail is still to be gone through."""
     manifest = read_manifest(source)
     async with database.writing() as connection:
         await require_no_daemon(connection)
         if (in_use := await _holds_data(connection)) and not replace:
             raise Conflict("The database holds data already; add --replace to overwrite it, or choose an empty one.")
         await connection.execute("CREATE TEMPORARY TABLE present_users ON COMMIT DROP AS TABLE users")
-        removals = await erasure.removals(connection)
+        removals = (await erasure.removals(connection)).joined(kept or erasure.Removals())
         await restoring.keep_aside(connection)
         if manifest["schema"] == schema.LATEST:  # Keeps the operator's own grants and views.
             await connection.execute(f"TRUNCATE {', '.join(TABLES + TOTALS)}")
@@ -168,7 +172,9 @@ async def _chunks(member: IO[bytes]) -> AsyncIterator[bytes]:
 
 
 async def _holds_data(connection: Connection) -> bool:
-    tests = (f"EXISTS (SELECT FROM {table})" for table in ("messages", "ledger", "addresses", "erasures"))
+    """Erasures and forgotten messages do not count, since a restore keeps them."""
+    tables = ("messages WHERE state <> 'forgotten'", "ledger", "addresses")
+    tests = (f"EXISTS (SELECT FROM {table})" for table in tables)
     return bool(await connection.fetchval(f"SELECT {' OR '.join(tests)}"))
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
@@ -16,6 +16,7 @@ from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.web.erasures import ErasureJobs
 from gmail_ingest.web.retries import BackgroundRetry
 from gmail_ingest.web.sign_ins import SignIns
 
@@ -35,6 +36,7 @@ class Backend:
     sign_ins: SignIns
     exports_running: int = 0
     retry: BackgroundRetry | None = None  # the console's last long one
+    erasures: ErasureJobs = field(default_factory=ErasureJobs)
 
     @property
     def polling(self) -> PollingState:

@@ -119,7 +119,7 @@ def test_merge_undo_and_erase(page, demo):
     follow(page, "Erase…")
     assert demo.request("GET", path).status_code == 200
     press(page, "Erase for good")
-    expect(page.get_by_text("The contact is erased.")).to_be_visible()
+    expect(page.get_by_text("The contact is erased")).to_be_visible()
     assert demo.request("GET", path).status_code == 404
 
 

@@ -1,14 +1,15 @@
 """What goes to a worker and what comes back."""
 
-import re
-from dataclasses import dataclass, field
+import importlib
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import zstandard
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Claim
+from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.mail.problems import Unreadable
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 BATCH_MESSAGES = 250
 BATCH_BYTES = 4_000_000
 
-_ADDRESS = re.compile(rb"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+_compressor = zstandard.ZstdCompressor(level=1)
 
 
 class TextRequest(NamedTuple):
@@ -33,6 +34,18 @@ class Job(NamedTuple):
     pack: bool = True  # False where the text is stored already, or will not be
     text: TextRequest | None = None  # With this, the job is only to show the message.
     sent: bool = False  # The mailbox itself sent it, so its recipients are the contacts.
+    erased: tuple[Marks, ...] = ()  # `Parsers` fills this in.
+
+
+class Call(NamedTuple):
+    """Any other work on mail. The function goes by name, so that only workers load what it needs."""
+
+    module: str
+    function: str
+    arguments: tuple[object, ...]
+
+    def run(self) -> Any:
+        return getattr(importlib.import_module(self.module), self.function)(*self.arguments)
 
 
 @dataclass(slots=True)
@@ -42,16 +55,16 @@ class Parsed:
     subject: str | None = None
     publication: str | None = None
     date: datetime | None = None
-    named: set[str] = field(default_factory=set)  # every address in the message
     claims: dict[str, list[Claim]] | None = None  # by identity key; None where extraction did not finish
     packed: bytes | None = None
     problem: Unreadable | None = None  # Set means quarantine, whatever else could be read.
     readable: "Readable | None" = None  # for a job that asks for the text, if there is any
+    erasures: int = 0  # how many it has been screened for
+    is_blanked: bool = False  # It held an erased person, so its original bytes must not be kept.
 
 
-def unparsed(raw: bytes, problem: Unreadable) -> Parsed:
-    """For a message that could not be read at all. Erasure must still find the addresses in it."""
-    return Parsed(named={address.decode() for address in _ADDRESS.findall(raw)}, problem=problem)
+def pack(text: bytes) -> bytes:
+    return _compressor.compress(text)
 
 
 def unpack(packed: bytes) -> bytes:

@@ -10,10 +10,11 @@ import sys
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from gmail_ingest.base.errors import Failure
-from gmail_ingest.ingest.workers.jobs import Job, Parsed, unparsed
+from gmail_ingest.contacts.erasure_marks import Marks
+from gmail_ingest.ingest.workers.jobs import Call, Job, Parsed
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 
@@ -37,8 +38,9 @@ class ParserUnavailable(Failure):
         super().__init__(f"The mail parser does not start ({cause}); check free memory, or install again.")
 
 
-class _WorkerDied(Exception):
+class WorkerDied(Failure):
     def __init__(self, status: int) -> None:
+        super().__init__(f"The mail parser ended with status {status}; check free memory, and try again.")
         self.status = status
 
 
@@ -57,7 +59,7 @@ class _Worker:
             )
         self._has_answered = False
 
-    def ask(self, jobs: Sequence[Job]) -> list[Parsed]:
+    def ask(self, jobs: Sequence[Job | Call]) -> list[Any]:
         try:
             if not self._has_answered:
                 self._exchange([])
@@ -66,7 +68,7 @@ class _Worker:
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             if not self._has_answered:
                 raise ParserUnavailable(f"status {self.stop()}") from None
-            raise _WorkerDied(self.stop()) from None
+            raise WorkerDied(self.stop()) from None
 
     def stop(self) -> int:
         self.process.kill()
@@ -74,10 +76,10 @@ class _Worker:
             self._channel.close()
         return self.process.wait()
 
-    def _exchange(self, jobs: Sequence[Job]) -> list[Parsed]:
+    def _exchange(self, jobs: Sequence[Job | Call]) -> list[Any]:
         pickle.dump(jobs, self._channel)  # Streamed, which spares each side a copy of a large message.
         self._channel.flush()
-        results: list[Parsed] = pickle.load(self._channel)
+        results: list[Any] = pickle.load(self._channel)
         return results
 
 
@@ -85,6 +87,7 @@ class Parsers:
     def __init__(self, phone_region: str, processes: int | None = None) -> None:
         """By default one process for each core. Each starts when it is first needed."""
         self.processes = processes or _usable_cores()
+        self.erased: tuple[Marks, ...] = ()  # as last heard; see erasing/later_mail.py
         self._phone_region = phone_region
         self._turns = asyncio.Semaphore(self.processes)
         self._idle: list[_Worker] = []
@@ -100,12 +103,16 @@ class Parsers:
             self._idle.pop().stop()
 
     async def parse(self, jobs: Sequence[Job]) -> list[Parsed]:
+        jobs = [job._replace(erased=self.erased) for job in jobs] if self.erased else jobs
         if len(jobs) == 1:
             return [await self._parse_alone(jobs[0])]
         try:
             return await self._ask(jobs) if jobs else []
-        except _WorkerDied:
+        except WorkerDied:
             return [await self._parse_alone(job) for job in jobs]
+
+    async def call(self, module: str, function: str, *arguments: object) -> Any:
+        return (await self._ask([Call(module, function, arguments)]))[0]
 
     async def in_order(
         self, work: Callable[[list[Item]], Awaitable[Result]], batches: AsyncIterable[list[Item]]
@@ -128,15 +135,16 @@ class Parsers:
     async def _parse_alone(self, job: Job) -> Parsed:
         for _ in range(_CRASHES_TO_BLAME):
             try:
-                return (await self._ask([job]))[0]
-            except _WorkerDied as death:
+                parsed: Parsed = (await self._ask([job]))[0]
+                return parsed
+            except WorkerDied as death:
                 if death.status == -signal.SIGALRM:
                     problem = Unreadable(Reason.PARSER_TIMEOUT, f"not read within {SECONDS_PER_MESSAGE} s")
                     break
                 problem = Unreadable(Reason.PARSER_CRASHED, f"the parser ended with status {death.status}")
-        return await asyncio.to_thread(unparsed, job.raw, problem)
+        return Parsed(problem=problem)
 
-    async def _ask(self, jobs: Sequence[Job]) -> list[Parsed]:
+    async def _ask(self, jobs: Sequence[Job | Call]) -> list[Any]:
         async with self._turns:
             try:
                 worker = self._idle.pop() if self._idle else _Worker(self._phone_region)

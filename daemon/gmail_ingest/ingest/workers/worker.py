@@ -7,23 +7,28 @@ import socket
 import sys
 from contextlib import suppress
 
-import zstandard
-
 from gmail_ingest.extract.message import extract
-from gmail_ingest.ingest.workers.jobs import Job, Parsed, TextRequest, unpack, unparsed
-from gmail_ingest.mail.mime.address_scan import named_addresses
+from gmail_ingest.ingest.workers.jobs import Call, Job, Parsed, TextRequest, pack, unpack
 from gmail_ingest.mail.mime.attachments import without_unread_parts
 from gmail_ingest.mail.mime.display import read_for_display
-from gmail_ingest.mail.mime.reader import read_mail
+from gmail_ingest.mail.mime.reader import Mail, read_mail
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _HEADER_CHARACTERS = 500
-_compressor = zstandard.ZstdCompressor(level=1)
 
 
 def parse(job: Job, phone_region: str) -> Parsed:
     if job.text:
         return _text_alone(job.raw, job.text)
+    parsed, mail = _read(job, phone_region)
+    if not job.erased:
+        return parsed
+    from gmail_ingest.ingest.erasing.screening import screen_reading  # Most installations have erased nobody.
+
+    return screen_reading(parsed, job.raw, job.source, job.erased, mail)
+
+
+def _read(job: Job, phone_region: str) -> tuple[Parsed, Mail | None]:
     try:
         mail = read_mail(job.raw)
         parsed = Parsed(
@@ -31,31 +36,24 @@ def parse(job: Job, phone_region: str) -> Parsed:
             sender_name=mail.sender.name[:_HEADER_CHARACTERS] or None,
             subject=mail.subject[:_HEADER_CHARACTERS] or None,
             date=mail.date,
-            named=named_addresses(mail, in_attachments=mail.damage is not None),
             problem=mail.damage,
         )
     except Exception as error:
-        parsed = unparsed(job.raw, _as_problem(error))
-        with suppress(Exception):  # Given a sender the rest may read, and erasure must see encoded parts too.
+        parsed = Parsed(problem=_as_problem(error))
+        with suppress(Exception):  # Given a sender the rest may read.
             mail = read_mail(b"From: nobody@nowhere.example\n" + job.raw)
-            parsed.named |= named_addresses(mail)
             parsed.subject, parsed.date = mail.subject[:_HEADER_CHARACTERS] or None, mail.date
-        return parsed
+        return parsed, None
     try:
         extraction = extract(mail, job.source, phone_region, sent=job.sent)
     except Exception as error:
         parsed.problem = _as_problem(error)
-        with suppress(Exception):
-            parsed.named |= named_addresses(mail)  # A dead letter keeps them.
-        return parsed
+        return parsed, None
     parsed.claims = extraction.claims
-    parsed.named.update(extraction.claims)
     parsed.publication = extraction.publication
-    if parsed.problem:
-        parsed.named |= unparsed(job.raw, parsed.problem).named
-    elif job.pack:
-        parsed.packed = _compressor.compress(without_unread_parts(mail.root, job.raw))
-    return parsed
+    if job.pack and not parsed.problem:
+        parsed.packed = pack(without_unread_parts(mail.root, job.raw))
+    return parsed, mail
 
 
 def _text_alone(data: bytes, request: TextRequest) -> Parsed:
@@ -77,11 +75,11 @@ def _as_problem(error: Exception) -> Unreadable:
 
 
 def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
-    def parse_in_time(job: Job) -> Parsed:
+    def answer_in_time(job: Job | Call) -> object:
         signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
-        parsed = parse(job, phone_region)
+        result = job.run() if isinstance(job, Call) else parse(job, phone_region)
         signal.alarm(0)
-        return parsed
+        return result
 
     # The parent decides when to stop, so that the message in hand is finished.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -89,7 +87,7 @@ def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     gc.freeze()
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), parent.makefile("rwb") as channel:
         while True:
-            pickle.dump(list(map(parse_in_time, pickle.load(channel))), channel)
+            pickle.dump(list(map(answer_in_time, pickle.load(channel))), channel)
             channel.flush()
 
 

@@ -64,16 +64,6 @@ def find_addresses(text: str) -> Iterator[Found]:
             yield Found(address.lower(), start, start + len(address))
 
 
-def distinct_addresses(text: str) -> set[str]:
-    """The same addresses without their places, for less work where they repeat."""
-    candidates = {
-        (backwards[0], domain[0])
-        for domain in _DOMAIN.finditer(text)
-        if (backwards := _LOCAL_BACKWARDS.match(text[max((at := domain.start()) - _MAX_LOCAL, 0) : at][::-1]))
-    }
-    return {address.lower() for candidate in candidates if (address := _trim(*candidate))}
-
-
 def _trim(backwards: str, domain: str) -> str:
     local = backwards.partition("..")[0][::-1].lstrip(_LEADING_MARKS)
     address = local + (domain if domain.islower() else _NEXT_SENTENCE.sub(r"\1", domain))

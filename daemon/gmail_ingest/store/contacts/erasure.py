@@ -1,145 +1,152 @@
-"""Removing a contact for good. Each needs a writing transaction."""
+"""The record of erasures, and removing an erased person's contact. Changes need a writing transaction."""
 
+import json
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from gmail_ingest.base.errors import Conflict
-from gmail_ingest.contacts.claims import Authority
-from gmail_ingest.contacts.hashing import address_hash
-from gmail_ingest.contacts.identity import identity_key, is_own
-from gmail_ingest.store.contacts import addresses, forgetting, hiding, profiles, unclaimed
+from gmail_ingest.contacts.claims import PASSED_ON, Authority
+from gmail_ingest.contacts.domains import host_of, registered_domain
+from gmail_ingest.contacts.erasure_marks import Marks
+from gmail_ingest.contacts.hashing import address_hash, covering_hashes, text_hash
+from gmail_ingest.store.contacts import addresses, erasure_rows, forgetting, hiding, profiles
 from gmail_ingest.store.contacts.profiles import Retired
-from gmail_ingest.store.messages import publications
-from gmail_ingest.store.messages.message_search import message_words
 from gmail_ingest.store.postgres.connection import Connection
 
 
-class Erased(NamedTuple):
-    addresses: list[str]  # none if the address was no contact's
-    messages: int  # that lost their text
-
-
 class Removals(NamedTuple):
-    address_hashes: list[int]
-    fingerprints: list[bytes]
+    people: frozenset[Marks] = frozenset()
+    fingerprints: frozenset[bytes] = frozenset()  # of forgotten messages
 
-
-async def erased_hashes(connection: Connection, hashes: Collection[int]) -> set[int]:
-    rows = await connection.fetch("SELECT address_hash FROM erasures WHERE address_hash = ANY($1)", list(hashes))
-    return {row["address_hash"] for row in rows}
+    def joined(self, other: "Removals") -> "Removals":
+        return Removals(self.people | other.people, self.fingerprints | other.fingerprints)
 
 
 async def erased_among(connection: Connection, keys: Collection[str]) -> set[str]:
-    hashes = {address_hash(key): key for key in keys}
-    return {hashes[found] for found in await erased_hashes(connection, hashes)}
+    hashes = {key: covering_hashes(key) for key in keys}
+    found = await connection.fetchval(
+        "SELECT ARRAY(SELECT address_hash FROM erasures WHERE address_hash = ANY($1))",
+        list(set().union(*hashes.values())),
+    )
+    return {key for key in keys if not hashes[key].isdisjoint(found)} if found else set()
 
 
-async def erase(connection: Connection, email: str, now: datetime) -> Erased:
-    """Erases the contact with all its addresses. An unknown address is barred too, and cleared from stored mail."""
+async def count(connection: Connection) -> int:
+    """It only ever rises, so it tells whether a list of erased people is out of date."""
+    total: int = await connection.fetchval("SELECT count(*) FROM erased_people")
+    return total
+
+
+async def people(connection: Connection, *, only_unfinished: bool = False) -> tuple[Marks, ...]:
     rows = await connection.fetch(
-        """
-        SELECT id, key, contact_id, own_contact_id FROM addresses
-        WHERE contact_id = (SELECT contact_id FROM addresses WHERE key = $1)
-        """,
-        identity_key(email),
+        "SELECT marks FROM erased_people WHERE NOT ($1 AND finished) ORDER BY digest", only_unfinished
     )
-    keys = {identity_key(email), *(row["key"] for row in rows)}
-    own = await hiding.own_patterns(connection)
-    if any(is_own(key, own) for key in keys):
-        raise Conflict("That is one of your own addresses, and all its mail would lose its text; nothing was erased.")
-    authored = await connection.fetch(
+    return tuple(Marks.load(row["marks"]) for row in rows)
+
+
+async def begin(connection: Connection, person: Marks, keys: Collection[str], now: datetime) -> None:
+    """Bars the person, and removes these addresses of theirs. Stored mail is still to be gone through."""
+    await connection.execute(
         """
-        SELECT message_id FROM claims JOIN statements USING (address_id, digest) WHERE address_id = ANY($1)
-          AND EXISTS (SELECT FROM jsonb_array_elements(said) AS claim WHERE (claim -> 3)::integer > $2)
+        WITH barred AS (INSERT INTO erasures SELECT unnest($3::bigint[]) ON CONFLICT DO NOTHING)
+        INSERT INTO erased_people VALUES ($1, $2::text::jsonb, false)
+        ON CONFLICT (digest) DO UPDATE SET finished = false
         """,
-        *([row["id"] for row in rows], Authority.THIRD_PARTY),
+        *(_digest(person), json.dumps(person.stored()), list(person.addresses)),
     )
+    rows = await connection.fetch(
+        "SELECT id, contact_id, own_contact_id FROM addresses WHERE key = ANY($1)", list(keys)
+    )
+    await erasure_rows.clear_own_mail(connection, await authored(connection, person, keys), now)
     await hiding.forget_addresses(connection, keys)
     await addresses.delete(connection, [row["id"] for row in rows])
     await profiles.retire(connection, [Retired(row["own_contact_id"], "erased") for row in rows], now)
     await profiles.refresh(connection, {row["contact_id"] for row in rows}, now)
-    messages = await _bar(connection, list(map(address_hash, keys)), {row["message_id"] for row in authored}, now)
-    return Erased([row["key"] for row in rows], messages)
+    await _drop_deserted_organizations(connection, {registered_domain(host_of(key)) for key in keys})
 
 
-async def _bar(connection: Connection, hashes: list[int], authored: set[int], now: datetime) -> int:
-    """Keeps the hashes, and clears the mail that names them. intake.py does the same to mail that comes later."""
-    await connection.execute("INSERT INTO erasures SELECT unnest($1::bigint[]) ON CONFLICT DO NOTHING", hashes)
-    headings = []
-    issued = set()
-    for message_id, *origin in await connection.fetch(
-        "SELECT id, sender, sender_name, publication FROM messages WHERE named && $1", hashes
-    ):
-        if message_id in authored or address_hash(origin[0] or "") in hashes:
-            issued.add(origin[2])
-            origin = [None, None, None]
-        headings.append((message_id, *origin, message_words(*origin)))
-    if not headings:
-        return 0
+async def finish(connection: Connection, finished: Collection[Marks]) -> None:
     await connection.execute(
-        """
-        UPDATE messages
-        SET sender = new.sender, sender_name = new.sender_name, publication = new.publication, subject = NULL,
-            words = new.words::tsvector
-        FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[])
-            AS new (id, sender, sender_name, publication, words)
-        WHERE messages.id = new.id
-        """,
-        *zip(*headings, strict=True),
+        "UPDATE erased_people SET finished = true WHERE digest = ANY($1)", list(map(_digest, finished))
     )
-    message_ids = [heading[0] for heading in headings]
-    await connection.execute("DELETE FROM message_texts WHERE message_id = ANY($1)", message_ids)
-    await connection.execute("UPDATE quarantine SET raw_payload = NULL WHERE message_id = ANY($1)", message_ids)
-    others = await connection.fetch(
+
+
+async def authored(connection: Connection, person: Marks, keys: Collection[str]) -> list[int]:
+    """The messages that they wrote, also through a list or a form. A shared mailbox's newsletters are nobody's own."""
+    found: list[int] = await connection.fetchval(
         """
-        UPDATE statements
-        SET said = (
-            SELECT jsonb_agg(jsonb_set(claim, '{6}', '""') ORDER BY place)
-            FROM jsonb_array_elements(said) WITH ORDINALITY AS claims (claim, place)
+        SELECT ARRAY(
+            SELECT message_id FROM addresses JOIN statements ON address_id = id JOIN claims USING (address_id, digest)
+            WHERE key = ANY($1) AND EXISTS (
+                SELECT FROM jsonb_array_elements(said) AS claim
+                WHERE claim ->> 0 = 'email' AND (claim -> 3)::integer > $3 AND claim ->> 5 <> ALL($4)
+            )
+            GROUP BY message_id HAVING NOT bool_or(source_id = 'newsletter' AND key = ANY($2))
         )
-        WHERE (address_id, digest) IN (SELECT address_id, digest FROM claims WHERE message_id = ANY($1))
-        RETURNING address_id
         """,
-        message_ids,
+        list(keys),
+        [key for key in keys if address_hash(key) in person.shared_mailboxes],
+        *(Authority.THIRD_PARTY, PASSED_ON),
     )
-    await unclaimed.rebuild(connection, {row["address_id"] for row in others}, now)
-    await publications.refresh(connection, issued - {None})
-    return len(message_ids)
+    return found
+
+
+async def was_erased(connection: Connection, contact_id: int) -> bool:
+    return bool(await connection.fetchval("SELECT status = 'erased' FROM profiles WHERE id = $1", contact_id))
 
 
 async def removals(connection: Connection) -> Removals:
-    row = await connection.fetchrow(
-        "SELECT ARRAY(SELECT * FROM erasures), ARRAY(SELECT fingerprint FROM messages WHERE state = 'forgotten')"
-    )
-    return Removals._make(row or ())
+    forgotten = await connection.fetchval("SELECT ARRAY(SELECT fingerprint FROM messages WHERE state = 'forgotten')")
+    return Removals(frozenset(await people(connection)), frozenset(forgotten))
 
 
-async def repeat(connection: Connection, earlier: Removals, now: datetime) -> None:
-    """Erases and forgets again what a restored backup has brought back."""
+async def repeat(connection: Connection, earlier: Removals, now: datetime) -> Removals:
+    """Begins the erasures, and forgets the messages, that this database has not heard of. Returns those."""
     present = await removals(connection)
-    if hashes := set(earlier.address_hashes).difference(present.address_hashes):
-        keys = [key for (key,) in await connection.fetch("SELECT key FROM addresses") if address_hash(key) in hashes]
-        # The backup may hold a merge that was undone before the erasure, and its other half must stay.
+    missing = Removals(earlier.people - present.people, earlier.fingerprints - present.fingerprints)
+    if missing.people:
+        keys: dict[Marks, list[str]] = {person: [] for person in missing.people}
+        owners = {value: person for person in missing.people for value in person.addresses}
+        async for (key,) in connection.cursor(
+            "SELECT key FROM addresses UNION SELECT pattern FROM hidden WHERE reason IN ('team', 'sent')", prefetch=5000
+        ):
+            if value := next((value for value in covering_hashes(key) if value in owners), None):
+                keys[owners[value]].append(key)
+        # A backup may hold a merge that was undone before the erasure, and its other half must stay.
         parted = await connection.fetch(
             """
             UPDATE addresses SET contact_id = own_contact_id, merged_via = NULL
             WHERE contact_id IN (SELECT contact_id FROM addresses WHERE key = ANY($1)) RETURNING contact_id
             """,
-            keys,
+            [key for theirs in keys.values() for key in theirs],
         )
         await profiles.refresh(connection, [row["contact_id"] for row in parted], now)
-        for key in keys:
-            await erase(connection, key, now)
-        await _bar(connection, list(hashes), set(), now)
-    rows = await connection.fetch(
-        "SELECT id FROM messages WHERE fingerprint = ANY($1) AND state <> 'forgotten'", earlier.fingerprints
+        for person, theirs in keys.items():
+            await begin(connection, person, theirs, now)
+    if missing.fingerprints:
+        await forgetting.keep_out(connection, list(missing.fingerprints), now)
+    return missing
+
+
+async def _drop_deserted_organizations(connection: Connection, domains: Collection[str]) -> None:
+    """A domain that was theirs alone may be their name, so it goes even if the team has worked on it."""
+    deserted = await connection.fetchval(
+        "SELECT ARRAY(SELECT domain FROM organizations WHERE domain = ANY($1))", domains
     )
-    await forgetting.forget(connection, [row["id"] for row in rows], now)
-    await connection.execute(
-        """
-        INSERT INTO messages (fingerprint, state, sources, imported, received_at, stored_at, words, named)
-        SELECT unnest($1::bytea[]), 'forgotten', '{}', false, 'epoch', $2, '', '{}'
-        """,
-        *(list(set(earlier.fingerprints).difference((await removals(connection)).fingerprints)), now),
-    )
+    for domain in deserted:
+        await connection.execute(
+            """
+            DELETE FROM organizations WHERE domain = $1
+              AND NOT EXISTS (SELECT FROM memberships WHERE organization_id = organizations.id)
+              AND NOT EXISTS (SELECT FROM organizations AS joined WHERE joined.joined_into = organizations.id)
+              AND NOT EXISTS (SELECT FROM addresses WHERE key LIKE '%@' || $1 OR key LIKE '%.' || $1)
+            """,
+            domain,
+        )
+
+
+def _digest(person: Marks) -> int:
+    """Of an erasure from format 1, which is one address and no more, that address's hash."""
+    if person == Marks(person.addresses) and len(person.addresses) == 1:
+        return next(iter(person.addresses))
+    return text_hash(json.dumps(person.stored()))

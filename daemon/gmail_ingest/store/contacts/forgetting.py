@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import asyncpg
 
@@ -12,6 +13,13 @@ from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.ledger.mailbox_lock import require_no_daemon
 from gmail_ingest.store.messages import publications
 from gmail_ingest.store.postgres.connection import Connection
+
+
+class ListedContact(NamedTuple):
+    id: int
+    name: str | None
+    emails: list[str]  # the main one first
+    has_mail: bool
 
 
 async def find_message(connection: Connection, reference: str) -> int:
@@ -29,6 +37,37 @@ async def find_message(connection: Connection, reference: str) -> int:
     return message_id
 
 
+async def is_forgotten(connection: Connection, message_id: int) -> bool:
+    return bool(await connection.fetchval("SELECT state = 'forgotten' FROM messages WHERE id = $1", message_id))
+
+
+async def contacts_in(connection: Connection, message_id: int) -> list[int]:
+    found: list[int] = await connection.fetchval(
+        "SELECT ARRAY(SELECT DISTINCT contact_id FROM claims JOIN addresses ON id = address_id WHERE message_id = $1)",
+        message_id,
+    )
+    return found
+
+
+async def listed(connection: Connection, contact_ids: Sequence[int]) -> dict[int, ListedContact]:
+    rows = await connection.fetch(
+        "SELECT id, card FROM profiles WHERE id = ANY($1) AND status = 'active' ORDER BY card ->> 'email'", contact_ids
+    )
+    return {
+        number: ListedContact(
+            number, card["name"], [at["email"] for at in card["details"]] or [card["email"]], bool(card["feeds"])
+        )
+        for number, card in rows
+    }
+
+
+async def sent_as(connection: Connection) -> set[str]:
+    """The addresses that are hidden because the mailbox sent mail from them."""
+    return set(
+        await connection.fetchval("SELECT ARRAY(SELECT pattern FROM hidden WHERE reason = 'sent' AND NOT overruled)")
+    )
+
+
 async def forget(connection: Connection, message_ids: Sequence[int], now: datetime) -> Unlisted:
     """Keeps only the fingerprint, which stops a message from returning."""
     origins = await _origins(connection, message_ids)
@@ -36,7 +75,7 @@ async def forget(connection: Connection, message_ids: Sequence[int], now: dateti
         """
         UPDATE messages
         SET state = 'forgotten', sender = NULL, sender_name = NULL, subject = NULL, publication = NULL, sent = false,
-            words = '', named = '{}', state_changed_at = $2
+            words = '', state_changed_at = $2
         WHERE id = ANY($1)
         """,
         *(message_ids, now),
@@ -45,6 +84,19 @@ async def forget(connection: Connection, message_ids: Sequence[int], now: dateti
     await connection.execute("DELETE FROM quarantine WHERE message_id = ANY($1)", message_ids)
     await ledger.follow_messages(connection, message_ids)
     return await _unlearn(connection, message_ids, origins, now)
+
+
+async def keep_out(connection: Connection, fingerprints: Sequence[bytes], now: datetime) -> None:
+    """For messages that were forgotten in another database."""
+    rows = await connection.fetch("SELECT id FROM messages WHERE fingerprint = ANY($1)", fingerprints)
+    await forget(connection, [row["id"] for row in rows], now)
+    await connection.execute(
+        """
+        INSERT INTO messages (fingerprint, state, sources, imported, received_at, stored_at, words)
+        SELECT unnest($1::bytea[]), 'forgotten', '{}', false, 'epoch', $2, '' ON CONFLICT (fingerprint) DO NOTHING
+        """,
+        *(fingerprints, now),
+    )
 
 
 async def remove_mailbox(connection: Connection, address: str, now: datetime) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Writes messages, their texts and their dead letters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -33,7 +33,6 @@ class MessageRow(NamedTuple):
     sender_name: str | None
     subject: str | None
     publication: str | None
-    named: Collection[int]
 
 
 async def known(connection: Connection, fingerprints: Sequence[bytes]) -> dict[bytes, KnownMessage]:
@@ -67,17 +66,17 @@ async def new_ids(connection: Connection, count: int) -> list[int]:
 
 
 async def write_messages(connection: Connection, messages: Sequence[MessageRow], now: datetime) -> None:
-    rows = [(*row[:-1], message_words(*row[-5:-1]), "{" + ",".join(map(str, row.named)) + "}") for row in messages]
+    rows = [(*row, message_words(*row[-4:])) for row in messages]
     await connection.execute(
         """
         INSERT INTO messages AS old (id, fingerprint, state, sources, imported, sent, received_at, stored_at, size,
-                                     sender, sender_name, subject, publication, words, named)
-        SELECT id, fingerprint, state, ARRAY[source], imported, sent, received_at, $15, size,
-               sender, sender_name, subject, publication, words::tsvector, named::bigint[]
+                                     sender, sender_name, subject, publication, words)
+        SELECT id, fingerprint, state, ARRAY[source], imported, sent, received_at, $14, size,
+               sender, sender_name, subject, publication, words::tsvector
         FROM unnest($1::bigint[], $2::bytea[], $3::text[], $4::text[], $5::boolean[], $6::boolean[], $7::timestamptz[],
-                    $8::integer[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[])
+                    $8::integer[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[])
             AS new (id, fingerprint, state, source, imported, sent, received_at, size,
-                    sender, sender_name, subject, publication, words, named)
+                    sender, sender_name, subject, publication, words)
         ON CONFLICT (id) DO UPDATE
         SET state = excluded.state, imported = excluded.imported, received_at = excluded.received_at,
             sent = old.sent OR excluded.sent, size = coalesce(old.size, excluded.size),
@@ -86,9 +85,8 @@ async def write_messages(connection: Connection, messages: Sequence[MessageRow],
             sender_name = coalesce(excluded.sender_name, old.sender_name),
             subject = coalesce(excluded.subject, old.subject),
             publication = coalesce(excluded.publication, old.publication),
-            words = old.words || excluded.words,
-            named = ARRAY(SELECT DISTINCT unnest(old.named || excluded.named))
-        WHERE NOT (old.sources @> excluded.sources AND old.named @> excluded.named) OR excluded.sent > old.sent
+            words = old.words || excluded.words
+        WHERE NOT old.sources @> excluded.sources OR excluded.sent > old.sent
            OR (old.state, old.imported, old.received_at, old.sender, old.sender_name, old.subject, old.publication)
               IS DISTINCT FROM (excluded.state, excluded.imported, excluded.received_at, excluded.sender,
                                 excluded.sender_name, excluded.subject, excluded.publication)

@@ -1,0 +1,145 @@
+"""Goes through all that is stored for erased people. Workers read it, and the write lock is held only to write."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from gmail_ingest.base import clock
+from gmail_ingest.contacts.erasure_marks import Marks
+from gmail_ingest.ingest.erasing.findings import NOBODY, Finding, PageResult, Search
+from gmail_ingest.ingest.workers.jobs import BATCH_MESSAGES
+from gmail_ingest.ingest.workers.pool import Parsers, WorkerDied
+from gmail_ingest.store.contacts import erasure, erasure_rows
+from gmail_ingest.store.contacts.erasure_rows import Row, Scope
+from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.database import Database
+
+Advance = Callable[[int], None]  # told how many more messages are done
+_Reader = Callable[[Connection, Scope, Row | None], Awaitable[list[Row]]]
+_Writer = Callable[[Connection, Sequence[Row], datetime], Awaitable[None]]
+
+_IN_WORKERS = "gmail_ingest.ingest.erasing.stored_rows"
+_ROWS = 1000
+_PACKED_BYTES = 500_000  # New mail waits for the same worker, so a page is a fraction of a second's work.
+
+
+class _AnotherErasureBegan(Exception):
+    """What this scan was about to write might bring back somebody whom the other has blanked."""
+
+
+@dataclass(frozen=True)
+class _Page:
+    rows: list[Row]
+
+    @property
+    def size(self) -> int:
+        return sum(len(value) for row in self.rows for value in row if isinstance(value, bytes | str))
+
+
+class Scan:
+    """After its first look, it reads only what has been written since, and what it must change."""
+
+    def __init__(self, database: Database, parsers: Parsers, people: tuple[Marks, ...]) -> None:
+        self.people = people
+        self.found: dict[str, dict[object, list[Row]]] = defaultdict(dict)  # by table and key
+        self._database = database
+        self._parsers = parsers
+        self._since: int | None = None
+        self._search = Search(people)
+        self._erasures = 0
+
+    async def look(self, advance: Advance) -> None:
+        async with self._database.reading() as connection:
+            horizon = await erasure_rows.horizon(connection)
+        await self._go_through(advance)
+        self._since = horizon
+
+    async def blank(self, advance: Advance) -> None:
+        """Their erasures must have begun, so that mail which comes meanwhile is screened."""
+        while True:
+            async with self._database.reading() as connection:
+                self._erasures = await erasure.count(connection)
+                unfinished = await erasure.people(connection, only_unfinished=True)
+            self._search = self._search._replace(people=tuple(dict.fromkeys(self.people + unfinished)), rewrite=True)
+            try:
+                await self._go_through(advance)
+                break
+            except _AnotherErasureBegan:
+                pass
+        async with self._database.writing() as connection:
+            await erasure.finish(connection, self.people)
+
+    async def _go_through(self, advance: Advance) -> None:
+        """Claims and entries first, because they show whose a name or a number is besides."""
+        rows = erasure_rows
+        await self._table("statements", partial(rows.statements, most=_ROWS), rows.write_statements)
+        await self._table("entries", partial(rows.entries, most=_ROWS), rows.write_entries)
+        read_messages = partial(rows.messages, most=BATCH_MESSAGES, most_bytes=_PACKED_BYTES)
+        await self._table("messages", read_messages, _write_messages, advance)
+        await self._table("skipped_headings", partial(rows.skipped_headings, most=_ROWS), rows.write_skipped_headings)
+        for place in rows.FREE_TEXTS if self._search.rewrite else ():
+            async with self._database.reading() as connection:
+                texts = await rows.free_texts(connection, place)
+            for start in range(0, len(texts), _ROWS):
+                result = await self._examine("json_texts" if place.is_json else "plain_texts", texts[start:][:_ROWS])
+                await self._write(partial(rows.write_free_texts, place=place), result.rows)
+
+    async def _table(self, name: str, read: _Reader, write: _Writer, advance: Advance = lambda _: None) -> None:
+        found = self.found[name]
+        scope = Scope(self._since, list(found) if self._search.rewrite or name != "messages" else ())
+        if name != "messages" and not self._search.rewrite:
+            found.clear()
+
+        async def examine(pages: list[_Page]) -> tuple[list[Row], PageResult]:
+            return pages[0].rows, await self._examine(name, pages[0].rows)
+
+        async with aclosing(self._parsers.in_order(examine, self._pages(read, scope))) as results:
+            async for rows, result in results:
+                if result.bystanders != NOBODY:
+                    self._search = self._search._replace(bystanders=self._search.bystanders.joined(result.bystanders))
+                if self._search.rewrite:
+                    await self._write(write, result.rows)
+                else:
+                    for row in rows if name == "messages" else ():
+                        found.pop(row[0], None)
+                    for row in result.rows:
+                        found.setdefault(row[0], []).append(row)
+                advance(len(rows))
+
+    async def _pages(self, read: _Reader, scope: Scope) -> AsyncIterator[list[_Page]]:
+        last = None
+        while True:
+            async with self._database.reading() as connection:
+                rows = await read(connection, scope, last)
+            if not rows:
+                return
+            last = rows[-1][:2]
+            yield [_Page(rows)]
+
+    async def _examine(self, name: str, rows: list[Row]) -> PageResult:
+        call = partial(self._parsers.call, _IN_WORKERS, f"in_{name}")
+        try:
+            result: PageResult = await call(self._search, rows)
+        except WorkerDied:
+            if name != "messages":
+                raise
+            if len(rows) > 1:
+                return PageResult([found for row in rows for found in (await self._examine(name, [row])).rows])
+            result = await call(self._search._replace(as_bytes=True), rows)
+        return result
+
+    async def _write(self, write: _Writer, rows: list[Row]) -> None:
+        if rows:
+            async with self._database.writing() as connection:
+                if await erasure.count(connection) != self._erasures:
+                    raise _AnotherErasureBegan
+                await write(connection, rows, clock.now())
+
+
+async def _write_messages(connection: Connection, rows: Sequence[Row], now: datetime) -> None:
+    await erasure_rows.clear_own_mail(connection, [row[0] for row in rows if row[1].finding is Finding.OWN], now)
+    blanked = [(number, found.packed, *found.heading) for number, found, _ in rows if found.finding is Finding.MENTION]
+    await erasure_rows.write_messages(connection, blanked)

@@ -1,0 +1,137 @@
+"""What becomes of a message, and of claims, that hold an erased person. The same for stored mail and later mail."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from gmail_ingest.base.sources import Source
+from gmail_ingest.contacts.claims import ORGANIZATION, Claim, Field, is_authorship
+from gmail_ingest.contacts.erasure_marks import Marks
+from gmail_ingest.contacts.hashing import address_hash
+from gmail_ingest.extract.headers.mailboxes import is_role
+from gmail_ingest.ingest.erasing import blanked_mail
+from gmail_ingest.ingest.erasing.blanker import BLANK, Blanker, is_shared_mailbox
+from gmail_ingest.ingest.erasing.finder import Finder, Kind, finder_for
+from gmail_ingest.ingest.erasing.findings import NOBODY, Bystanders, Finding, Heading, Screened
+from gmail_ingest.ingest.workers.jobs import Parsed, pack, unpack
+from gmail_ingest.mail.mime.charsets import decode
+from gmail_ingest.mail.mime.reader import Mail
+from gmail_ingest.mail.problems import Reason
+
+KILLS_PARSERS = (Reason.PARSER_CRASHED, Reason.PARSER_TIMEOUT, Reason.CRASHED_DAEMON)
+
+_NUMBERS = (Field.PHONE, Field.FAX)
+_NEVER_BLANKED = (Field.EMAIL, Field.KIND)
+
+
+def screen_reading(
+    parsed: Parsed, raw: bytes, source: Source, people: tuple[Marks, ...], mail: Mail | None = None
+) -> Parsed:
+    """A message that has just been read, as it may be stored. `mail` spares reading it once more."""
+    finder, said_of = finder_for(people), parsed.claims or {}
+    bystanders = NOBODY
+    for key, said in said_of.items():
+        if not finder.owners(key):
+            bystanders = bystanders.joined(bystander_in(finder, key, said))
+    if parsed.packed and not mail:
+        raw = unpack(parsed.packed)  # Somebody else may have been blanked in it.
+    found = screen_message(
+        finder,
+        Heading(parsed.sender, parsed.sender_name, parsed.subject, parsed.publication),
+        raw,
+        bystanders,
+        is_newsletter=source is Source.NEWSLETTER,
+        authors=[key for key, said in said_of.items() if any(map(is_authorship, said))],
+        mail=mail,
+        as_bytes=parsed.problem is not None and parsed.problem.reason in KILLS_PARSERS,
+        with_attachments=parsed.problem is not None,
+        rewrite=parsed.packed is not None,
+    )
+    parsed = replace(parsed, erasures=len(people))
+    if parsed.claims:
+        is_own = found.finding is Finding.OWN
+        parsed.claims = {
+            key: [claim._replace(line="") if is_own else claim for claim in screen_claims(finder, key, said)]
+            for key, said in said_of.items()
+            if not finder.owners(key)
+        }
+    if found.finding in (Finding.OWN, Finding.MENTION):
+        parsed.sender, parsed.sender_name, parsed.subject, parsed.publication = found.heading
+        parsed.packed, parsed.is_blanked = found.packed, True
+    return parsed
+
+
+def screen_message(
+    finder: Finder,
+    heading: Heading,
+    raw: bytes | None,
+    bystanders: Bystanders,
+    *,
+    is_newsletter: bool,
+    authors: Iterable[str] = (),
+    mail: Mail | None = None,
+    as_bytes: bool = False,
+    with_attachments: bool = True,
+    rewrite: bool = False,
+) -> Screened:
+    sender = heading.sender or ""
+    owners = [(email, person) for email in (sender, *authors) for person in finder.owners(email)]
+    # A newsletter is no personal mail, whichever of its publisher's mailboxes it comes from.
+    if any(not (is_newsletter and is_shared_mailbox(email, person)) for email, person in owners):
+        return Screened(Finding.OWN, Heading())
+    from_line = f"{heading.sender_name or ''} <{sender}>"
+    texts = [from_line, heading.subject or "", heading.publication or ""]
+    root = mail.root if mail and not mail.damage else blanked_mail.read_tree(raw) if raw and not as_bytes else None
+    if root:
+        texts += blanked_mail.texts_in(root, mail.text if mail else None, with_attachments=with_attachments)
+        for source in blanked_mail.sources_in(root, with_attachments=with_attachments):
+            texts += (hit.value for hit in finder.addresses(source) if hit.kind is Kind.ADDRESS)
+    elif raw:
+        texts.append(decode(raw))
+    blanker = Blanker(finder, texts, sender, bystanders)
+    if not blanker.finds_somebody:
+        return Screened(Finding.NAMESAKE if blanker.spares_a_namesake else Finding.NOBODY, heading)
+    name, subject = blanker.blank(from_line).rpartition(" <")[0] or None, blanker.blank(heading.subject or "") or None
+    publication = heading.publication
+    if publication and finder.owners(publication):
+        publication = _stand_in(publication)
+    elif publication and "@" not in publication:
+        publication = blanker.blank(publication)
+    from_instead = None
+    if finder.owners(sender):
+        sender = _stand_in(sender)
+        from_instead = '"' + (name or "").replace('"', "") + f'" <{sender}>'
+    packed = pack(blanked_mail.rewritten(root, raw, blanker.blank, from_instead)) if rewrite and root and raw else None
+    return Screened(Finding.MENTION, Heading(sender or None, name, subject, publication), packed)
+
+
+def screen_claims(finder: Finder, key: str, said: Sequence[Claim]) -> list[Claim]:
+    """What a message says of somebody else. A value that is the erased person's goes, and lines are blanked."""
+    texts = [text for claim in said for text in (claim.line, claim.value)]
+    if not finder.hits(joined := "\n|\n".join(dict.fromkeys(texts))) and BLANK not in joined:
+        return list(said)
+    blanker = Blanker(finder, texts, key, bystander_in(finder, key, said))
+    return [
+        claim._replace(line=blanker.blank(claim.line))
+        for claim in said
+        if claim.field in _NEVER_BLANKED or BLANK not in blanker.blank(claim.value)
+    ]
+
+
+def bystander_in(finder: Finder, key: str, said: Sequence[Claim]) -> Bystanders:
+    """Whether these claims make the address a namesake's, or give it a number that the erased person had too."""
+    values: Mapping[str, list[str]] = {
+        field: [claim.value for claim in said if claim.field == field] for field in (Field.NAME, Field.KIND, *_NUMBERS)
+    }
+    hits = finder.hits("\n|\n".join(value for field in (Field.NAME, *_NUMBERS) for value in values[field]))
+    if not hits:
+        return NOBODY
+    is_person = ORGANIZATION not in values[Field.KIND] and not is_role(key)
+    return Bystanders(
+        frozenset(hit.value for hit in hits if hit.kind is Kind.PHONE),
+        frozenset([key] if is_person and any(hit.kind is Kind.NAME for hit in hits) else []),
+    )
+
+
+def _stand_in(email: str) -> str:
+    """Keeps a newsletter's issues together, and makes no contact."""
+    return f"no-reply@erased-{address_hash(email) % 1_000_000}.invalid"
