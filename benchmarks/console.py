@@ -20,6 +20,7 @@ from gmail_ingest.outlets.export import FORMATS
 from gmail_ingest.service.housekeeping import tidy
 from gmail_ingest.settings.loading import load_settings
 from gmail_ingest.store.contacts.contact_filter import ContactSort
+from gmail_ingest.store.overview.activity import ACTIVITY_TYPES
 from gmail_ingest.store.postgres.database import open_database
 from tests.support.program import COMMAND
 from tests.support.waiting import wait_for
@@ -113,9 +114,30 @@ def cases(program, client):
             pages.append(pages[0].copy_merge_params({"cursor": cursor}))
         yield f"{path}, page after page", pages
     yield from list_cases(program, people)
+    yield from overview_cases(program, people)
     for path, searches in (("/contacts", contact_searches), ("/messages", message_searches)):
         for name, terms in searches.items():
             yield f"{path}, searching for {name}", [httpx.URL(path, params={"q": term}) for term in terms]
+
+
+def overview_cases(program, people):
+    largest = query(program, "SELECT id FROM organizations ORDER BY contacts DESC LIMIT 3")
+    others = query(program, "SELECT id FROM organizations ORDER BY id DESC LIMIT 20")
+    busiest = query(program, "SELECT id FROM publications ORDER BY issues DESC LIMIT 20")
+    for path in ("/", "/?period=all", "/api/activity", "/api/activity?before=2024-01-01", "/api/do-not-mail"):
+        yield path, [path]
+    yield "/, each kind of change", [f"/?period=all&type={name}" for name in ACTIVITY_TYPES]
+    yield "/organizations/ID, the largest", [f"/organizations/{row['id']}" for row in largest]
+    yield "/organizations/ID, small ones", [f"/organizations/{row['id']}" for row in others]
+    yield "/publications/ID", [f"/publications/{row['id']}" for row in busiest]
+    for path, filters in (
+        ("/organizations", ("", "sort=name")),
+        ("/publications", ("", "sort=name", "silent=true", "silent=false")),
+        ("/contacts/do-not-mail", ("", "reason=left", "reason=bounced")),
+    ):
+        yield path, [f"{path}?{each}" for each in filters]
+        terms = ["a", "example", "qqqqq", *(person["domain"] for person in people)]
+        yield f"{path}, searching", [httpx.URL(path, params={"q": term}) for term in terms]
 
 
 def list_cases(program, people):

@@ -110,18 +110,21 @@ SELECT id, 'active', jsonb_build_object(
 FROM known ORDER BY id;
 INSERT INTO contact_dates (contact_id, first_seen, last_seen, new_since) SELECT id, first_seen, last_seen, first_seen FROM known;
 
-INSERT INTO organizations (id, domain, agreed_name, contacts)
-SELECT employer, domain, organization, count(*) FROM known GROUP BY 1, 2, 3;
+INSERT INTO organizations (id, domain, agreed_name, contacts, search)
+SELECT employer, domain, organization, count(*), lower(organization) || E'\n' || domain FROM known GROUP BY 1, 2, 3;
 INSERT INTO memberships SELECT id, employer, organization FROM known;
 INSERT INTO employer_names SELECT id, agreed_name, contacts FROM organizations;
 
 INSERT INTO events
-SELECT id, id, type, latest, email, detail, 'Seeded.', last_message, NULL FROM known, LATERAL (
+SELECT id, id, type, latest, email, detail, 'Seeded.', last_message, NULL, name, email || E'\n' || folded, true
+FROM known, LATERAL (
     VALUES ('bounced', '5.1.1', bounced), ('opted_out', '', opted_out), ('moved', 'Acme → ' || organization, id % 30 = 7)
 ) AS event (type, detail, happened) WHERE happened AND NOT imported;
 
-INSERT INTO publications (id, identity, name, issues, first_issue_at, last_issue_at, usual_interval, silent_after)
-SELECT id, email, name, messages, first_seen, last_seen, usual, last_seen + greatest(3 * usual, interval '7 days')
+INSERT INTO publications (id, identity, name, issues, first_issue_at, last_issue_at, usual_interval, silent_after,
+                          domain, search)
+SELECT id, email, name, messages, first_seen, last_seen, usual, last_seen + greatest(3 * usual, interval '7 days'),
+       domain, folded || E'\n' || email
 FROM known, LATERAL (SELECT (last_seen - first_seen) / messages) AS rhythm (usual)
 WHERE id % 60 = 0 AND id <= 120000 AND last_seen IS NOT NULL;
 INSERT INTO publication_keys SELECT identity, id FROM publications;

@@ -1,6 +1,6 @@
 """What has happened to an address, dated by the mail that tells of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,39 +8,63 @@ from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import Claim, Field, date_of
 from gmail_ingest.contacts.entries import Action
+from gmail_ingest.contacts.search_keys import stored_form
 from gmail_ingest.contacts.standing import IMPORTED
 
 
 class Event(NamedTuple):
+    address_id: int
     type: str  # moved, left, bounced or opted_out
     at: datetime  # `UNDATED` for mail without a date
     email: str
-    detail: str  # "Acme → Globex", or a bounce's status
+    detail: str  # "Acme → Globex", a bounce's status, or the other address with which its owner opted out
     line: str
     message_id: int | None
     author: str | None  # set where the team said so
+    name: str | None
+    search: str
+    is_news: bool  # Otherwise it only keeps the address from being mailed.
 
 
-def events_of(details: AddressDetails) -> Iterator[Event]:
-    """A bounce, a departure or an opt-out is an event for as long as it is in force."""
+def events_of(addresses: Sequence[AddressDetails]) -> Iterator[Event]:
+    """Of one contact's addresses, hidden ones included, since hiding must not lift an opt-out.
 
-    def event(kind: str, claim: Claim, moment: int, detail: str = "") -> Event:
-        email, at = details.email or details.record.key, date_of(moment) or UNDATED
-        return Event(kind, at, email, detail, claim.line, claim.message_id or None, claim.author or None)
+    A bounce, a departure or an opt-out is an event for as long as it is in force.
+    """
+    opted_out = next((details for details in addresses if details.opt_out), None)
+    for details in addresses:
+        if (move := details.move) and move.new.place != IMPORTED and not details.record.hidden:
+            wordings = (claim for claim in details.said[Field.ORGANIZATION] if claim.value == move.new.value)
+            since = min(claim.first_moment for claim in wordings)
+            claim = move.new._replace(moment=since) if since > move.old.moment else move.new
+            yield _event("moved", details, addresses, claim, f"{move.old.value} → {move.new.value}")
+        if details.bounce:
+            yield _event("bounced", details, addresses, details.bounce, details.bounce.value)
+        if left := details.departure:
+            yield _event("left", details, addresses, left._replace(moment=left.first_moment or left.moment))
+        if details.opt_out:
+            yield _event("opted_out", details, addresses, details.opt_out)
+        elif opted_out and opted_out.opt_out:  # It is the person who wants no mail, at any address.
+            yield _event("opted_out", details, addresses, opted_out.opt_out, _email(opted_out))._replace(is_news=False)
 
-    if details.record.hidden:
-        return
-    if (move := details.move) and move.new.place != IMPORTED:
-        wordings = (claim for claim in details.said[Field.ORGANIZATION] if claim.value == move.new.value)
-        since = min(claim.first_moment for claim in wordings)
-        moment = since if since > move.old.moment else move.new.moment
-        yield event("moved", move.new, moment, f"{move.old.value} → {move.new.value}")
-    if details.bounce:
-        yield event("bounced", details.bounce, details.bounce.moment, details.bounce.value)
-    if details.departure:
-        yield event("left", details.departure, details.departure.first_moment or details.departure.moment)
-    if details.opt_out:
-        yield event("opted_out", details.opt_out, details.opt_out.moment)
+
+def _event(
+    kind: str, details: AddressDetails, addresses: Sequence[AddressDetails], claim: Claim, detail: str = ""
+) -> Event:
+    names = [name for each in (details, *addresses) if (name := each.value(Field.NAME))]
+    words = dict.fromkeys((_email(details), *names, details.value(Field.ORGANIZATION) or ""))
+    return Event(
+        *(details.record.id, kind, claim.date or UNDATED, _email(details), detail, claim.line),
+        message_id=claim.message_id or None,
+        author=claim.author or None,
+        name=names[0] if names else None,
+        search="\n".join(map(stored_form, words)),
+        is_news=bool(claim.date) and not (claim.author or details.record.hidden),
+    )
+
+
+def _email(details: AddressDetails) -> str:
+    return details.email or details.record.key
 
 
 def new_since(addresses: list[AddressDetails]) -> datetime | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import OWNER, PERSON, Authority, Claim, Field, Strength
+from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.employers import initials, is_whole_of_domain, same_name, spells_domain
 
 COLLEAGUES = "colleagues"  # the place of a claim that is learnt from them
@@ -29,6 +30,12 @@ class Organization(NamedTuple):
 def has_many_employers(domain: str) -> bool:
     """A legislature, a city or another part of government, where one person's office says nothing of the next's."""
     return bool(_MANY_OFFICES.search(domain) or _GOVERNMENT.search(domain))
+
+
+def typed_domain(typed: str) -> str:
+    """The registered domain of a pasted host, address or link."""
+    host = re.sub(r"^\w+://|[/?#:].*", "", host_of(typed.strip().lower())).strip(" .<>")
+    return registered_domain(host)
 
 
 def stated_employer(details: AddressDetails) -> str:

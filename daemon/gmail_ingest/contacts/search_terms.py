@@ -34,6 +34,12 @@ def search_terms(typed: str) -> Alternatives:
     return _checked([_terms(searchable(part)) for part in _OR.split(typed)])
 
 
+def search_words(typed: str) -> list[str]:
+    """For the lists that hold only names, addresses and domains. All must match."""
+    words = (word.strip('<>"“”,;').removeprefix("mailto:").lstrip("@") for word in searchable(typed).split())
+    return [term.text for terms in _checked([[SearchTerm(word) for word in words]]) for term in terms]
+
+
 def title_terms(typed: str) -> Alternatives:
     """ "press" finds Pressesprecher and not Express, and "PR" does not find President."""
     parts = (re.findall(r"[^\s\"“”()/]+", searchable(part)) for part in _OR_IN_TITLES.split(typed))

@@ -11,11 +11,13 @@ from gmail_ingest.polling.poller import Poller
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.web import carddav
 from gmail_ingest.web.api import (
+    activity,
     bulk,
     contact_import,
     contacts,
     curation,
     dlq,
+    do_not_mail,
     duplicates,
     erasure,
     export,
@@ -25,6 +27,8 @@ from gmail_ingest.web.api import (
     history,
     ingestion,
     messages,
+    organizations,
+    publications,
     saved_lists,
     users,
     webhook,
@@ -36,14 +40,18 @@ from gmail_ingest.web.pages import (
     contact_list_pages,
     contact_pages,
     dlq_pages,
+    do_not_mail_page,
     duplicate_pages,
     erase_pages,
     forget_pages,
     frame_pages,
     hidden_pages,
+    home_page,
     import_pages,
     ingestion_pages,
     message_pages,
+    organization_pages,
+    publication_pages,
     sign_in_pages,
     undo_pages,
     user_pages,
@@ -55,6 +63,10 @@ from gmail_ingest.web.sign_ins import SignIns
 from gmail_ingest.web.uploads import Uploads
 
 _API = (
+    activity,
+    organizations,
+    publications,
+    do_not_mail,
     ingestion,
     dlq,
     export,
@@ -74,6 +86,10 @@ _API = (
     webhook,
 )
 _PAGES = (
+    home_page,
+    organization_pages,
+    publication_pages,
+    do_not_mail_page,
     frame_pages,
     sign_in_pages,
     user_pages,

@@ -3,13 +3,13 @@
 import click
 
 from gmail_ingest.cli.common import settings_options
-from gmail_ingest.cli.contacts import bulk, editing, erase, export, hiding, importing, merging, saved_lists
+from gmail_ingest.cli.contacts import bulk, do_not_mail, editing, erase, export, hiding, importing, merging, saved_lists
 
 
 @click.group(
     "contacts",
     commands=[
-        *(export.export, importing.import_files, importing.imports),
+        *(export.export, do_not_mail.export, importing.import_files, importing.imports),
         *(saved_lists.count, saved_lists.lists, saved_lists.save_list, saved_lists.delete_list),
         *(editing.add, editing.edit, editing.tag, editing.untag, editing.history, editing.undo),
         *(merging.duplicates, merging.merge, merging.unmerge, merging.not_same),

@@ -5,9 +5,11 @@ from collections.abc import Collection, Mapping
 
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.organizations import Organization, agreed_name, stated_employer
+from gmail_ingest.contacts.search_keys import stored_form
 from gmail_ingest.store.postgres.connection import Connection
 
 _NAMES_WEIGHED = 200
+_NAMES_SEARCHED = 10
 
 _Membership = tuple[int, int, str]  # contact, organization, and the employer that it states
 
@@ -113,14 +115,19 @@ async def recount(connection: Connection, organization_ids: Collection[int]) -> 
         *(list(organization_ids), _NAMES_WEIGHED),
     ):
         names[number][name] = contacts
-    for number, domain, before, contacts in await connection.fetch(
+    for number, domain, team_name, before, contacts, joined in await connection.fetch(
         """
-        SELECT id, domain, agreed_name, (SELECT sum(contacts) FROM employer_names WHERE organization_id = id)
-        FROM organizations WHERE id = ANY($1)
+        SELECT id, domain, team_name, agreed_name,
+               (SELECT sum(contacts) FROM employer_names WHERE organization_id = id),
+               ARRAY(SELECT domain FROM organizations WHERE joined_into = own.id ORDER BY domain)
+        FROM organizations AS own WHERE id = ANY($1)
         """,
         list(organization_ids),
     ):
-        updates.append((number, name := agreed_name(domain, names[number]), contacts or 0))
+        name = agreed_name(domain, names[number])
+        usual = list(names[number])[:_NAMES_SEARCHED]
+        search = "\n".join(map(stored_form, filter(None, (team_name, name, domain, *joined, *usual))))
+        updates.append((number, name, contacts or 0, search))
         if name != before:
             renamed.add(number)
         if not contacts:
@@ -128,8 +135,8 @@ async def recount(connection: Connection, organization_ids: Collection[int]) -> 
     if updates:
         await connection.execute(
             """
-            UPDATE organizations SET agreed_name = new.name, contacts = new.contacts
-            FROM unnest($1::bigint[], $2::text[], $3::integer[]) AS new (id, name, contacts)
+            UPDATE organizations SET agreed_name = new.name, contacts = new.contacts, search = new.search
+            FROM unnest($1::bigint[], $2::text[], $3::integer[], $4::text[]) AS new (id, name, contacts, search)
             WHERE organizations.id = new.id AND organizations.id = ANY($1)
             """,
             *zip(*updates, strict=True),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.address import AddressDetails, details_of
 from gmail_ingest.contacts.card import Combined, card_of, combine, listed
-from gmail_ingest.contacts.events import events_of, new_since
+from gmail_ingest.contacts.events import Event, events_of, new_since
 from gmail_ingest.contacts.organizations import Organization, apply_organization
 from gmail_ingest.contacts.search_keys import name_key, search_text
 from gmail_ingest.store.contacts import addresses, memberships
@@ -175,10 +175,10 @@ async def _write_dates(connection: Connection, contacts: Mapping[int, Combined])
 
 
 async def _write_events(connection: Connection, groups: Groups) -> None:
-    everyone = [(number, details) for number, group in groups.items() for details in group]
-    await connection.execute("DELETE FROM events WHERE address_id = ANY($1)", [d.record.id for _, d in everyone])
-    if events := [(details.record.id, number, *event) for number, details in everyone for event in events_of(details)]:
-        await connection.executemany("INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", events)
+    everyone = [details.record.id for group in groups.values() for details in group]
+    await connection.execute("DELETE FROM events WHERE address_id = ANY($1)", everyone)
+    if events := [(number, *event) for number, group in groups.items() for event in events_of(group)]:
+        await connection.copy_records_to_table("events", records=events, columns=("contact_id", *Event._fields))
 
 
 async def _change_time(connection: Connection, now: datetime) -> datetime:

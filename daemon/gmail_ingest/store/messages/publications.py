@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from gmail_ingest.contacts.identity import identity_key
-from gmail_ingest.contacts.publications import identity_of, rhythm_of, usual_name
+from gmail_ingest.contacts.publications import identity_of, rhythm_of, usual_domain, usual_name
+from gmail_ingest.contacts.search_keys import stored_form
 from gmail_ingest.store.postgres.connection import Connection
 
 IS_ISSUE = "'newsletter' = ANY(sources)"  # with a publication; the index `messages_issues` holds these
@@ -83,7 +84,7 @@ async def _sum_up(connection: Connection, publication_ids: list[int]) -> None:
         LATERAL (
             SELECT array_agg(sender_name ORDER BY received_at, sender_name),
                    array_agg(received_at ORDER BY received_at) FILTER (WHERE received_at > 'epoch'),
-                   CASE WHEN count(DISTINCT sender) = 1 THEN min(sender) END
+                   array_agg(sender)
             FROM (
                 SELECT latest.* FROM unnest(keys) AS key, LATERAL (
                     SELECT sender, sender_name, received_at FROM messages WHERE publication = key AND {IS_ISSUE}
@@ -95,16 +96,20 @@ async def _sum_up(connection: Connection, publication_ids: list[int]) -> None:
         *(publication_ids, _RECENT),
     )
     updates, empty = [], []
-    for number, keys, issues, first, last, shown, dates, sender in rows:
+    for number, keys, issues, first, last, shown, dates, senders in rows:
         if issues:
+            sender = senders[0] if len(set(senders)) == 1 else None
             name = usual_name(shown) or await _name_of_sender(connection, sender) or keys[0]
-            updates.append((number, name, issues, first, last, *rhythm_of(dates or [])))
+            domain = usual_domain(senders)
+            search = "\n".join(map(stored_form, (name, domain or "", *keys)))
+            updates.append((number, name, issues, first, last, *rhythm_of(dates or []), domain, search))
         else:
             empty.append(number)
     await connection.executemany(
         """
         UPDATE publications
-        SET name = $2, issues = $3, first_issue_at = $4, last_issue_at = $5, usual_interval = $6, silent_after = $7
+        SET name = $2, issues = $3, first_issue_at = $4, last_issue_at = $5, usual_interval = $6, silent_after = $7,
+            domain = $8, search = $9
         WHERE id = $1
         """,
         updates,

@@ -4,6 +4,7 @@ Both go in two steps, because no one plan suits every term and the planner canno
 fills the page from the next few thousand rows. A term that does not is rare enough to look up in the index.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,11 @@ COMMON_IN_SAMPLE = 10
 def lexeme(text: str, *, prefix: bool = False) -> str:
     quoted = text.replace("\\", "\\\\").replace("'", "''")
     return f"'{quoted}':*" if prefix else f"'{quoted}'"
+
+
+def containing(words: Iterable[str]) -> list[str]:
+    """Patterns for LIKE."""
+    return ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in words]
 
 
 def all_of(lexemes: Iterable[str]) -> str:

@@ -61,6 +61,16 @@ def page_of(items: list[Item], limit: int, position: Callable[[Item], tuple[obje
     return Page(items[:limit], cursor_for(*position(items[limit - 1])) if len(items) > limit else None)
 
 
+def keyed_page(found: list[tuple[Item, str | int]], limit: int, id_of: Callable[[Item], int]) -> Page[Item]:
+    """For items that come with the key that they are sorted by."""
+    page = page_of(found, limit, lambda pair: (pair[1], id_of(pair[0])))
+    return Page([item for item, _ in page.items], page.next_cursor)
+
+
+def number_position_in(cursor: str) -> tuple[int, int] | None:
+    return _read(cursor, lambda text: -_id(text[1:]) if text[:1] == "-" else _id(text), _id) if cursor else None
+
+
 def id_in(cursor: str) -> int | None:
     return _read(cursor, _id)[0] if cursor else None
 

@@ -9,17 +9,11 @@ from starlette.responses import Response
 
 from gmail_ingest.base.users import Role
 from gmail_ingest.web.access import needs, public
-from gmail_ingest.web.pages.rendering import go_to, render
+from gmail_ingest.web.pages.rendering import render
 
 router = APIRouter(include_in_schema=False)
 
 _MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-
-
-@router.get("/")
-@needs(Role.VIEWER)
-async def home(request: Request) -> Response:
-    return go_to(request, "/contacts")
 
 
 @router.get("/banners")

@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from gmail_ingest.base.wording import counted, spoken
+from gmail_ingest.contacts.publications import how_often
 
 UNKNOWN = "–"
 _FEEDS = {"rep": "Representatives", "newsletter": "Newsletters"}
@@ -44,7 +45,7 @@ def time(moment: datetime | str | None, style: str = "minute", otherwise: str = 
     if not moment:
         return otherwise
     utc = (datetime.fromisoformat(moment) if isinstance(moment, str) else moment).astimezone(UTC)
-    text = f"{utc:%Y-%m-%d}" if style in ("date", "day") else f"{utc:%Y-%m-%d %H:%M} UTC"
+    text = f"{utc:%Y-%m-%d}" if style in ("date", "day", "lately") else f"{utc:%Y-%m-%d %H:%M} UTC"
     return Markup('<time datetime="{}" data-style="{}">{}</time>').format(utc.isoformat("T", "seconds"), style, text)
 
 
@@ -91,6 +92,6 @@ def phone(e164: str) -> str:
 
 _ALL: tuple[Callable[..., Any], ...] = (
     *(number, counted, unit, percent, duration, size, time),
-    *(sentence, breakable, section, words, feed, known_as, initials, phone),
+    *(how_often, sentence, breakable, section, words, feed, known_as, initials, phone),
 )
 FILTERS = {function.__name__: function for function in _ALL}
