@@ -11,6 +11,7 @@ TOKEN = "open sesame+&/"
 PAGES = (
     *("/ingestion", "/ingestion/feeds", "/ingestion/health", "/admin/dlq"),
     *("/contacts", "/contacts/duplicates", "/messages"),
+    *("/", "/organizations", "/publications", "/contacts/do-not-mail"),
 )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from gmail_ingest.base.users import Role
 from gmail_ingest.cli.common import clear_up_on_sigterm
 
 
@@ -19,11 +20,13 @@ def command() -> None:
 
     program = "gmail-ingest" if shutil.which("gmail-ingest") else Path(sys.executable).with_name("gmail-ingest")
 
-    def announce(link: str, env_file: Path) -> None:
-        click.echo(f"\nOpen the console: {link}")
+    def announce(links: dict[Role, str], env_file: Path) -> None:
+        click.echo(f"\nOpen the console: {links[Role.ADMIN]}")
+        click.echo(f"As an editor:     {links[Role.EDITOR]}")
+        click.echo(f"As a viewer:      {links[Role.VIEWER]}")
         click.echo(f"Try a command:    {program} --env-file {env_file} status")
         click.echo("Ctrl-C ends the demo and deletes its data.\n")
 
-    click.echo("Inventing two weeks of mail.", err=True)
+    click.echo("Inventing a year of mail.", err=True)
     clear_up_on_sigterm()  # until the daemon takes the signals over
     asyncio.run(run_demo(os.environ, announce))

@@ -1,4 +1,4 @@
-"""Gives the demo two weeks behind it. The mail goes through the real parser and store; only the clock is set back."""
+"""Gives the demo a past. The mail goes through the real parser and store; only the clock is set back."""
 
 import random
 from collections import defaultdict
@@ -48,13 +48,13 @@ async def replay(
         poll = (now - received_at) // _POLLS_APART
         while poll in _POLLS_IN_OUTAGES:
             poll -= 1
-        due[poll, source][gmail_id] = Arrival(fingerprint(raw), source, raw, parsed, received_at)
+        due[min(poll, _POLLS + 1), source][gmail_id] = Arrival(fingerprint(raw), source, raw, parsed, received_at)
     history = []
     async with database.writing() as connection:
         mailbox_id = await mailboxes.register(connection, OWNER, cursor)
         for source, label in labels.items():
             await mailboxes.set_label(connection, mailbox_id, source, label, label, now)
-        for poll in range(_POLLS, -1, -1):
+        for poll in range(_POLLS + 1, -1, -1):
             for source in Source:
                 started_at = now - poll * _POLLS_APART
                 run = Run(OWNER, source, "poll", "success", started_at, chance.randint(90, 240), Tally(), 0)
@@ -62,7 +62,8 @@ async def replay(
                     run.status, run.error = "error", _OUTAGE
                 elif arrivals := due.get((poll, source)):
                     await _take_in(connection, mailbox_id, run, arrivals)
-                history.append(run)
+                if poll <= _POLLS:  # The one before brought all older mail, and would dwarf the chart.
+                    history.append(run)
         await runs.record(connection, history)
 
 

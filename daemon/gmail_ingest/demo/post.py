@@ -1,11 +1,14 @@
-"""Invented mail: people who write in person, and newsletters."""
+"""Invented people who write in person."""
 
 import random
 import unicodedata
+from collections.abc import Callable
 from datetime import datetime
 from email.message import EmailMessage
 from email.utils import format_datetime, formataddr
 from typing import NamedTuple
+
+Writer = Callable[[datetime, random.Random], bytes]
 
 OWNER = "outreach@team.example"
 
@@ -17,21 +20,20 @@ _FAMILY = (
     *("Abara", "Brandt", "Castaño", "Devereux", "Eklund", "Fontaine", "Gill", "Haddad", "Ito", "Müller"),
     *("Okafor", "Petrov", "Quinn", "Rossi", "Sandoval", "Tanaka", "Underwood", "Varga", "Whitlock"),
 )
-_TITLES = ("Press Secretary", "Legislative Director", "Policy Advisor", "Communications Manager", "Field Organizer")
+_TITLES = (
+    *("Press Secretary", "Legislative Director", "Policy Advisor", "Communications Manager", "Field Organizer"),
+    *("Chief of Staff", "Research Analyst", "Director of Media Relations", "Senior Counsel", "Program Officer"),
+)
 _EMPLOYERS = (
     ("Office of Senator Vale", "vale-senate.example"),
     ("Harbor City Council", "harborcity.example"),
     ("Riverbend Water Alliance", "riverbend.example"),
     ("Northgate Teachers Union", "northgate.example"),
     ("Clearwater Policy Institute", "clearwater.example"),
+    ("Eastside Housing Coalition", "eastsidehousing.example"),
+    ("Lakeshore Transit Authority", "lakeshoretransit.example"),
 )
-_PUBLICATIONS = (
-    ("The Harbor Dispatch", "harbordispatch.example"),
-    ("Statehouse Weekly", "statehouseweekly.example"),
-    ("Riverbend Water Alliance", "riverbend.example"),
-    ("Transit Notes", "transitnotes.example"),
-)
-_TOPICS = ("the ferry budget", "the school board vote", "library hours", "the watershed bill", "Thursday's hearing")
+TOPICS = ("the ferry budget", "the school board vote", "library hours", "the watershed bill", "Thursday's hearing")
 _SUBJECTS = ("About {}", "Re: {}", "A question on {}", "Our statement on {}", "Following up on {}")
 _REQUESTS = ("Could we talk next week?", "We would be glad to take part.", "I will send the figures on Monday.")
 
@@ -54,7 +56,7 @@ def person(number: int) -> Person:
 
 
 def letter(author: Person, sent: datetime, chance: random.Random, *, as_html: bool = False) -> bytes:
-    topic = chance.choice(_TOPICS)
+    topic = chance.choice(TOPICS)
     words = f"Thank you for your note on {topic}. {chance.choice(_REQUESTS)}"
     signature = (author.name, author.title, author.organization, f"Office: {author.phone}")
     text = f"Hello,\n\n{words}\n\nBest regards,\n\n" + "\n".join(signature) + "\n"
@@ -67,20 +69,9 @@ def letter(author: Person, sent: datetime, chance: random.Random, *, as_html: bo
     return mail.as_bytes()
 
 
-def newsletter(sent: datetime, chance: random.Random) -> bytes:
-    number = chance.randrange(len(_PUBLICATIONS))
-    name, domain = _PUBLICATIONS[number]
-    topic = chance.choice(_TOPICS)
-    spokesperson = person(400 + number * 3 + chance.randrange(3))
-    address = f"{spokesperson.email.partition('@')[0]}@{domain}"
-    text = (
-        f"{name}\n\nThis week we look at {topic}, and at what comes next.\n\n"
-        f"Press contact: {spokesperson.name}, {address}, {spokesperson.phone}\n\n"
-        f"To unsubscribe, write to unsubscribe@{domain}\n"
-    )
-    mail = message(name, f"hello@{domain}", f"This week: {topic}", text, sent, chance)
-    mail["List-Id"] = f"{name} <news.{domain}>"
-    return mail.as_bytes()
+def note(name: str, address: str, subject: str, text: str, sent: datetime, chance: random.Random) -> bytes:
+    """Without a signature."""
+    return message(name, address, subject, text, sent, chance).as_bytes()
 
 
 def message(name: str, address: str, subject: str, text: str, sent: datetime, chance: random.Random) -> EmailMessage:

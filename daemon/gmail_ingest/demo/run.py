@@ -14,9 +14,11 @@ import dotenv
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Misconfigured
 from gmail_ingest.base.sources import Source
-from gmail_ingest.demo import post
+from gmail_ingest.base.users import Role
+from gmail_ingest.demo import newsletters, post, team
 from gmail_ingest.demo.past import PastMessage, replay
-from gmail_ingest.demo.stories import STORIES, Writer
+from gmail_ingest.demo.post import Writer
+from gmail_ingest.demo.stories import STORIES
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.service import daemon
 from gmail_ingest.service.logs import configure_logs
@@ -31,7 +33,7 @@ from gmail_labels.standin import Fault, StandIn
 _HARMLESS_SETTINGS = ("ADMIN_LISTEN", "ADMIN_TOKEN", "LOG_LEVEL", "LOG_FORMAT")
 _SECONDS_BETWEEN_ARRIVALS = 12
 _BACKLOG = 150
-_PEOPLE = 120
+_PEOPLE = 60
 
 
 class Correspondents:
@@ -44,10 +46,12 @@ class Correspondents:
         }
 
     def write_past_mail(self, now: datetime) -> list[PastMessage]:
-        """In bursts, five or so a day."""
+        """A first letter from each regular, the newsletters, and for the last two weeks five or so bursts a day."""
         chance = self._chance
         bursts = [(hours + chance.uniform(0, 3), self._author()[0]) for hours in range(1, 330, 5)]
         planned = [(hours, Source.REP, write) for hours, write in STORIES]
+        planned += [(hours, Source.NEWSLETTER, write) for hours, write in newsletters.past_issues(chance)]
+        planned += [(24 * chance.uniform(15, 400), Source.REP, _letter_from(number)) for number in range(_PEOPLE)]
         for hours, source in bursts:
             planned += [(hours, *self._author(source)) for _ in range(chance.choice((1, 2, 3, 4, 6, 9)))]
         mail = []
@@ -80,13 +84,15 @@ class Correspondents:
 
     def _author(self, source: Source | None = None, people: int = _PEOPLE) -> tuple[Source, Writer]:
         source = source or (Source.REP if self._chance.random() < 0.65 else Source.NEWSLETTER)
-        number = self._chance.randrange(people)
-        personal = partial(post.letter, post.person(number), as_html=number % 3 == 0)
-        return source, personal if source == Source.REP else post.newsletter
+        return source, _letter_from(self._chance.randrange(people)) if source == Source.REP else newsletters.news_alert
 
 
-async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path], None]) -> None:
-    """`announce` is given the sign-in link, and a settings file with which commands reach the demo."""
+def _letter_from(number: int) -> Writer:
+    return partial(post.letter, post.person(number), as_html=number % 3 == 0)
+
+
+async def run_demo(environment: Mapping[str, str], announce: Callable[[dict[Role, str], Path], None]) -> None:
+    """`announce` is given a sign-in link for each role, and a settings file with which commands reach the demo."""
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-demo-") as folder, StandIn(post.OWNER, latency=0.1) as gmail:
         correspondents = Correspondents(gmail)
         variables = {
@@ -106,17 +112,22 @@ async def run_demo(environment: Mapping[str, str], announce: Callable[[str, Path
         gmail.write_token(settings.token_path)
         configure_logs(settings)
         StateFolder(settings).create()
-        link = "/sign-in?" + urlencode({"token": StateFolder(settings).ensure_admin_token()})
+        tokens = {Role.ADMIN: StateFolder(settings).ensure_admin_token()}
+
+        def announce_links(url: str) -> None:
+            announce({role: f"{url}/sign-in?{urlencode({'token': token})}" for role, token in tokens.items()}, env_file)
+
         async with open_database(settings, create=True) as database:
             now = clock.now()
             with Parsers(settings.phone_region, processes=1) as parsers:
                 mail = correspondents.write_past_mail(now)
                 await replay(database, parsers, mail, correspondents.labels, str(gmail.mailbox.history_id), now)
+            tokens |= await team.work_in_the_list(database, Path(folder), now)
             correspondents.write_backlog(now)
             correspondents.write_one_that_gmail_withholds(settings.retry_max_attempts)
             writing = asyncio.create_task(correspondents.keep_writing())
             try:
-                await daemon.run_daemon(settings, lambda url: announce(url + link, env_file))
+                await daemon.run_daemon(settings, announce_links)
             finally:
                 writing.cancel()
 
