@@ -72,5 +72,7 @@ def delete_list(name: str) -> None:
     """Delete a saved list. Its contacts stay."""
     from gmail_ingest.store.contacts import saved_lists
 
-    deleted = write(lambda connection, _actor, _settings: saved_lists.delete(connection, name))
+    deleted = write(
+        lambda connection, actor, settings: saved_lists.delete(connection, name, settings.contact_webhook_list, actor)
+    )
     click.echo(f"Deleted the list {printable(deleted.name)}. Its contacts stay.")

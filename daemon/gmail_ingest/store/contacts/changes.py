@@ -12,7 +12,7 @@ from gmail_ingest.store.postgres.database import as_json
 
 _WITHOUT_VALUES = {"merge": "merged in", "import": "merged in", "unmerge": "merge undone"}
 ChangeKind = Literal[
-    "edit", "add", "import", "merge", "unmerge", "hide", "unhide", "distinct", "organization", "erase", "forget"
+    "edit", "add", "import", "merge", "unmerge", "hide", "unhide", "distinct", "organization", "list", "erase", "forget"
 ]
 UNDOABLE = ("edit", "add", "import", "merge", "hide", "distinct")
 MOST_OTHERS = 1000

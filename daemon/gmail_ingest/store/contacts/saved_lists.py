@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from gmail_ingest.base.errors import Conflict, Invalid, Unknown
 from gmail_ingest.base.text import clean
+from gmail_ingest.store.contacts import changes
 from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.contacts.filter_sql import FilterSql
@@ -72,9 +73,12 @@ async def save(
     return _saved(*row)
 
 
-async def delete(connection: Connection, name: str) -> SavedList:
+async def delete(connection: Connection, name: str, webhook_list: str | None, actor: Actor) -> SavedList:
     """Its contacts stay."""
     saved = await get(connection, name)
+    if saved.key == key_of(webhook_list or ""):
+        raise Conflict("The contact webhook sends that list; an admin must change CONTACT_WEBHOOK_LIST first.")
+    await changes.begin(connection, "list", actor, f"deleted list {saved.id}")
     await connection.execute("DELETE FROM saved_lists WHERE id = $1", saved.id)
     return saved
 

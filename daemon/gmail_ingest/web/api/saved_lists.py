@@ -5,7 +5,6 @@ from typing import Annotated
 import structlog
 from fastapi import Query
 
-from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.users import Role
 from gmail_ingest.store.contacts import saved_lists
 from gmail_ingest.store.contacts.saved_lists import SavedList
@@ -43,10 +42,10 @@ async def save_list(
 
 @router.delete("/{name:path}")
 @needs(Role.EDITOR)
-async def delete_list(daemon: Daemon, name: str) -> SavedList:
+async def delete_list(daemon: Daemon, user: CurrentUser, name: str) -> SavedList:
     """Its contacts stay."""
-    if saved_lists.key_of(name) == saved_lists.key_of(daemon.settings.contact_webhook_list or "") != "":
-        raise Conflict("The contact webhook sends that list; an admin must change CONTACT_WEBHOOK_LIST first.")
-    deleted = await daemon.write(lambda db: saved_lists.delete(db, name))
+    deleted = await daemon.write(
+        lambda db: saved_lists.delete(db, name, daemon.settings.contact_webhook_list, acting(user))
+    )
     log.info("list_deleted", id=deleted.id)
     return deleted

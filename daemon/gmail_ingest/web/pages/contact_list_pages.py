@@ -122,8 +122,8 @@ async def save_list(
 
 @router.post("/lists/delete")
 @needs(Role.EDITOR)
-async def delete_list(request: Request, daemon: Daemon, name: Annotated[str, Form()]) -> Response:
-    deleted = await lists.delete_list(daemon, name)
+async def delete_list(request: Request, user: CurrentUser, daemon: Daemon, name: Annotated[str, Form()]) -> Response:
+    deleted = await lists.delete_list(daemon, user, name)
     undo = Undo(f"{router.prefix}/lists/restore", {"name": deleted.name, "filter": as_json(deleted.filter)})
     return go_to(request, f"{router.prefix}?", f"Deleted the list “{deleted.name}”. Its contacts stay.", undo=undo)
 
