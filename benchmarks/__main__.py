@@ -18,6 +18,7 @@ BENCHMARKS = {
     "import-scale": "importing:at_scale",
     "console": "console:at_scale",
     "contact-files": "contact_files:at_scale",
+    "outlets": "outlets:at_scale",
 }
 
 

@@ -153,6 +153,11 @@ async def test_refused_changes_are_set_aside_and_sent_again(crm, database, envir
         assert crm.told() == [("updated", ann), ("updated", cyd)]
         assert f"{mail('bad1')}  contact.updated  HTTP {answer}" in program.run("webhook", "status").stdout
 
+        tries = len(crm.attempts)
+        program.run("webhook", "retry")
+        await eventually(lambda: len(crm.attempts) == tries + 3)
+        await becomes(database, environment, state="up_to_date", refused=3)
+
         erase(program, "bad2")
         await becomes(database, environment, state="up_to_date", refused=2)
         assert crm.told(2) == [("erased", bad2)]

@@ -182,7 +182,10 @@ class WebhookSender:
         failures, deadline = outcome.failures, time.monotonic() + _BATCH_SECONDS
         failing_seconds = (clock.now() - (progress.failing_since or clock.now())).total_seconds()
         for place, item in enumerate(items, 1):
-            if item.event and (error := await self._send(connection, audience, item.event)):
+            error = item.event and await self._send(connection, audience, item.event)
+            if item.event and error and item.event.record.error == _cause(error):
+                await self._note_refusal(connection, item.event, error)  # It was set aside for this before.
+            elif item.event and error:
                 failures.append((item.event, error))
                 is_same = not outcome.accepted and failures[0][0].record.contact_id == progress.failing_contact_id
                 may_pass = is_same and self._backoff.may_pass(error, failing_seconds, time.monotonic())
@@ -206,13 +209,14 @@ class WebhookSender:
             if error := await self._send(connection, audience, event):
                 if error.status != earlier.status:
                     return False
-                record = event.record
-                await sent_events.settle(connection, self._receiver.id, record.contact_id, _cause(error))
-                log.warning(
-                    "contact_webhook_refused", contact_id=record.contact_id, type=record.type, error=_cause(error)
-                )
+                await self._note_refusal(connection, event, error)
             del failures[0]
         return True
+
+    async def _note_refusal(self, connection: OwnConnection, event: ContactEvent, error: CallFailed) -> None:
+        record = event.record
+        await sent_events.settle(connection, self._receiver.id, record.contact_id, _cause(error))
+        log.warning("contact_webhook_refused", contact_id=record.contact_id, type=record.type, error=_cause(error))
 
     async def _send(self, connection: OwnConnection, audience: Audience, event: ContactEvent) -> CallFailed | None:
         receiver, record = self._receiver, event.record

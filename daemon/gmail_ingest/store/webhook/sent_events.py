@@ -25,6 +25,7 @@ class SentEvent(NamedTuple):
     version: datetime | None
     at: datetime
     state: Literal["due", "delivered", "refused"] = "due"
+    error: str | None = None  # for which it was set aside; it stays while the event is tried again
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,12 @@ async def begin(
     """Notes that it is about to be sent. False if the contact, the list or the round has changed since it was read."""
     begun = await connection.fetchval(
         """
-        INSERT INTO webhook_events (webhook_id, contact_id, round, event_id, type, version, at, state)
-        SELECT id, $2, round, $4, $5, $6, $7, $8 FROM webhooks
-        WHERE id = $1 AND round = $3 AND $9 IS NOT DISTINCT FROM (SELECT updated_at FROM profiles WHERE id = $2)
-          AND $11 IS NOT DISTINCT FROM (SELECT saved_at FROM saved_lists WHERE id = $10)
+        INSERT INTO webhook_events (webhook_id, contact_id, round, event_id, type, version, at, state, error)
+        SELECT id, $2, round, $4, $5, $6, $7, $8, $9 FROM webhooks
+        WHERE id = $1 AND round = $3 AND $10 IS NOT DISTINCT FROM (SELECT updated_at FROM profiles WHERE id = $2)
+          AND $12 IS NOT DISTINCT FROM (SELECT saved_at FROM saved_lists WHERE id = $11)
         ON CONFLICT (webhook_id, contact_id) DO UPDATE
-        SET round = $3, event_id = $4, type = $5, version = $6, at = $7, state = $8, error = NULL
+        SET round = $3, event_id = $4, type = $5, version = $6, at = $7, state = $8, error = $9
         RETURNING true
         """,
         *(webhook_id, *event, read_at, saved and saved.id, saved and saved.saved_at),
@@ -117,7 +118,7 @@ async def due_ahead(
 
 
 async def count_refused(connection: Connection, webhook_id: int) -> int:
-    query = "SELECT count(*) FROM webhook_events WHERE webhook_id = $1 AND error IS NOT NULL"
+    query = "SELECT count(*) FROM webhook_events WHERE webhook_id = $1 AND state = 'refused'"
     return int(await connection.fetchval(query, webhook_id))
 
 
@@ -126,7 +127,7 @@ async def refused(connection: Connection, webhook_id: int, before_id: int | None
         """
         SELECT contact_id, event_id, type, at, error, card ->> 'email'
         FROM webhook_events LEFT JOIN profiles ON id = contact_id
-        WHERE webhook_id = $1 AND error IS NOT NULL AND ($2::bigint IS NULL OR contact_id < $2)
+        WHERE webhook_id = $1 AND state = 'refused' AND ($2::bigint IS NULL OR contact_id < $2)
         ORDER BY contact_id DESC LIMIT $3
         """,
         *(webhook_id, before_id, most),
@@ -138,8 +139,8 @@ async def make_due(connection: Connection, webhook_id: int, contact_ids: Collect
     """Of the refused events, these or all. Returns how many."""
     rows = await connection.fetch(
         """
-        UPDATE webhook_events SET state = 'due', error = NULL
-        WHERE webhook_id = $1 AND error IS NOT NULL AND ($2::bigint[] IS NULL OR contact_id = ANY($2)) RETURNING true
+        UPDATE webhook_events SET state = 'due'
+        WHERE webhook_id = $1 AND state = 'refused' AND ($2::bigint[] IS NULL OR contact_id = ANY($2)) RETURNING true
         """,
         *(webhook_id, contact_ids),
     )

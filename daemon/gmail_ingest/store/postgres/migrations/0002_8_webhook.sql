@@ -29,7 +29,7 @@ CREATE TABLE webhook_events (
     error text,
     PRIMARY KEY (webhook_id, contact_id)
 ) WITH (fillfactor = 80);
-CREATE INDEX webhook_events_refused ON webhook_events (webhook_id, contact_id) WHERE error IS NOT NULL;
+CREATE INDEX webhook_events_refused ON webhook_events (webhook_id, contact_id) WHERE state = 'refused';
 
 -- Wakes the sender, in whichever process it runs.
 CREATE FUNCTION wake_webhook() RETURNS trigger LANGUAGE plpgsql AS $$
