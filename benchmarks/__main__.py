@@ -16,6 +16,8 @@ BENCHMARKS = {
     "import": "importing:against_peers",
     "import-beside": "importing:beside_the_daemon",
     "import-scale": "importing:at_scale",
+    "erasure": "erasure:among_stored_texts",
+    "erasure-directory": "erasure:in_a_directory",
     "console": "console:at_scale",
     "contact-files": "contact_files:at_scale",
     "outlets": "outlets:at_scale",

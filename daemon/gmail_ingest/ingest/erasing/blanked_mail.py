@@ -55,7 +55,7 @@ def texts_in(root: Part, shown: str | None = None, *, with_attachments: bool = T
             is_shown = shown is not None and part is root and len(part.text) < MAX_TEXT_CHARACTERS
             yield unspell(shown or "") if is_shown else unspell(html_to_text(part.text))
         elif part.is_body:
-            yield unspell(part.text)
+            yield unspell(part.text.replace("\r\n", "\n").strip("\n"))  # As `rewritten` has it, so it is searched once.
         else:
             yield _file_text(part)
 

@@ -114,7 +114,7 @@ class Blanker:
             if any(self._finder.addresses(text[start:end])) or is_role(email) or is_machine(email):
                 return None
             is_its_own = _OPENS_ITS_ADDRESS.fullmatch(text, name.end, max(start, name.end))
-            return email if is_its_own or _spells(email, text[name.start : name.end]) else None
+            return email if is_its_own or _is_made_of(email, text[name.start : name.end]) else None
         return None
 
     def _spans(self, text: str) -> Iterator[Span]:
@@ -143,6 +143,14 @@ def is_shared_mailbox(email: str, person: Marks) -> bool:
 def _spells(email: str, name: str) -> bool:
     local = fold(email.rpartition("@")[0])
     return any(len(word) > 1 and word in local for word in words_of(name))
+
+
+def _is_made_of(email: str, name: str) -> bool:
+    """Stricter than `_spells`: bo.lee@ and ashlee@ are not Kim Lee's."""
+    local, words = "".join(filter(str.isalpha, fold(email.rpartition("@")[0]))), words_of(name)
+    one, two = words[0], words[-1]
+    short_forms = (one, two, one[0] + two, one + two[0], two + one[0], two[0] + one, one[0] + two[0])
+    return local in short_forms or (one in local and two in local)
 
 
 def _is_within_an_address(text: str, name: Hit) -> bool:

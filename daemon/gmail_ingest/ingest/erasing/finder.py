@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +14,7 @@ from gmail_ingest.contacts.erasure_marks import WORD, Marks, hint
 from gmail_ingest.contacts.hashing import covering_hashes, text_hash
 from gmail_ingest.mail.mime.addresses import find_addresses
 
-_AT_IN_DISGUISE = re.compile(r"(?:%40|=)(?=[\w-]++\.[\w.-]++(?!=))")  # in a link, or a list's return address
+_AT_IN_DISGUISE = re.compile(r"(?:%40|=)(?=[\w-]++\.[a-zA-Z][\w.-]*+(?!=))")  # in a link, or a list's return address
 _ANY_SCRIPT_ADDRESS = re.compile(r"""(?<![^\s<>"(),;:])[^\s<>"(),;:@]{1,64}+@[\w.-]{1,200}\w""")
 _RUN_IN = re.compile(r"--+|__+|%[0-9a-fA-F]{2}|[='*#&$]")  # Kim Lee--kim@acme.example, ?to=kim@acme.example
 _RETURN_ADDRESS_JOINT = re.compile(r"[-+]")
@@ -29,7 +29,7 @@ _AFTER_A_FAMILY_NAME = re.compile(r",[\s>]*+|;")
 _NAME_GOES_ON = re.compile(r"-[^\W\d_a-z]")  # Kim Lee-Park
 _LIST_GOES_ON = re.compile(r" [A-Z][a-z]")
 _LIST_BEGAN = re.compile(r"[A-Z][a-z]+ $")
-_IN_A_LINK = re.compile(r"[/@][^\s@]*+$")
+_IN_A_LINK = re.compile(r"(?:[/@]|www\.)[^\s@]*+$")
 _LONGEST_NAME = 80
 _MOST_NAME_WORDS = 10
 _MOST_REMEMBERED = 50_000
@@ -64,6 +64,8 @@ class Finder:
             for kind, hashes in zip(Kind, fields, strict=True):
                 for value in hashes:
                     self._marks[kind][value].append(person)
+        self._address_hashes = {*self._marks[Kind.ADDRESS], *self._marks[Kind.NAMESAKES_ADDRESS]}
+        self._names_in = lru_cache(maxsize=2000)(self._names_ending)  # Quotes and newsletters repeat themselves.
         self._name_hints = {value for person in people for value in person.name_hints}
         self._phone_hints = {value for person in people for value in person.phone_hints}
         self._harmless: set[str] = set()  # tokens and runs of digits that have been looked at
@@ -75,21 +77,25 @@ class Finder:
     def hits(self, text: str) -> list[Hit]:
         return [*self.addresses(text), *self._numbers(text), *self._names(text)]
 
-    def addresses(self, text: str) -> Iterator[Hit]:
-        if "@" not in text and "%40" not in text and "=" not in text:
+    def addresses(self, text: str, *, is_markup: bool = False) -> Iterator[Hit]:
+        """In markup an equals sign is everywhere, and is not taken for an @."""
+        equals = "@" if is_markup else "="
+        if "@" not in text and "%40" not in text and equals not in text:
             return
         tokens = set(text.split()) - self._harmless
-        suspects = {t for t in tokens if ("@" in t or "=" in t or "%40" in t) and any(self._addresses_in(t, 0))}
+        suspects = {t for t in tokens if ("@" in t or equals in t or "%40" in t) and any(self._addresses_in(t, 0))}
         self._remember(tokens - suspects)
-        for start, line in _lines_holding(suspects, text, text):
-            for token in re.finditer(r"\S+", line):
-                if token[0] in suspects:
-                    yield from self._addresses_in(token[0], start + token.start())
+        for token in suspects:
+            for at in _places(token, text):
+                if not (text[at - 1 : at].strip() or text[at + len(token) : at + len(token) + 1].strip()):
+                    yield from self._addresses_in(token, at)
 
     def _addresses_in(self, token: str, offset: int) -> Iterator[Hit]:
         for start, end, email in _readings_of(token):
-            for kind in (Kind.ADDRESS, Kind.NAMESAKES_ADDRESS):
-                yield from (Hit(offset + start, offset + end, kind, p, email) for p in self.owners(email, kind))
+            for value in self._address_hashes.intersection(covering_hashes(email)):
+                for kind in (Kind.ADDRESS, Kind.NAMESAKES_ADDRESS):
+                    for person in self._marks[kind].get(value, ()):
+                        yield Hit(offset + start, offset + end, kind, person, email)
 
     def _numbers(self, text: str) -> Iterator[Hit]:
         if not self._phone_hints:
@@ -129,10 +135,8 @@ class Finder:
         if not self._name_hints:
             return
         words = set(text.encode(errors="replace").translate(_ASCII_WORDS).split()) - self._harmless_words
-        suspects = {
-            found for word in words if (zlib.crc32(word) & 0xFFFF in self._name_hints) if (found := word.decode())
-        }
-        hinted = {word.encode() for word in suspects}
+        hinted = {word for word in words if zlib.crc32(word) & 0xFFFF in self._name_hints}
+        suspects = {word.decode() for word in hinted}
         for word in () if text.isascii() else (word for word in words if not word.isascii()):
             if found_words := {w for w in map(fold, WORD.findall(word.decode())) if hint(w) in self._name_hints}:
                 suspects |= found_words
@@ -140,17 +144,22 @@ class Finder:
         if len(self._harmless_words) > _MOST_REMEMBERED:
             self._harmless_words.clear()
         self._harmless_words.update(word for word in words - hinted if len(word) < _LONGEST_NAME)
-        for start, line in _lines_holding(suspects, fold(text) if suspects else "", text):
-            for last in WORD.finditer(line):
-                if fold(last[0]) in suspects and not _NAME_GOES_ON.match(line, last.end()):
-                    yield from self._names_ending(text, start + last.end())
+        for end in _ends_of(suspects, text):
+            begin = max(end - _LONGEST_NAME, 0)
+            for start, person in self._names_in(text[begin : end + 3], end - begin):
+                yield Hit(begin + start, end, Kind.NAME, person)
 
-    def _names_ending(self, text: str, end: int) -> Iterator[Hit]:
-        words = list(WORD.finditer(text, max(end - _LONGEST_NAME, 0), end))[-_MOST_NAME_WORDS:]
-        for first in range(len(words)):
-            for spelling in _spellings(text, words[first:]):
-                for person in self._marks[Kind.NAME].get(text_hash(spelling), ()):
-                    yield Hit(words[first].start(), end, Kind.NAME, person)
+    def _names_ending(self, text: str, end: int) -> list[tuple[int, Marks]]:
+        """Where each begins, and whose it is."""
+        if _NAME_GOES_ON.match(text, end):
+            return []
+        words = list(WORD.finditer(text, 0, end))[-_MOST_NAME_WORDS:]
+        return [
+            (words[first].start(), person)
+            for first in range(len(words))
+            for spelling in _spellings(text, words[first:])
+            for person in self._marks[Kind.NAME].get(text_hash(spelling), ())
+        ]
 
     def _remember(self, harmless: Iterable[str]) -> None:
         if len(self._harmless) > _MOST_REMEMBERED:
@@ -216,15 +225,19 @@ def _places(needle: str, text: str) -> Iterator[int]:
         at = text.find(needle, at + len(needle))
 
 
-def _lines_holding(needles: Iterable[str], searched: str, text: str) -> Iterator[tuple[int, str]]:
-    """The lines of `text`, with their places, that hold a needle in `searched`, which has the same lines."""
-    numbers, number, position = set(), 0, 0
-    for at in sorted(at for needle in needles for at in _places(needle, searched)):
-        numbers.add(number := number + searched.count("\n", position, at))
-        position = at
-    lines = text.split("\n", max(numbers) + 1) if numbers else []
-    position = done = 0
-    for number in sorted(numbers):
-        position += sum(map(len, lines[done:number])) + number - done
-        done = number
-        yield position, lines[number]
+def _ends_of(words: Collection[str], text: str) -> Iterator[int]:
+    """Where these folded words end in the text. Folding keeps lines, but moves places unless they are ASCII."""
+    if not words:
+        return
+    folded = fold(text)
+    if text.isascii():
+        for word in words:
+            for at in _places(word, folded):
+                if not (text[at - 1 : at].isalnum() or text[at + len(word) : at + len(word) + 1].isalnum()):
+                    yield at + len(word)
+        return
+    position = 0
+    for line, folded_line in zip(text.split("\n"), folded.split("\n"), strict=True):
+        if any(word in folded_line for word in words):
+            yield from (position + found.end() for found in WORD.finditer(line) if fold(found[0]) in words)
+        position += len(line) + 1

@@ -6,7 +6,6 @@ from pathlib import Path
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.contacts.erasure_marks import Marks
-from gmail_ingest.mail.mime.charsets import decode
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.contacts import erasure
@@ -23,6 +22,8 @@ def as_text(removals: Removals) -> str:
 
 
 def parse(data: bytes, origin: Path | str) -> Removals:
+    from gmail_ingest.mail.mime.charsets import decode  # slow to import, and most have no such file
+
     people, fingerprints = set(), set()
     for number, line in enumerate(decode(data).lstrip("\ufeff").splitlines(), 1):
         try:

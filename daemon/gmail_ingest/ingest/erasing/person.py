@@ -1,7 +1,7 @@
 """Who is to be erased: their addresses, and which names and numbers are theirs alone."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from gmail_ingest.base.errors import Conflict, Invalid
@@ -161,7 +161,9 @@ def _full_names(personal: Sequence[AddressDetails]) -> list[str]:
     return sorted(name for name in shown | earlier if any(spellings_of(name)))
 
 
-def _national(numbers: Iterable[str]) -> list[str]:
+def _national(numbers: Collection[str]) -> list[str]:
+    if not numbers:
+        return []
     import phonenumbers  # slow to import
 
     return [str(phonenumbers.parse(number).national_number) for number in numbers]

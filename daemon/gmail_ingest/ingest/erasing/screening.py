@@ -84,7 +84,7 @@ def screen_message(
     if root:
         texts += blanked_mail.texts_in(root, mail.text if mail else None, with_attachments=with_attachments)
         for source in blanked_mail.sources_in(root, with_attachments=with_attachments):
-            texts += (hit.value for hit in finder.addresses(source) if hit.kind is Kind.ADDRESS)
+            texts += (hit.value for hit in finder.addresses(source, is_markup=True) if hit.kind is Kind.ADDRESS)
     elif raw:
         texts.append(decode(raw))
     blanker = Blanker(finder, texts, sender, bystanders)

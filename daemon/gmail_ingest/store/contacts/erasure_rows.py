@@ -36,8 +36,6 @@ FREE_TEXTS = (
     FreeText("quarantine", "error"),
     FreeText("changes", "summary"),
     FreeText("organizations", "team_name", owner="'@' || domain"),
-    FreeText("webhooks", "error"),
-    FreeText("webhook_events", "error"),
     FreeText("saved_lists", "name"),
     FreeText("saved_lists", "filter", is_json=True),
 )
