@@ -15,7 +15,7 @@ from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.http_client import CallFailed
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit
-from gmail_ingest.outlets.webhook import backoff, status
+from gmail_ingest.outlets.webhook import backoff, sender, status
 from gmail_ingest.outlets.webhook.receiver import receiver_of
 from gmail_ingest.outlets.webhook.sender import WebhookSender
 from gmail_ingest.settings.loading import load_settings
@@ -24,6 +24,7 @@ from gmail_ingest.store import backup
 from gmail_ingest.store.contacts import curation, hiding, saved_lists
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.postgres.database import open_database
+from gmail_ingest.store.postgres.schema import WEBHOOK_LOCK
 from tests.outlets.crm import PATH, SECRET, Crm, refusing
 from tests.support.curating import act, actor, edit, id_of, merge, unmerge
 from tests.support.storing import claimed, tables_holding
@@ -224,7 +225,7 @@ async def test_a_list_sends_its_members_and_removes_only_those_sent(crm, databas
         await tells(("updated", bob), ("removed", vip))  # Bob is as he was, but that is no repeat.
         erase(program, "ann")
         await tells(("erased", ann))
-        program.run("contacts", "delete-list", "press")
+        program.run("contacts", "delete-list", "press", CONTACT_WEBHOOK_LIST="")
         await tells(("removed", bob))
         await becomes(database, environment, state="list_missing", waiting=0)
     assert not any(word in str(crm.attempts) for word in ("out1", "out2", "out3", "Not on the list"))
@@ -255,6 +256,23 @@ async def test_a_misspelt_list_sends_nothing_but_erasures(crm, database, environ
     assert "no saved list “Prss”" in program.run("webhook", "status", CONTACT_WEBHOOK_LIST="Prss").stdout
     await deliver(database, environment, CONTACT_WEBHOOK_LIST="Press")
     assert (crm.people, len(crm.attempts)) == ({"bob", "cyd"}, 4)
+
+
+async def test_it_carries_on_after_losing_the_database(crm, database, environment, sql, monkeypatch):
+    monkeypatch.setattr(sender, "_TURN_SECONDS", 0.05)
+    async with sending(database, environment):
+        await add(database, "ann")
+        await becomes(database, environment, state="up_to_date")
+        assert await sql.fetchval(
+            """
+            SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE locktype = 'advisory' AND classid = $1 AND datname = current_database()
+            """,
+            WEBHOOK_LOCK,
+        )
+        await add(database, "bob")
+        await eventually(lambda: crm.people == {"ann", "bob"}, 10)
+    assert len({event["id"] for event in crm.attempts}) == 2
 
 
 async def test_one_daemon_sends_to_each_address(crm, database, environment):
@@ -302,9 +320,11 @@ async def test_a_restore_sends_what_differs(older_backup, crm, database, environ
     await no_sender(database)
     dee, before = await id_of(database, mail("dee")), len(crm.attempts)
     erase(program, "dee")
+    erase(program, "bob")
     await backup.restore_backup(database, older_backup, clock.now(), replace=True)
     await deliver(database, environment)
-    assert titles(crm) == {"ann": None, "bob": None, "same": None}
+    assert titles(crm) == {"ann": None, "same": None}
+    assert "bob@" not in str(crm.attempts[before:])
     assert ("erased", dee) in crm.told()
     assert "same@" not in str(crm.attempts[before:])
 

@@ -11,6 +11,7 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.http_client import CallFailed, Endpoint
 from gmail_ingest.settings.model import Settings
+from gmail_ingest.store.contacts import saved_lists
 
 ANSWER_SECONDS = 15
 
@@ -27,7 +28,7 @@ class WebhookReceiver:
 
     @property
     def list_hash(self) -> int | None:
-        return _hash(" ".join(self.list_name.split()).casefold()) if self.list_name else None
+        return _hash(saved_lists.key_of(self.list_name)) if self.list_name else None
 
     def endpoint(self) -> Endpoint:
         return Endpoint(self.url, ANSWER_SECONDS)
