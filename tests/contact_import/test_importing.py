@@ -3,11 +3,14 @@
 import openpyxl
 import pytest
 
+from gmail_ingest.base.errors import DatabaseAway
+from gmail_ingest.contact_import.importing import import_contacts
+from gmail_ingest.contact_import.report import ImportOptions
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.store.contacts import hiding
+from gmail_ingest.store.contacts import hiding, imports, profiles
 from tests.support.curating import act, edit, undo
 from tests.support.erasing import erase
-from tests.support.exporting import bring
+from tests.support.exporting import as_files, bring
 from tests.support.storing import all_contacts, claimed, tables_holding
 
 KIM = "kim@acme.example"
@@ -42,6 +45,29 @@ async def test_importing_twice_adds_nothing_whatever_happened_between(database, 
     report = await bring(database, LIST, f"Email,Title\n{KIM},Owner\n")
     assert (report.change_id, report.totals) == (None, "0 added, 0 updated, 2 unchanged")
     assert (await all_contacts(database), await sql.fetchval("SELECT count(*) FROM changes")) == (before, changes)
+
+
+async def test_a_poorer_wording_replaces_no_better_one(database):
+    await claimed(database, KIM, name="Kim Lee", organization="Łódź Daily", address="1 Main St, Boston, MA 02108")
+    report = await bring(database, f"Email,First Name,Company,City,State\n{KIM},Kim,?ód? Daily,Boston,MA\n")
+    assert report.totals == "0 added, 0 updated, 1 unchanged"
+
+
+async def test_an_import_that_is_cut_short_is_finished_by_the_next(database, monkeypatch):
+    file = "".join(f"p{number}@a.example\n" for number in range(1001))
+    refresh, calls = profiles.refresh, []
+
+    async def failing_later(*arguments):
+        if calls:
+            raise DatabaseAway("away")
+        calls.append(await refresh(*arguments))
+
+    with monkeypatch.context() as patched, as_files(file) as files, pytest.raises(DatabaseAway):
+        patched.setattr(profiles, "refresh", failing_later)
+        await import_contacts(database, files, ImportOptions("US"), "ana")
+    async with database.reading() as connection:
+        assert [change.summary for change in await imports.past(connection, None, 5)] == ["list: not finished"]
+    assert (await bring(database, file)).totals == "1 added, 0 updated, 1,000 unchanged"
 
 
 async def test_the_teams_edit_stands_and_the_report_says_so(database):

@@ -5,10 +5,13 @@ import zipfile
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.contact_import.reading import ContactFiles
 from gmail_ingest.contact_import.report import ColumnUse, ImportOptions, RowProblem, UnclearColumns
+from gmail_ingest.mail import vcard
 from tests.support.exporting import as_files
 
 CLEAN = "Name,Email,Company,Phone\nZoë Müller,zoe@acme.example,Acme,(202) 555-0143\n"
@@ -210,3 +213,11 @@ def zipped(content):
 def test_a_file_that_cannot_be_read_is_refused_with_its_cause(file, cause):
     with pytest.raises(Invalid, match=cause):
         read(CLEAN, file)
+
+
+@given(
+    st.sampled_from(["N", "adr;TYPE=work,pref", "item1.TEL;CELL", "CATEGORIES", "PHOTO", "NOTE;=", "A.B.C"]),
+    st.text(";,: né\\"),
+)
+def test_a_plain_vcard_line_reads_as_the_library_reads_it(beginning, value):
+    assert vcard._property(f"{beginning}:{value}") == vcard._decoded_property(f"{beginning}:{value}")

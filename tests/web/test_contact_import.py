@@ -23,7 +23,7 @@ async def test_a_file_is_previewed_imported_and_undone(client):
     assert (kim["organization"], kim["tags"]) == ("Daily", ["press"])
     (past,) = (await client.get("/api/contacts/imports")).json()["items"]
     assert (past["id"], past["author"]) == (done.json()["changeId"], "eve")
-    assert (await client.post(f"/api/contacts/imports/{past['id']}/undo")).json()["undoneBy"] == "admin"
+    assert (await client.post(f"/api/changes/{past['id']}/undo")).json()["undoneBy"] == "admin"
     assert (await client.get("/api/contacts")).json()["items"] == []
 
 

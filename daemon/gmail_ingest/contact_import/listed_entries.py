@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gmail_ingest.base.folding import folded_words
-from gmail_ingest.contact_import.rows import ListedContact
+from gmail_ingest.contact_import.rows import ListedContact, has_lost_letters
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import MANY_VALUED, Field
 from gmail_ingest.contacts.entries import Action, TeamEntry
@@ -57,7 +57,9 @@ def _is_among(entry: TeamEntry, earlier: list[TeamEntry]) -> bool:
 
 
 def _says_more(name: str, known: str, listed: str) -> bool:
-    """ "Boston, MA" does not replace a whole address there, nor "Kim" a whole name."""
+    """A town does not replace a whole address there, nor a first name a whole name."""
+    if has_lost_letters(known, listed):
+        return True
     if name == Field.NOTE:
         return listed in known
     if name == Field.NAME:

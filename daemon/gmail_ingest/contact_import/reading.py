@@ -42,6 +42,7 @@ _NOT_A_LIST = re.compile(r"%PDF|.PNG|\s*<(?:!doctype|html|\?xml|table)|From \S+ 
 class _RowSource(NamedTuple):
     layout: FileLayout
     rows: Callable[[], Iterator[RawRow]]
+    address_rows: Callable[[], Iterator[RawRow]] | None = None  # a quicker reading, with the addresses alone
 
 
 class ContactFiles:
@@ -59,7 +60,7 @@ class ContactFiles:
         self._shared: set[str] = set()
         owners: dict[str, str] = {}
         for source in self._sources:
-            for row in source.rows():
+            for row in (source.address_rows or source.rows)():
                 source.layout.rows += 1
                 if source.layout.rows > MOST_ROWS:
                     raise Invalid(f"{source.layout.name} has over {MOST_ROWS:,} rows; split it.")
@@ -88,7 +89,7 @@ class ContactFiles:
                 if first := repeated.pop(key, None):
                     yield from _fold_into(first, listed)
                     listed = first
-                if self._firsts[key]:
+                if self._firsts[key] > 0:
                     repeated[key] = listed
                 else:
                     yield listed
@@ -134,7 +135,9 @@ def _sources(file: ContactFile, options: ImportOptions) -> list[_RowSource]:
         if CARD_START.search(text[:2000].replace("\r", "\n")):
             return [
                 _RowSource(
-                    FileLayout(file.name, "vCard", [], encoding_guessed=guessed), list(vcard_rows(text)).__iter__
+                    FileLayout(file.name, "vCard", [], encoding_guessed=guessed),
+                    partial(vcard_rows, text),
+                    partial(vcard_rows, text, addresses_only=True),
                 )
             ]
         found = [(tables.json_lines_table if re.match(r'\s*\{\s*"', text) else tables.csv_table)(file.name, text)]

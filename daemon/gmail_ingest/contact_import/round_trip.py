@@ -8,7 +8,15 @@ from contextlib import suppress
 from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.base.folding import folded_words
 from gmail_ingest.contact_import.report import ColumnUse
-from gmail_ingest.contact_import.rows import ROUNDED_NUMBER, ListedContact, is_yes, phones_in, split_list, tags_in
+from gmail_ingest.contact_import.rows import (
+    ROUNDED_NUMBER,
+    ListedContact,
+    has_lost_letters,
+    is_yes,
+    phones_in,
+    split_list,
+    tags_in,
+)
 from gmail_ingest.contacts.card import Combined
 from gmail_ingest.contacts.claims import MANY_VALUED, PERSON, Field
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
@@ -222,7 +230,4 @@ def _is_mangled(exported: str, cell: str) -> bool:
         return became == (float(f"{number:.{digits}g}") if ROUNDED_NUMBER.fullmatch(cell) else number)
     if _DATE.fullmatch(cell) and re.fullmatch(r"\d+(?:[-/.]\d+){1,2}", exported):
         return True
-    # Saved in a Windows encoding, a letter that it lacks becomes a question mark.
-    return len(exported) == len(cell) and all(
-        old == new or (new in "?\ufffd" and not old.isascii()) for old, new in zip(exported, cell, strict=True)
-    )
+    return has_lost_letters(exported, cell)

@@ -102,8 +102,10 @@ def add_value(listed: ListedContact, name: Field, value: TypedValue) -> None:
     values = listed.values.setdefault(name, [])
     if not values:
         values.append(value)
-    elif any(value.value.casefold() == known.value.casefold() for known in values):
-        pass
+    elif same := next((known for known in values if known.value.casefold() == value.value.casefold()), None):
+        values[values.index(same)] = TypedValue(
+            same.value, same.label or value.label, same.extension or value.extension
+        )
     elif name in MANY_VALUED and len(values) < MOST_VALUES:
         values.append(value)
     elif name == Field.NOTE:
@@ -152,6 +154,13 @@ def _texts(cells: Cells, listed: ListedContact) -> Iterator[tuple[Field, str, st
 def is_yes(cell: str) -> bool:
     """A date or a remark in such a column means yes too."""
     return bool(cell) and cell.lower() not in _NO
+
+
+def has_lost_letters(whole: str, cell: str) -> bool:
+    """Saved in a Windows encoding, a letter that it lacks becomes a question mark."""
+    return len(whole) == len(cell) and all(
+        old == new or (new in "?\ufffd" and not old.isascii()) for old, new in zip(whole, cell, strict=True)
+    )
 
 
 def split_list(cell: str) -> list[str]:

@@ -11,18 +11,20 @@ from gmail_ingest.outlets.formats.vcard import UID_PREFIX
 
 CARD_START = re.compile(r"(?im)^[ \t\ufeff]*BEGIN: ?VCARD[ \t]*\r?$")
 
+_EMAIL_LINE = re.compile(r"(?i)\n(?:[\w-]+\.)?EMAIL[;:].*(?:(?:\n[ \t]|(?<==)\n).*)*")
 _PLAIN = {"TITLE": ColumnUse.TITLE, "ORG": ColumnUse.ORGANIZATION, "URL": ColumnUse.WEBSITE, "NOTE": ColumnUse.NOTE}
 _NAME_PARTS = (ColumnUse.LAST_NAME, ColumnUse.FIRST_NAME, ColumnUse.MIDDLE_NAME, None, ColumnUse.NAME_SUFFIX)
 
 
-def vcard_rows(text: str) -> Iterator[RawRow]:
+def vcard_rows(text: str, *, addresses_only: bool = False) -> Iterator[RawRow]:
     """A row's line is that of its BEGIN."""
     text = re.sub(r"\r+\n?", "\n", text)
     starts = list(CARD_START.finditer(text))
     line, counted_to = 1, 0
     for start, end in zip(starts, [*(start.start() for start in starts[1:]), len(text)], strict=True):
         line, counted_to = line + text.count("\n", counted_to, start.start()), start.start()
-        card = next(parse_vcards("BEGIN:VCARD" + text[start.end() : end]), [])
+        body = "".join(_EMAIL_LINE.findall(text, start.end(), end)) if addresses_only else text[start.end() : end]
+        card = next(parse_vcards("BEGIN:VCARD" + body), [])
         yield RawRow(line, _cells(card), any(p.name == "UID" and p.value.startswith(UID_PREFIX) for p in card))
 
 

@@ -3,9 +3,11 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _WITHOUT_TEXT = re.compile(r"(?i)(?:[\w-]{1,40}\.)?(?:PHOTO|LOGO|SOUND|KEY)[;:]")
+_PLAIN_LINE = re.compile(r"(?i)((?![^:]*(?:ENCODING|QUOTED))[\w.;=,-]{1,100}:)((?:[^\\]++|\\[,;])*+)")
 _SEPARATORS = {"N": ";", "ADR": ";", "ORG": ";", "CATEGORIES": ",", "NICKNAME": ","}
 _MAX_LINE_CHARACTERS = 100_000
 
@@ -38,6 +40,24 @@ def parse_vcards(text: str) -> Iterator[list[VCardProperty]]:
 
 
 def _property(line: str) -> VCardProperty | None:
+    """Most lines need no decoding, and an address book repeats a few beginnings."""
+    if not (plain := _PLAIN_LINE.fullmatch(line)) or len(line) > _MAX_LINE_CHARACTERS:
+        return _decoded_property(line)
+    if not (beginning := _beginning(plain[1])):
+        return None
+    parts = re.split(rf"(?<!\\){separator}", plain[2]) if (separator := _SEPARATORS.get(beginning.name)) else [plain[2]]
+    parts = parts if parts[-1] or len(parts) == 1 else parts[:-1]
+    return VCardProperty(
+        beginning.name, [part.replace("\\", "").strip() for part in parts], beginning.types, beginning.group
+    )
+
+
+@lru_cache(maxsize=256)
+def _beginning(text: str) -> VCardProperty | None:
+    return _decoded_property(text)
+
+
+def _decoded_property(line: str) -> VCardProperty | None:
     from vobject.base import VObjectError, textLineToContentLine
     from vobject.icalendar import stringToTextValues
 

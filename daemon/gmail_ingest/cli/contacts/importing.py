@@ -82,8 +82,10 @@ def _show(report: "ImportReport", encoding: str) -> None:
     if report.dry_run:
         for example in report.examples:
             changes = "; ".join(f"{c.field} {c.before or '(empty)'} → {c.after or '(empty)'}" for c in example.changes)
-            values = "; ".join(change.after for change in example.changes)
-            click.echo(printable(f"Add {values}" if example.added else f"Update {example.email}: {changes}"))
+            values = "; ".join(f"{c.field} {c.after}" for c in example.changes if c.after != example.email)
+            click.echo(
+                printable(f"Add {example.email}  {values}" if example.added else f"Update {example.email}  {changes}")
+            )
         click.echo(f"Dry run, so nothing was changed: {report.totals}.")
     else:
         undo = f"; `gmail-ingest contacts undo {report.change_id}` takes that back" if report.change_id else ""

@@ -4,24 +4,20 @@ import tempfile
 from collections.abc import Sequence
 from typing import Annotated
 
-import structlog
 from fastapi import Depends, Query, Request
 
-from gmail_ingest.base import clock
-from gmail_ingest.base.errors import Invalid, Unknown
+from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.users import Role, User
 from gmail_ingest.base.wording import printable
 from gmail_ingest.contact_import.report import ContactFile, ImportOptions, ImportReport, UnclearColumns, column_choice
-from gmail_ingest.store.contacts import changes, curation, imports
-from gmail_ingest.store.contacts.changes import Actor, TeamChange
-from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.contacts import imports
+from gmail_ingest.store.contacts.changes import TeamChange
 from gmail_ingest.web.access import CurrentUser, needs, upload
-from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Id, Limit, Page, id_in, page_of
+from gmail_ingest.web.api.parameters import PAGE_SIZE, Cursor, Limit, Page, id_in, page_of
 from gmail_ingest.web.api.routing import api_router
 from gmail_ingest.web.backend import Backend, Daemon
 from gmail_ingest.web.uploads import MOST_UPLOAD_BYTES, files_among
 
-log = structlog.get_logger()
 router = api_router("/api/contacts", "contacts")
 
 _A_FILE_BODY = {
@@ -80,22 +76,6 @@ async def run_import(
 @router.get("/imports")
 @needs(Role.EDITOR)
 async def list_imports(daemon: Daemon, cursor: Cursor = "", limit: Limit = PAGE_SIZE) -> Page[TeamChange]:
-    """Newest first."""
+    """Newest first. `POST /api/changes/{id}/undo` takes one back."""
     before = id_in(cursor)
     return page_of(await daemon.read(lambda db: imports.past(db, before, limit + 1)), limit, lambda c: (c.id,))
-
-
-@router.post("/imports/{change_id}/undo")
-@needs(Role.EDITOR)
-async def undo_import(daemon: Daemon, user: CurrentUser, change_id: Id) -> TeamChange:
-    """Takes back what that import did. Later changes stand."""
-
-    async def undo(db: Connection) -> TeamChange:
-        if (await changes.get(db, change_id)).kind != "import":
-            raise Unknown(f"Change {change_id} is not an import; /api/contacts/imports lists those that are.")
-        await curation.undo(db, change_id, Actor(user.name, clock.now()))
-        return await changes.get(db, change_id)
-
-    change = await daemon.write(undo)
-    log.info("import_undone", change=change_id)
-    return change

@@ -10,8 +10,8 @@ from gmail_ingest.base.errors import Invalid, Unknown
 from gmail_ingest.base.users import Role
 from gmail_ingest.contact_import.report import ColumnUse, ImportOptions, ImportReport, UnclearColumns
 from gmail_ingest.web.access import CurrentUser, needs, upload
-from gmail_ingest.web.api import contact_import
-from gmail_ingest.web.api.parameters import LARGEST_ID, Cursor
+from gmail_ingest.web.api import contact_import, history
+from gmail_ingest.web.api.parameters import BodyId, Cursor
 from gmail_ingest.web.backend import Backend, Daemon
 from gmail_ingest.web.pages.notices import Undo
 from gmail_ingest.web.pages.rendering import act, go_to, render
@@ -38,10 +38,9 @@ async def receive(request: Request, user: CurrentUser) -> Response:
 
 @router.post("/undo")
 @needs(Role.EDITOR)
-async def undo(
-    request: Request, daemon: Daemon, user: CurrentUser, change: Annotated[int, Form(ge=1, le=LARGEST_ID)]
-) -> Response:
-    undoing = contact_import.undo_import(daemon, user, change)
+async def undo(request: Request, daemon: Daemon, user: CurrentUser, change: Annotated[BodyId, Form()]) -> Response:
+    """Leads to the past imports, since the page of its results would no longer be true."""
+    undoing = history.undo_change(daemon, user, change)
     return await act(request, undoing, router.prefix, lambda _: "The import is undone.")
 
 
