@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from gmail_ingest.base import clock
+from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.store.contacts import curation, hiding
@@ -81,7 +82,10 @@ async def test_old_mail_bulk_edits_and_imports_flood_nothing(client, poller, dat
     assert [(item["type"], item["author"]) for item in await this_week(client)] == [("added", "ana"), ("edited", "ana")]
 
 
-async def test_hidden_addresses_are_no_news(client, database):
+async def test_hidden_addresses_are_no_news(client, poller, database):
+    await add_issues(database, "Max Deals", "junk.example", (37, 30, 23))
+    await poller.run_once()
+    assert len(await this_week(client, type="silent")) == 1
     await take_in(database, letter("Max Roth <max@junk.example>", OPT_OUT), day(1))
     await edit(database, "max@junk.example", name=["Max Junk"])
     await act(database, hiding.hide, ["@junk.example"])
@@ -151,3 +155,10 @@ async def test_a_publication_has_its_issues_people_and_search(client, database):
     assert "of day" not in (await client.get(path.removeprefix("/api"), headers=viewer)).raise_for_status().text
     assert refusal(await client.get(f"{path}/issues", headers=viewer)) == (403, "forbidden")
     assert refusal(await client.get("/api/publications/999")) == (404, "not_found")
+
+
+async def test_a_forwarded_newsletter_is_not_the_colleagues(client, database):
+    text = "---------- Forwarded message ---------\nFrom: Acme News <news@acme.example>\nSubject: Issue 1\n\nThe news."
+    await take_in(database, letter("Al Roy <al@team.example>", text, "Fwd: Issue 1"), source=Source.NEWSLETTER)
+    (publication,) = await every(client, "/api/publications")
+    assert (publication["name"], publication["domain"]) == ("Acme News", "acme.example")

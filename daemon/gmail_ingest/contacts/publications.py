@@ -9,7 +9,6 @@ from statistics import median
 from typing import NamedTuple
 
 from gmail_ingest.base.folding import folded_words
-from gmail_ingest.base.wording import counted
 from gmail_ingest.contacts.domains import host_of, is_provider, organization_domain, registered_domain
 
 _GAPS_WEIGHED = 20
@@ -27,7 +26,7 @@ class Rhythm(NamedTuple):
 
 def usual_name(shown: Sequence[str | None]) -> str | None:
     """The display name of a third or more of these issues, oldest first. Campaigns and mailing lists have none."""
-    names = Counter(filter(None, shown)).most_common(1)
+    names = Counter(name.removeprefix("via ") for name in shown if name).most_common(1)
     return names[0][0] if names and names[0][1] >= min(len(shown), 2) and 3 * names[0][1] >= len(shown) else None
 
 
@@ -62,11 +61,11 @@ def rhythm_of(dates: Sequence[datetime]) -> Rhythm:
 def how_often(seconds: int | None) -> str:
     """A usual interval in words."""
     if seconds is None:
-        return "too few issues to tell"
+        return "not known yet"
     days = seconds / 86400
     if named := next((name for name, length in _NAMED_INTERVALS.items() if abs(days / length - 1) < 0.15), None):
         return named
-    return f"every {round(days)} days" if days >= 1.5 else f"every {counted(round(days * 24), 'hour')}"
+    return f"every {round(days)} days" if days >= 1.5 else "about daily" if days > 0.6 else "several times a day"
 
 
 def gmail_search_for(issues: Iterable[tuple[str, str | None, str | None]]) -> str:

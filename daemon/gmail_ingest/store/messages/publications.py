@@ -9,6 +9,10 @@ from gmail_ingest.store.postgres.connection import Connection
 
 IS_ISSUE = "'newsletter' = ANY(sources)"  # with a publication; the index `messages_issues` holds these
 _RECENT = 60
+# A colleague who passes an issue on is not its publisher.
+_IS_PASSED_ON = r"(subject ~* '^\s*(fwd?|wg|tr|rv)\s*:' AND publication <> lower(sender))"
+SENDER = f"CASE WHEN {_IS_PASSED_ON} THEN substring(publication FROM '.*@.*') ELSE sender END AS sender"
+SENDER_NAME = f"CASE WHEN {_IS_PASSED_ON} THEN NULL ELSE sender_name END AS sender_name"
 
 
 async def unrecorded(connection: Connection) -> list[str]:
@@ -33,7 +37,7 @@ async def refresh(connection: Connection, keys: Collection[str]) -> None:
         f"""
         SELECT key, ARRAY(
             SELECT sender_name FROM (
-                SELECT sender_name, received_at, id FROM messages WHERE publication = key AND {IS_ISSUE}
+                SELECT {SENDER_NAME}, received_at, id FROM messages WHERE publication = key AND {IS_ISSUE}
                 ORDER BY received_at DESC, id DESC LIMIT $2
             ) AS recent ORDER BY received_at, sender_name
         ), publication_id, identity
@@ -87,7 +91,7 @@ async def _sum_up(connection: Connection, publication_ids: list[int]) -> None:
                    array_agg(sender)
             FROM (
                 SELECT latest.* FROM unnest(keys) AS key, LATERAL (
-                    SELECT sender, sender_name, received_at FROM messages WHERE publication = key AND {IS_ISSUE}
+                    SELECT {SENDER}, {SENDER_NAME}, received_at FROM messages WHERE publication = key AND {IS_ISSUE}
                     ORDER BY received_at DESC, id DESC LIMIT $2
                 ) AS latest ORDER BY received_at DESC LIMIT $2
             ) AS latest

@@ -10,7 +10,7 @@ from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.publications import how_often
 from gmail_ingest.store.contacts import contacts
 from gmail_ingest.store.overview import issues, publication_list, team_changes
-from gmail_ingest.store.overview.publication_list import IS_SILENT, WATCHED
+from gmail_ingest.store.overview.publication_list import IS_HIDDEN, IS_SILENT, WATCHED
 from gmail_ingest.store.postgres.connection import Connection
 
 ActivityType = Literal["added", "moved", "left", "bounced", "opted_out", "silent", "edited"]
@@ -29,7 +29,7 @@ class _Source(NamedTuple):
 
 _SOURCES: dict[ActivityType, _Source] = {
     "added": _Source("new_since", "contact_id", "contact_dates WHERE new_since > 'epoch'"),
-    "silent": _Source("silent_after", "id", f"publications WHERE {IS_SILENT}"),
+    "silent": _Source("silent_after", "id", f"publications WHERE {IS_SILENT} AND NOT ({IS_HIDDEN})"),
     "edited": _Source("at", "id", "changes WHERE undone_at IS NULL AND kind <> 'add'"),  # That one is `added`.
 }
 for _type in ("moved", "left", "bounced", "opted_out"):

@@ -8,7 +8,7 @@ from gmail_ingest.contacts.card import Contact
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.store.contacts import contacts
 from gmail_ingest.store.messages.message_search import Position
-from gmail_ingest.store.messages.publications import IS_ISSUE
+from gmail_ingest.store.messages.publications import IS_ISSUE, SENDER, SENDER_NAME
 from gmail_ingest.store.postgres.connection import Connection
 
 
@@ -33,7 +33,7 @@ async def newest(connection: Connection, publication_id: int, before: Position |
     rows = await connection.fetch(
         f"""
         SELECT id, received_at, key, sender, sender_name FROM publication_keys, LATERAL (
-            SELECT id, received_at, sender, sender_name FROM messages
+            SELECT id, received_at, {SENDER}, {SENDER_NAME} FROM messages
             WHERE publication = key AND {IS_ISSUE} AND (received_at, id) < (coalesce($2::timestamptz, 'infinity'), $3)
             ORDER BY received_at DESC, id DESC LIMIT $4
         ) AS latest

@@ -27,14 +27,22 @@ WATCHED = """
         WHERE source_id = 'newsletter'
     )
 """
+_LAST_ISSUE = f"""
+    publication_keys JOIN messages ON publication = key AND {IS_ISSUE}
+        AND publication_id = publications.id AND messages.received_at = last_issue_at
+"""
+IS_HIDDEN = f"""
+    EXISTS (SELECT FROM hidden WHERE reason = 'team') AND EXISTS (
+        SELECT FROM {_LAST_ISSUE} JOIN hidden
+        ON pattern IN (lower(sender), split_part(lower(sender), '@', -1), publications.domain) AND reason = 'team'
+    )
+"""
 # A missing issue means something only where somebody has looked for it.
 IS_SILENT = f"""
     coalesce(silent_after <= (SELECT max(until) FROM watched) AND (
         silent_after <= (SELECT min(coalesce(until, 'epoch')) FROM watched) OR NOT EXISTS (
-            SELECT FROM publication_keys JOIN messages ON publication = key AND {IS_ISSUE}
-            JOIN ledger ON message_id = messages.id JOIN watched USING (mailbox_id)
-            WHERE publication_id = publications.id AND messages.received_at = last_issue_at
-              AND coalesce(until, 'epoch') < silent_after
+            SELECT FROM {_LAST_ISSUE} JOIN ledger ON message_id = messages.id JOIN watched USING (mailbox_id)
+            WHERE coalesce(until, 'epoch') < silent_after
         )
     ), false)
 """

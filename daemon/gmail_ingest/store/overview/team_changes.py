@@ -14,6 +14,7 @@ _VERBS = {
     "unmerge": "undid a merge",
     "unhide": "listed something hidden again",
     "distinct": "marked namesakes as different people",
+    "list": "deleted a saved list",
     "erase": "erased a contact",
     "forget": "forgot mail",
 }
