@@ -40,6 +40,8 @@ async def test_format_1_opens_whole_and_gains_the_new_readings(stored, gmail, pr
         "contacts"
     ]
     assert (opened.keys(), opened[KIM]["domain"]) == (STORED["contacts"].keys(), "acme.example")
+    bounced = {email for email, contact in opened.items() if contact["bounced"]}
+    assert set() < bounced <= set(program.run("contacts", "do-not-mail", "--format", "txt").stdout.split())
     assert "no_sender" in program.run("dlq", "list").stdout
     texts = await sql.fetch("SELECT * FROM message_texts ORDER BY 1")
 

@@ -4,10 +4,11 @@ import json
 
 from gmail_ingest.store.contacts import hiding
 from tests.support.curating import act, edit, merge, unmerge
+from tests.support.erasing import erase
 from tests.support.exporting import csv_rows
 from tests.support.letters import letter
 from tests.support.news import OPT_OUT, add_a_week_of_news, add_issues, bounce, day
-from tests.support.storing import all_contacts, claimed, take_in
+from tests.support.storing import all_contacts, claimed, tables_holding, take_in
 from tests.web.serving import every, get, refusal
 
 
@@ -66,6 +67,16 @@ async def test_renaming_and_joining_are_taken_back_exactly(client, database):
     await client.post(f"{globex}/split", json={"domain": "initech.example"})
     assert await organizations(client) == before
     assert await organizations(client, q="globex initech") == {}
+
+
+async def test_an_erased_person_is_in_no_organization(client, environment, database, sql):
+    await take_in(database, letter("Kim Leeward <kim@leeward.example>"))
+    await take_in(database, letter("Al Roy <al@acme.example>"))
+    acme = f"/api/organizations/{(await organizations(client))['acme.example']['id']}"
+    (await client.post(f"{acme}/join", json={"domain": "leeward.example"})).raise_for_status()
+    assert "organizations" in await tables_holding(sql, "leeward")
+    await erase(environment, database, "kim@leeward.example")
+    assert await tables_holding(sql, "leeward") == set()
 
 
 async def test_every_address_not_to_mail_is_listed_once(client, database):

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from datetime import timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,8 +10,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from gmail_ingest.base import clock
+from gmail_ingest.store.overview.activity import ACTIVITY_TYPES
 from tests.support.browser import follow, needs_chromium, press, tab
 from tests.support.program import Program
+from tests.support.waiting import wait_for
 from tests.web.serving import PAGES
 
 pytestmark = needs_chromium
@@ -55,6 +59,19 @@ def test_the_link_works_from_another_site_which_cannot_post(browser, demo, other
         press(page, "Go")
         expect(page.get_by_text("came from another site")).to_be_visible()
     assert not demo.get("/api/ingestion/control")["paused"]
+
+
+def test_the_demo_has_every_kind_of_change_and_a_link_for_each_role(browser, demo):
+    wait_for(lambda: demo.get("/api/publications", silent=True)["items"])
+    week = demo.get("/api/activity", since=(clock.now() - timedelta(7)).isoformat(), limit=500)["items"]
+    assert {item["type"] for item in week} == set(ACTIVITY_TYPES)
+    assert demo.get("/api/contacts", q="joel@")["items"][0]["organizationLearnt"]
+    assert demo.get("/api/publications", q="cole")["items"][0]["name"] == "Cole for Mayor"
+    for link, name in zip(re.findall(r"http\S+/sign-in\S+", demo.log.read_text())[1:], ("Ana", "Ben"), strict=True):
+        with tab(browser) as page:
+            page.goto(link)
+            expect(page.locator(".account")).to_have_text(name)
+            assert bool(page.locator(".quoted").count()) == (name == "Ana")
 
 
 def test_sign_out_and_in_by_keyboard(page, demo):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gmail_ingest.cli.common import settings_options
+from gmail_ingest.cli.common import for_instance, settings_options
 from gmail_ingest.cli.contacts.common import read
 
 if TYPE_CHECKING:
@@ -30,11 +30,15 @@ def export(format_name: str, search: str, reason: "BarringReason | None") -> Non
     from contextlib import aclosing
 
     from gmail_ingest.outlets.do_not_mail_files import SUPPRESSION_FORMATS
+    from gmail_ingest.store.messages import rereading
     from gmail_ingest.store.overview.do_not_mail import BarringFilter, batches
 
     layout = SUPPRESSION_FORMATS[format_name]
 
     async def whole(connection: "Connection") -> list[str]:
+        if await rereading.remaining(connection):
+            advice = "Older mail may hold more opt-outs; `gmail-ingest reprocess` finishes the upgrade's reading."
+            click.echo(for_instance(advice), err=True)
         async with aclosing(batches(connection, BarringFilter(search, reason))) as found:
             return [layout.render(batch) async for batch in found]
 

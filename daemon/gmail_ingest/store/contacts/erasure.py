@@ -9,7 +9,7 @@ from gmail_ingest.contacts.claims import PASSED_ON, Authority
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.contacts.hashing import address_hash, covering_hashes, text_hash
-from gmail_ingest.store.contacts import addresses, erasure_rows, forgetting, hiding, profiles
+from gmail_ingest.store.contacts import addresses, erasure_rows, forgetting, hiding, memberships, profiles
 from gmail_ingest.store.contacts.profiles import Retired
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -134,15 +134,18 @@ async def _drop_deserted_organizations(connection: Connection, domains: Collecti
         "SELECT ARRAY(SELECT domain FROM organizations WHERE domain = ANY($1))", domains
     )
     for domain in deserted:
-        await connection.execute(
+        joined_into = await connection.fetchval(
             """
             DELETE FROM organizations WHERE domain = $1
               AND NOT EXISTS (SELECT FROM memberships WHERE organization_id = organizations.id)
               AND NOT EXISTS (SELECT FROM organizations AS joined WHERE joined.joined_into = organizations.id)
               AND NOT EXISTS (SELECT FROM addresses WHERE key LIKE '%@' || $1 OR key LIKE '%.' || $1)
+            RETURNING joined_into
             """,
             domain,
         )
+        if joined_into:  # It was found by that domain too.
+            await memberships.recount(connection, [joined_into])
 
 
 def _digest(person: Marks) -> int:

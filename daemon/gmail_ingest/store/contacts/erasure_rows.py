@@ -214,3 +214,4 @@ async def write_free_texts(connection: Connection, rows: Sequence[Row], now: dat
         if changed:
             members = await memberships.members(connection, [found["id"] for found in changed])
             await profiles.refresh(connection, {contact_id for contact_id, _ in members}, now)
+            await memberships.recount(connection, [found["id"] for found in changed])

@@ -117,8 +117,9 @@ async def _page(
     connection: Connection, wanted: ContactFilter, after: ListPosition | None, most: int
 ) -> tuple[list[ListedContact], MatchCount | None]:
     order, counted = SortOrder.named(wanted.order or NEWEST_FIRST), None
-    rows = await _nearby(connection, FilterSql(wanted), order, after, most)
-    if len(rows) < most and await _goes_farther(connection, FilterSql(wanted), order, after):
+    is_among_few = bool(wanted.organization_id and wanted.search)  # Few of the nearby rows would match both.
+    rows = [] if is_among_few else await _nearby(connection, FilterSql(wanted), order, after, most)
+    if is_among_few or (len(rows) < most and await _goes_farther(connection, FilterSql(wanted), order, after)):
         sql = FilterSql(wanted)
         rows = await _matches(
             *(connection, sql, f"{order.key} AS key, id, {_left_out(wanted)}"),

@@ -10,6 +10,7 @@ from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.store.contacts import listing
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
+from gmail_ingest.store.messages import rereading
 from gmail_ingest.store.overview import activity
 from gmail_ingest.store.overview.activity import ActivityType
 from gmail_ingest.store.postgres.connection import Connection
@@ -47,6 +48,7 @@ async def home(
         is_quiet = not counts.total()
         return {
             "counts": counts,
+            "rereading": await rereading.remaining(db),
             "newest": [item for name, most in shown.items() for item in await activity.page(db, [name], most, since)],
             "earlier": await activity.page(db, (), 1) if is_quiet else [],
             "has_contacts": not is_quiet or bool(await listing.page(db, ContactFilter(), None, 1)),

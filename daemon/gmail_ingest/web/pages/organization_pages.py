@@ -8,6 +8,7 @@ from starlette.responses import Response
 from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
+from gmail_ingest.store.messages import rereading
 from gmail_ingest.store.overview import organization_list
 from gmail_ingest.store.overview.organization_list import PEOPLE_FOR_PHONES, OrganizationSort
 from gmail_ingest.web.access import CurrentUser, needs
@@ -32,7 +33,13 @@ async def listing(
     request: Request, daemon: Daemon, q: Search = "", sort: OrganizationSort = "-contacts", cursor: Cursor = ""
 ) -> Response:
     page = await organizations.list_organizations(daemon, q, sort, cursor)
-    return render(request, "organizations.html", page=page, total=await daemon.read(organization_list.count))
+    return render(
+        request,
+        "organizations.html",
+        page=page,
+        total=await daemon.read(organization_list.count),
+        rereading=await daemon.read(rereading.remaining),
+    )
 
 
 @router.get("/{organization_id}")

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.publications import recent_gaps
+from gmail_ingest.store.messages import rereading
 from gmail_ingest.store.overview import publication_list
 from gmail_ingest.store.overview.publication_list import PublicationSort
 from gmail_ingest.web.access import CurrentUser, needs
@@ -39,7 +40,15 @@ async def listing(
 ) -> Response:
     page = await publications.list_publications(daemon, q, silent, sort, cursor)
     total, total_silent = await daemon.read(publication_list.totals)
-    return render(request, "publications.html", page=page, total=total, total_silent=total_silent, now=clock.now())
+    return render(
+        request,
+        "publications.html",
+        page=page,
+        total=total,
+        total_silent=total_silent,
+        now=clock.now(),
+        rereading=await daemon.read(rereading.remaining),
+    )
 
 
 @router.get("/{publication_id}")
