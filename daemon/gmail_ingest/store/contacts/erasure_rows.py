@@ -211,7 +211,8 @@ async def write_free_texts(connection: Connection, rows: Sequence[Row], now: dat
             + (" RETURNING id" if place.table == "organizations" else ""),
             *row,
         )
-        if changed:
-            members = await memberships.members(connection, [found["id"] for found in changed])
+        if renamed := [found["id"] for found in changed]:
+            await memberships.recount(connection, renamed)
+            members = await memberships.members(connection, renamed)
             await profiles.refresh(connection, {contact_id for contact_id, _ in members}, now)
             await memberships.recount(connection, [found["id"] for found in changed])
