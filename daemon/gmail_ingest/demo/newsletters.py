@@ -22,7 +22,7 @@ _ALERTS = Newsletter("Harbor Wire", "harborwire.example", range(400, 402))
 _REGULAR = (
     Newsletter("The Harbor Dispatch", "harbordispatch.example", range(402, 405), 1, 24, 0.2),
     Newsletter("Statehouse Weekly", "statehouseweekly.example", range(405, 407), 7, 20, 3),
-    Newsletter("Riverbend Currents", "riverbend.example", range(407, 409), 30, 9, 11),
+    Newsletter("Riverbend Water Alliance", "riverbend.example", range(407, 409), 30, 9, 11),
     Newsletter("Transit Notes", "transitnotes.example", range(409, 410), 7, 14, 23),  # just gone silent
     Newsletter("Library Friends Bulletin", "libraryfriends.example", range(410, 411), 14, 6, 280),  # silent for long
 )

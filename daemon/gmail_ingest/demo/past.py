@@ -18,7 +18,7 @@ from gmail_ingest.store.ledger.ledger import Entry, Priority
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import runs
-from gmail_ingest.store.runs.runs import Run, Tally
+from gmail_ingest.store.runs.runs import Outcome, Run, Tally
 
 _POLLS_APART = timedelta(minutes=30)
 _POLLS = 14 * 48
@@ -54,6 +54,7 @@ async def replay(
         mailbox_id = await mailboxes.register(connection, OWNER, cursor)
         for source, label in labels.items():
             await mailboxes.set_label(connection, mailbox_id, source, label, label, now)
+        outcomes = await _store_by_day(connection, due, now)
         for poll in range(_POLLS + 1, -1, -1):
             for source in Source:
                 started_at = now - poll * _POLLS_APART
@@ -61,19 +62,32 @@ async def replay(
                 if poll in _POLLS_IN_OUTAGES:
                     run.status, run.error = "error", _OUTAGE
                 elif arrivals := due.get((poll, source)):
-                    await _take_in(connection, mailbox_id, run, arrivals)
+                    await _settle(connection, mailbox_id, run, {name: outcomes[name] for name in arrivals})
                 if poll <= _POLLS:  # The one before brought all older mail, and would dwarf the chart.
                     history.append(run)
         await runs.record(connection, history)
 
 
-async def _take_in(connection: Connection, mailbox_id: int, run: Run, arrivals: dict[str, Arrival]) -> None:
+async def _store_by_day(
+    connection: Connection, due: Mapping[tuple[int, Source], dict[str, Arrival]], now: datetime
+) -> dict[str, Outcome]:
+    """By Gmail's id. A batch for each poll would make the start much slower."""
+    days: dict[int, dict[str, Arrival]] = defaultdict(dict)
+    for (poll, _), arrivals in due.items():
+        days[poll * _POLLS_APART // timedelta(days=1)] |= arrivals
+    outcomes: dict[str, Outcome] = {}
+    for days_ago, arrivals in sorted(days.items(), reverse=True):
+        stored = await intake.store(connection, list(arrivals.values()), now - timedelta(days_ago))
+        outcomes.update(zip(arrivals, stored, strict=True))
+    return outcomes
+
+
+async def _settle(connection: Connection, mailbox_id: int, run: Run, outcomes: dict[str, Outcome]) -> None:
     # As backlog, so that the invented clock says nothing about the feeds' freshness.
-    priorities = dict.fromkeys(arrivals, Priority.BACKLOG)
+    priorities = dict.fromkeys(outcomes, Priority.BACKLOG)
     run.tally.found = await ledger.queue(connection, mailbox_id, run.source, priorities, run.started_at, revived=[])
-    run.duration_ms += 1000 * (len(arrivals) - 1)
-    outcomes = await intake.store(connection, list(arrivals.values()), run.started_at)
-    for gmail_id, outcome in zip(arrivals, outcomes, strict=True):
+    run.duration_ms += 1000 * (len(outcomes) - 1)
+    for gmail_id, outcome in outcomes.items():
         entry = Entry(mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0, None, None, False, False)
         await ledger.settle(connection, entry, outcome.message_id, run.started_at)
         run.tally.count(outcome, gmail_id)

@@ -32,8 +32,8 @@ from gmail_labels.standin import Fault, StandIn
 # No other setting is taken, so that the demo can never reach a real mailbox or database.
 _HARMLESS_SETTINGS = ("ADMIN_LISTEN", "ADMIN_TOKEN", "LOG_LEVEL", "LOG_FORMAT")
 _SECONDS_BETWEEN_ARRIVALS = 12
-_BACKLOG = 150
-_PEOPLE = 60
+_BACKLOG = 100
+_PEOPLE = 45
 
 
 class Correspondents:
@@ -53,7 +53,7 @@ class Correspondents:
         planned += [(hours, Source.NEWSLETTER, write) for hours, write in newsletters.past_issues(chance)]
         planned += [(24 * chance.uniform(15, 400), Source.REP, _letter_from(number)) for number in range(_PEOPLE)]
         for hours, source in bursts:
-            planned += [(hours, *self._author(source)) for _ in range(chance.choice((1, 2, 3, 4, 6, 9)))]
+            planned += [(hours, *self._author(source)) for _ in range(chance.choice((1, 1, 1, 2, 2, 5)))]
         mail = []
         for hours, source, write in planned:
             sent = now - timedelta(hours=hours, seconds=chance.uniform(0, 300))

@@ -48,7 +48,7 @@ _ELSEWHERE = (
     ),
 )
 _UNSIGNED = (
-    (8, "Joel Marsh", "joel@riverbend.example", "Thursday", "See you at the hearing.\n"),
+    (8, "Joel Marsh", "joel@riverbend.example", "Speaking at the hearing", "See you at the hearing.\n"),
     (77, "Lena Vogt", "lena@northgate.example", "Room for Monday", "We have the library from six.\n"),
     (21 * _DAY, "Maeve O'Brien", "maeve.obrien@postbox.example", "From my own address", "Use this one at weekends.\n"),
     (60, "Rick Best", "rick@seo-wizards.example", "Rank first in a week", "Your site could be number one.\n"),

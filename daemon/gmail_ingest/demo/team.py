@@ -9,13 +9,14 @@ from gmail_ingest.contact_import.report import ContactFile, ImportOptions
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.store import users
-from gmail_ingest.store.contacts import contacts, curation, hiding, listing, organizations, saved_lists
+from gmail_ingest.store.contacts import contacts, curation, hiding, listing, merging, organizations, saved_lists
 from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
 _NAMES = {Role.EDITOR: "Ana", Role.VIEWER: "Ben"}
+_TWO_ADDRESSES = ("maeve@statehouseweekly.example", "maeve.obrien@postbox.example")
 _DONORS = """\
 Name,Email,Organization,Title,Phone,Do not mail
 Helen Marchetti,helen@marchettifoundation.example,Marchetti Foundation,President,617-555-0191,
@@ -50,8 +51,13 @@ async def _curate(connection: Connection, now: datetime) -> None:
         await organizations.id_of(connection, name) for name in ("riverbend.example", "riverbendwater.example")
     ]
     await organizations.join(connection, kept, other, ana(11))
+    await organizations.rename(
+        connection, await organizations.id_of(connection, "senate.example"), "State Senate", ana(11)
+    )
+    at_work, at_home = [await contacts.id_of(connection, email) for email in _TWO_ADDRESSES]
+    await merging.merge(connection, at_work, at_home, ana(10))
     vip = ContactEdit({Field.NOTE: ["Prefers a call before noon."]}, {Field.TAG: ["vip"]})
-    await edit("maeve@statehouseweekly.example", vip, ana(10))
+    await edit(_TWO_ADDRESSES[0], vip, ana(10))
     press = ContactFilter(title="press OR media OR editor OR reporter")
     tag = ContactEdit(add={Field.TAG: ["press"]})
     await curation.edit_many(connection, await listing.ids(connection, press), tag, ana(4))
