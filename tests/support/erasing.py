@@ -5,14 +5,14 @@ from gmail_ingest.ingest.erasing.erasure import Erasure
 from gmail_ingest.ingest.erasing.finder import Finder
 from gmail_ingest.ingest.erasing.findings import NOBODY, Finding, Heading
 from gmail_ingest.ingest.erasing.screening import screen_message
-from gmail_ingest.ingest.workers.jobs import Call
+from gmail_ingest.ingest.workers.jobs import WorkerCall
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.settings.loading import load_settings
 
 
 class CallsInProcess(Parsers):
     async def call(self, module, function, *arguments):
-        return Call(module, function, arguments).run()
+        return WorkerCall(module, function, arguments).run()
 
 
 def erasure_of(environment, database, *emails):

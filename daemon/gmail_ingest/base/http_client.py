@@ -44,7 +44,7 @@ class CallFailed(Exception):
         return self.status is not None and self.status < 500 and self.status not in _WORTH_REPEATING
 
 
-class _Answer(NamedTuple):
+class _Reply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -86,7 +86,7 @@ class Endpoint:
             self._line.hang_up()
         self._line = None
 
-    def _reason(self, answer: _Answer) -> str:
+    def _reason(self, answer: _Reply) -> str:
         """Slack explains itself in the body. Other servers repeat the address there."""
         if "html" in answer.headers.get("Content-Type", ""):
             return ""
@@ -152,7 +152,7 @@ class _Line:
         if self._hung_up:
             raise ConnectionAbortedError
 
-    def exchange(self, body: bytes | None, headers: Mapping[str, str]) -> _Answer:
+    def exchange(self, body: bytes | None, headers: Mapping[str, str]) -> _Reply:
         self.open()
         connection = self._connection
         method = "GET" if body is None else "POST"
@@ -162,7 +162,7 @@ class _Line:
         if not response.closed or headers.get("Connection") == "close":
             response.close()
             connection.close()
-        return _Answer(response.status, response.headers, start)
+        return _Reply(response.status, response.headers, start)
 
 
 @cache
@@ -173,7 +173,7 @@ def _tls() -> ssl.SSLContext:
     return context
 
 
-def _retry_after(answer: _Answer) -> float:
+def _retry_after(answer: _Reply) -> float:
     with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
         return urllib3.Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
     return 0

@@ -43,7 +43,7 @@ _MISREAD_BY_SYSTEMD = re.compile(
 )
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     verdict: Literal["ok", "warning", "problem", "skipped"]
     subject: str
     text: str
@@ -60,9 +60,9 @@ def command(resend_webhook: bool) -> None:
     try:
         settings = current_settings()
     except Misconfigured as error:
-        _show(Finding("problem", "Settings", str(error)))
+        _show(Diagnosis("problem", "Settings", str(error)))
         raise Misconfigured("The other checks need sound settings; mend them and run this again.") from None
-    checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+    checks: dict[str, Callable[[Settings], Iterator[Diagnosis]]] = {
         "Settings": _settings,
         "State folder": _state_folder,
         "Gmail": _gmail,
@@ -82,29 +82,29 @@ def command(resend_webhook: bool) -> None:
         click.get_current_context().invoke(webhook.resend)
 
 
-def _guarded(subject: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+def _guarded(subject: str, findings: Iterator[Diagnosis]) -> Iterator[Diagnosis]:
     try:
         yield from findings
     except (Failure, GmailError) as error:
-        yield Finding("problem", subject, str(error))
+        yield Diagnosis("problem", subject, str(error))
     except OSError as error:
-        yield Finding("problem", subject, f"Cannot use {error.filename} ({error.strerror}); check who owns it.")
+        yield Diagnosis("problem", subject, f"Cannot use {error.filename} ({error.strerror}); check who owns it.")
 
 
-def _show(finding: Finding) -> None:
+def _show(finding: Diagnosis) -> None:
     colour = {"ok": "green", "warning": "yellow", "problem": "red", "skipped": None}[finding.verdict]
     text = "\n".join(map(printable, for_instance(finding.text).split("\n")))
     click.echo(f"{click.style(f'{finding.verdict:<8}', fg=colour)} {finding.subject:<20} {text}")
 
 
-def _settings(settings: Settings) -> Iterator[Finding]:
+def _settings(settings: Settings) -> Iterator[Diagnosis]:
     name = click.get_current_context().meta.get("instance")
     if name and (lines := lines_misread_by_systemd(path := instances.SETTINGS_FOLDER / f"{name}.env")):
         raise Misconfigured(
             f"systemd would misread line {', '.join(map(str, lines))} of {path}; write NAME=value with the name in "
             "capitals, and without `export`, a remark on the same line or a byte-order mark."
         )
-    yield Finding("ok", "Settings", "All values are valid.")
+    yield Diagnosis("ok", "Settings", "All values are valid.")
 
 
 def lines_misread_by_systemd(path: Path) -> list[int]:
@@ -112,8 +112,8 @@ def lines_misread_by_systemd(path: Path) -> list[int]:
     return [number for number, line in enumerate(lines, 1) if _MISREAD_BY_SYSTEMD.match(line)]
 
 
-def _state_folder(settings: Settings) -> Iterator[Finding]:
-    found = partial(Finding, subject="State folder")
+def _state_folder(settings: Settings) -> Iterator[Diagnosis]:
+    found = partial(Diagnosis, subject="State folder")
     state = StateFolder(settings)
     nearest = next(path for path in (state.path, *state.path.parents) if path.exists())
     if nearest == state.path:
@@ -130,24 +130,24 @@ def _state_folder(settings: Settings) -> Iterator[Finding]:
         yield found("ok", text=f"{state.path} is private, with {free / 10**9:.1f} GB free.")
 
 
-def _gmail(settings: Settings) -> Iterator[Finding]:
+def _gmail(settings: Settings) -> Iterator[Diagnosis]:
     yield from with_gmail(settings, partial(_ask_gmail, settings))
     if reason := why_nothing_to_poll(settings):
-        yield Finding("problem", "Labels", reason)
+        yield Diagnosis("problem", "Labels", reason)
 
 
-async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Finding]:
+async def _ask_gmail(settings: Settings, gmail: Gmail) -> list[Diagnosis]:
     feeds = [feed for feed in settings.feeds if feed.label]
     try:
         address = (await with_retries(gmail.profile)).address
         with suppress(OSError):  # The state folder has a check of its own.
             require_own_mailbox(settings, address, await _stored_mailboxes(settings))
     except GmailError as error:
-        unchecked = [Finding("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
-        return [Finding("problem", "Sign-in", str(error)), *unchecked]
-    findings = [Finding("ok", "Sign-in", f"Can read {address}.")]
+        unchecked = [Diagnosis("skipped", feed.label_setting, "Needs a working sign-in.") for feed in feeds]
+        return [Diagnosis("problem", "Sign-in", str(error)), *unchecked]
+    findings = [Diagnosis("ok", "Sign-in", f"Can read {address}.")]
     if (secret := sign_in(settings).file).stat().st_mode & 0o007:
-        findings.append(Finding("warning", "Sign-in", f"{secret} is open to other users; run `chmod o=` on it."))
+        findings.append(Diagnosis("warning", "Sign-in", f"{secret} is open to other users; run `chmod o=` on it."))
     return findings + [await _label(gmail, feed) for feed in feeds]
 
 
@@ -159,22 +159,22 @@ async def _stored_mailboxes(settings: Settings) -> list[str]:
     return []
 
 
-async def _label(gmail: Gmail, feed: FeedSettings) -> Finding:
+async def _label(gmail: Gmail, feed: FeedSettings) -> Diagnosis:
     if not feed.enabled:
-        return Finding("skipped", feed.label_setting, "The feed is switched off.")
+        return Diagnosis("skipped", feed.label_setting, "The feed is switched off.")
     try:
         label = resolve_label(feed.label or "", await with_retries(gmail.labels))
         count = await with_retries(partial(gmail.label_count, label.id))
     except GmailError as error:
-        return Finding("problem", feed.label_setting, str(error))
-    return Finding("ok", feed.label_setting, f'"{label.name}" ({label.id}) holds {counted(count, "message")}.')
+        return Diagnosis("problem", feed.label_setting, str(error))
+    return Diagnosis("ok", feed.label_setting, f'"{label.name}" ({label.id}) holds {counted(count, "message")}.')
 
 
-def _database(settings: Settings) -> Iterator[Finding]:
+def _database(settings: Settings) -> Iterator[Diagnosis]:
     try:
-        yield Finding("ok", "Database", asyncio.run(_describe_database(settings)))
+        yield Diagnosis("ok", "Database", asyncio.run(_describe_database(settings)))
     except NoDatabase:
-        yield Finding("ok", "Database", f"The first run will create one with {embedded.server_programs()}.")
+        yield Diagnosis("ok", "Database", f"The first run will create one with {embedded.server_programs()}.")
 
 
 async def _describe_database(settings: Settings) -> str:
@@ -195,27 +195,27 @@ async def _describe_database(settings: Settings) -> str:
     return f"PostgreSQL {major} {where} {tables.get(version, 'will be upgraded at the next run')}."
 
 
-def _console(settings: Settings) -> Iterator[Finding]:
+def _console(settings: Settings) -> Iterator[Diagnosis]:
     try:
         bind(settings.admin_listen).close()
     except Misconfigured:
         if not (url := _own_daemon(settings)):
             raise
-        yield Finding("ok", "Console", f"The daemon is running at {url}.")
+        yield Diagnosis("ok", "Console", f"The daemon is running at {url}.")
     else:
-        yield Finding("ok", "Console", f"{settings.admin_listen} is free.")
+        yield Diagnosis("ok", "Console", f"{settings.admin_listen} is free.")
 
 
-def _monitors(settings: Settings) -> Iterator[Finding]:
+def _monitors(settings: Settings) -> Iterator[Diagnosis]:
     monitors = counted(len(load_monitors(settings.monitors_file)), "monitor")
     where = "ALERT_WEBHOOK_URL" if settings.alert_webhook_url else "the log and the console alone"
-    yield Finding("ok", "Monitors", f"{monitors} will send alerts to {where}.")
+    yield Diagnosis("ok", "Monitors", f"{monitors} will send alerts to {where}.")
 
 
-def _contact_webhook(settings: Settings) -> Iterator[Finding]:
+def _contact_webhook(settings: Settings) -> Iterator[Diagnosis]:
     if not (receiver := receiver_of(settings)):
         return
-    found = partial(Finding, subject="Contact webhook")
+    found = partial(Diagnosis, subject="Contact webhook")
     with suppress(Failure):  # The database has a check of its own.
         if status := asyncio.run(_webhook_status(settings, receiver)):
             needs_care = status.refused or status.list_overruled or status.state == "failing"

@@ -13,7 +13,7 @@ from gmail_ingest.base.errors import Conflict
 from gmail_ingest.contact_import.planning import BatchPlan, Draft, Stored, draft_of, plan_batch
 from gmail_ingest.contact_import.reader_process import read_apart
 from gmail_ingest.contact_import.report import ContactFile, ImportOptions, ImportReport, RowProblem
-from gmail_ingest.contact_import.rows import ListedContact
+from gmail_ingest.contact_import.rows import ContactRow
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.identity import identity_key, is_own
 from gmail_ingest.contacts.typed_values import checked
@@ -29,7 +29,7 @@ _EXAMPLES_KEPT = 20
 _DRAFTS_AT_ONCE = 20
 _USUAL_THRESHOLD = gc.get_threshold()[0]
 
-_Batch = list[ListedContact | RowProblem]
+_Batch = list[ContactRow | RowProblem]
 
 
 async def import_contacts(
@@ -85,12 +85,12 @@ class _Import:
         for number, row in enumerate(batch):
             if number % _DRAFTS_AT_ONCE == 0:
                 await asyncio.sleep(0)
-            if isinstance(row, ListedContact) and (draft := draft_of(row, self.options)):
+            if isinstance(row, ContactRow) and (draft := draft_of(row, self.options)):
                 drafts[draft.details.record.key] = draft
         return drafts
 
     async def _store(self, batch: _Batch, drafts: dict[str, Draft]) -> None:
-        rows = [row for row in batch if isinstance(row, ListedContact)]
+        rows = [row for row in batch if isinstance(row, ContactRow)]
         options, most_examples = self.options, _EXAMPLES_KEPT - len(self.report.examples)
         own = {identity_key(email) for row in rows for email in row.emails if is_own(email, self.own_addresses)}
         try:
@@ -139,7 +139,7 @@ class _Import:
                 report.problems.append(problem)
 
 
-async def _stored(connection: Connection, rows: list[ListedContact], own: set[str]) -> Stored:
+async def _stored(connection: Connection, rows: list[ContactRow], own: set[str]) -> Stored:
     keys = [identity_key(email) for row in rows for email in (*row.emails, *row.shared_emails)]
     contact_ids = await imports.contacts_at(connection, keys)
     groups, organizations = await profiles.load(connection, set(contact_ids.values()))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gmail_ingest.base.folding import folded_words
-from gmail_ingest.contact_import.rows import ListedContact, has_lost_letters
+from gmail_ingest.contact_import.rows import ContactRow, has_lost_letters
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import MANY_VALUED, Field
 from gmail_ingest.contacts.entries import Action, TeamEntry
@@ -14,7 +14,7 @@ _THE_TEAMS_OWN = (Field.TAG, Field.NOTE, Field.DO_NOT_MAIL)  # Mail gives none o
 _ACTIONS = dict.fromkeys(Field, Action.IMPORT) | dict.fromkeys(_THE_TEAMS_OWN, Action.SET) | {Field.TAG: Action.ADD}
 
 
-def entries_for_new(listed: ListedContact) -> list[TeamEntry]:
+def entries_for_new(listed: ContactRow) -> list[TeamEntry]:
     entries = [TeamEntry(Field.EMAIL, Action.IMPORT, listed.emails[0])]
     for name, values in listed.values.items():
         action = _ACTIONS[name]
@@ -23,7 +23,7 @@ def entries_for_new(listed: ListedContact) -> list[TeamEntry]:
     return entries
 
 
-def entries_for_known(listed: ListedContact, details: AddressDetails, problems: list[str]) -> list[TeamEntry]:
+def entries_for_known(listed: ContactRow, details: AddressDetails, problems: list[str]) -> list[TeamEntry]:
     """Empty if an earlier import has said all this, whatever has happened to the contact since."""
     email, *entries = entries_for_new(listed)
     imports = _earlier_imports(details)

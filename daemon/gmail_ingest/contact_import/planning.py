@@ -8,7 +8,7 @@ from gmail_ingest.base import clock
 from gmail_ingest.contact_import.listed_entries import entries_for_known, entries_for_new
 from gmail_ingest.contact_import.report import ImportOptions, RowExample, RowProblem, ValueChange
 from gmail_ingest.contact_import.round_trip import EditedRow, Entries
-from gmail_ingest.contact_import.rows import ListedContact, add_value
+from gmail_ingest.contact_import.rows import ContactRow, add_value
 from gmail_ingest.contacts.address import AddressDetails, AddressRecord, details_of
 from gmail_ingest.contacts.card import Combined, card_of, listed
 from gmail_ingest.contacts.claims import Field, moment_of
@@ -60,12 +60,12 @@ class BatchPlan:
 class Draft(NamedTuple):
     """What a row comes to if its address is new."""
 
-    row: ListedContact
+    row: ContactRow
     entries: list[TeamEntry]
     details: AddressDetails
 
 
-def draft_of(row: ListedContact, options: ImportOptions) -> Draft | None:
+def draft_of(row: ContactRow, options: ImportOptions) -> Draft | None:
     """None for a row that makes an event, which needs the change's time and author."""
     if Field.DO_NOT_MAIL in row.values or Field.BOUNCED in row.values:
         return None
@@ -75,7 +75,7 @@ def draft_of(row: ListedContact, options: ImportOptions) -> Draft | None:
 
 
 def plan_batch(
-    rows: list[ListedContact], stored: Stored, drafts: Mapping[str, Draft], options: ImportOptions, most_examples: int
+    rows: list[ContactRow], stored: Stored, drafts: Mapping[str, Draft], options: ImportOptions, most_examples: int
 ) -> BatchPlan:
     plan = BatchPlan()
     for row in rows:
@@ -112,7 +112,7 @@ def plan_batch(
     return plan
 
 
-def _why_left_out(row: ListedContact, keys: list[str], before: Combined | None, stored: Stored) -> str | None:
+def _why_left_out(row: ContactRow, keys: list[str], before: Combined | None, stored: Stored) -> str | None:
     if stored.erased and not stored.erased.isdisjoint([*keys, *map(identity_key, row.shared_emails)]):
         return "This person was erased at their request, and stays out; delete the row from your file too."
     if keys[0] in stored.hidden:
@@ -122,7 +122,7 @@ def _why_left_out(row: ListedContact, keys: list[str], before: Combined | None, 
     return None
 
 
-def _is_from_here(row: ListedContact, stored: Stored, group: list[AddressDetails]) -> bool:
+def _is_from_here(row: ContactRow, stored: Stored, group: list[AddressDetails]) -> bool:
     """Not if another database exported it, or somebody has typed another person over a copy of the row."""
     if not (check := row.check) or not (created := stored.created.get(check.contact_id)):
         return False
@@ -130,7 +130,7 @@ def _is_from_here(row: ListedContact, stored: Stored, group: list[AddressDetails
     return check.origin == origin_of(created) and any(check.had(Field.EMAIL, email) for email in emails)
 
 
-def _edits(row: ListedContact, contact: Combined, options: ImportOptions, problems: list[str]) -> Entries:
+def _edits(row: ContactRow, contact: Combined, options: ImportOptions, problems: list[str]) -> Entries:
     entries = EditedRow(row, contact, options.phone_region, problems).entries()
     if options.tags:
         for address_id, tagging in entries_for(contact, ContactEdit(add={Field.TAG: options.tags})).items():
@@ -139,7 +139,7 @@ def _edits(row: ListedContact, contact: Combined, options: ImportOptions, proble
 
 
 def _list_entries(
-    row: ListedContact, key: str, group: list[AddressDetails], options: ImportOptions, problems: list[str]
+    row: ContactRow, key: str, group: list[AddressDetails], options: ImportOptions, problems: list[str]
 ) -> Entries:
     """Under the id 0 for an address that is not stored yet."""
     _add_tags(row, options)
@@ -151,12 +151,12 @@ def _list_entries(
     return {details.record.id: entries} if entries else {}
 
 
-def _add_tags(row: ListedContact, options: ImportOptions) -> None:
+def _add_tags(row: ContactRow, options: ImportOptions) -> None:
     for tag in options.tags:
         add_value(row, Field.TAG, TypedValue(tag))
 
 
-def _join_other_addresses(row: ListedContact, stored: Stored, plan: BatchPlan, problems: list[str]) -> list[str]:
+def _join_other_addresses(row: ContactRow, stored: Stored, plan: BatchPlan, problems: list[str]) -> list[str]:
     """Only new ones: two addresses that we know become one contact when a user merges them."""
     joined, keys = [], list(map(identity_key, row.emails))
     for email, key in zip(row.emails[1:], keys[1:], strict=True):

@@ -26,7 +26,7 @@ from gmail_ingest.contact_import.report import (
     RowProblem,
     UnclearColumns,
 )
-from gmail_ingest.contact_import.rows import Cells, ListedContact, RawRow, add_value, addresses_in, phone_use, read_row
+from gmail_ingest.contact_import.rows import Cells, ContactRow, RawRow, add_value, addresses_in, phone_use, read_row
 from gmail_ingest.contact_import.vcards import CARD_START, vcard_rows
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.mail.mime.charsets import decode
@@ -68,9 +68,9 @@ class ContactFiles:
                     self._firsts[keys[0]] += 1
                     self._shared.update(key for key in keys[1:] if owners.setdefault(key, keys[0]) != keys[0])
 
-    def rows(self) -> Iterator[ListedContact | RowProblem]:
+    def rows(self) -> Iterator[ContactRow | RowProblem]:
         """Rows with the same address come as one, in the place of the last."""
-        repeated: dict[str, ListedContact] = {}
+        repeated: dict[str, ContactRow] = {}
         for source in self._sources:
             name = source.layout.name
             for row in source.rows():
@@ -95,7 +95,7 @@ class ContactFiles:
                     yield listed
         yield from repeated.values()
 
-    def _drop_shared(self, listed: ListedContact) -> None:
+    def _drop_shared(self, listed: ContactRow) -> None:
         """An office's address in several rows must not join those people into one."""
         if len(listed.emails) > 1:
             emails: dict[str, str] = {}
@@ -109,7 +109,7 @@ class ContactFiles:
             listed.emails = list(emails.values())
 
 
-def _fold_into(first: ListedContact, later: ListedContact) -> Iterator[RowProblem]:
+def _fold_into(first: ContactRow, later: ContactRow) -> Iterator[RowProblem]:
     told = len(first.problems)
     keys = set(map(identity_key, first.emails))
     first.emails += [email for email in later.emails if identity_key(email) not in keys]

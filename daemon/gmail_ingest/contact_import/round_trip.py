@@ -10,7 +10,7 @@ from gmail_ingest.base.folding import folded_words
 from gmail_ingest.contact_import.report import ColumnUse
 from gmail_ingest.contact_import.rows import (
     ROUNDED_NUMBER,
-    ListedContact,
+    ContactRow,
     has_lost_letters,
     is_yes,
     phones_in,
@@ -42,7 +42,7 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[-. ]+[^\W\d]{3}|[^\W\d]
 
 
 class EditedRow:
-    def __init__(self, listed: ListedContact, contact: Combined, region: str, problems: list[str]) -> None:
+    def __init__(self, listed: ContactRow, contact: Combined, region: str, problems: list[str]) -> None:
         self._listed, self._contact, self._region, self._problems = listed, contact, region, problems
         self._entries: Entries = defaultdict(list)
 

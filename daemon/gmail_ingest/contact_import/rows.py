@@ -51,7 +51,7 @@ class RawRow(NamedTuple):
 
 
 @dataclass(slots=True)
-class ListedContact:
+class ContactRow:
     file: str
     line: int
     emails: list[str]
@@ -76,9 +76,9 @@ def addresses_in(cells: Cells, problems: list[str]) -> list[str]:
     return found
 
 
-def read_row(file: str, row: RawRow, region: str) -> ListedContact:
+def read_row(file: str, row: RawRow, region: str) -> ContactRow:
     cells = row.cells
-    listed = ListedContact(file, row.line, [], ours=row.ours)
+    listed = ContactRow(file, row.line, [], ours=row.ours)
     listed.emails = addresses_in(cells, listed.problems)
     if ColumnUse.ROW_CHECK in cells and (check := read_check(cells[ColumnUse.ROW_CHECK][0])):
         listed.check, listed.cells = check, cells
@@ -98,7 +98,7 @@ def read_row(file: str, row: RawRow, region: str) -> ListedContact:
     return listed
 
 
-def add_value(listed: ListedContact, name: Field, value: TypedValue) -> None:
+def add_value(listed: ContactRow, name: Field, value: TypedValue) -> None:
     values = listed.values.setdefault(name, [])
     if not values:
         values.append(value)
@@ -114,7 +114,7 @@ def add_value(listed: ListedContact, name: Field, value: TypedValue) -> None:
         listed.problems.append(f"The {name} {value.value[:80]!r} was left out, since {values[0].value!r} came first.")
 
 
-def _texts(cells: Cells, listed: ListedContact) -> Iterator[tuple[Field, str, str]]:
+def _texts(cells: Cells, listed: ContactRow) -> Iterator[tuple[Field, str, str]]:
     """Each value as it is written, with its label."""
     is_organization = cells.get(ColumnUse.KIND, [""])[0].lower() == ORGANIZATION
     if name := _name(cells, turn=not (listed.ours or is_organization)):
@@ -212,7 +212,7 @@ def phone_use(label: str) -> ColumnUse:
     return ColumnUse.PHONE
 
 
-def _apply_extensions(listed: ListedContact, cells: list[str]) -> None:
+def _apply_extensions(listed: ContactRow, cells: list[str]) -> None:
     phones = listed.values.get(Field.PHONE, [])
     for text in [text for cell in cells for text in split_list(cell)]:
         whole = _WHOLE_PHONE.fullmatch(text)

@@ -19,7 +19,7 @@ _NAMED_INTERVALS = {"daily": 1, "weekly": 7, "every two weeks": 14, "monthly": 3
 _MOST_SEARCHED = 20
 
 
-class Rhythm(NamedTuple):
+class IssueRhythm(NamedTuple):
     usual_interval: timedelta | None
     silent_after: datetime | None
 
@@ -49,13 +49,13 @@ def recent_gaps(dates: Sequence[datetime]) -> list[tuple[datetime, timedelta]]:
     return gaps[-_GAPS_WEIGHED:]
 
 
-def rhythm_of(dates: Sequence[datetime]) -> Rhythm:
+def rhythm_of(dates: Sequence[datetime]) -> IssueRhythm:
     """Takes dates in order. Silent is three usual intervals, well past its longest recent gap, and over a week."""
     gaps = [gap for _, gap in recent_gaps(dates)]
     if len(gaps) < _LEAST_GAPS:
-        return Rhythm(None, None)
+        return IssueRhythm(None, None)
     usual = timedelta(seconds=median(gap.total_seconds() for gap in gaps))
-    return Rhythm(usual, dates[-1] + max(3 * usual, min(1.5 * max(gaps), 6 * usual), _LEAST_SILENCE))
+    return IssueRhythm(usual, dates[-1] + max(3 * usual, min(1.5 * max(gaps), 6 * usual), _LEAST_SILENCE))
 
 
 def how_often(seconds: int | None) -> str:

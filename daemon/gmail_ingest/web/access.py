@@ -15,7 +15,7 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class Access:
+class RouteAccess:
     least_role: Role | None = Role.ADMIN  # None lets anyone in.
     basic: bool = False  # HTTP Basic works here too.
     upload_bytes: int | None = None  # The body goes to the route as it comes, up to this size.
@@ -35,11 +35,11 @@ def upload(most_bytes: int) -> Callable[[Endpoint], Endpoint]:
     return _stating(upload_bytes=most_bytes)
 
 
-def access_of(endpoint: Callable[..., Any]) -> Access:
-    return getattr(endpoint, "access", Access())
+def access_of(endpoint: Callable[..., Any]) -> RouteAccess:
+    return getattr(endpoint, "access", RouteAccess())
 
 
-def access_at(request: Request, method: str, path: str) -> Access | None:
+def access_at(request: Request, method: str, path: str) -> RouteAccess | None:
     """Of the route that would answer, if any would."""
     wanted = {method, "GET"} if method == "HEAD" else {method}
     routes: list[Route] = request.app.routes

@@ -13,7 +13,7 @@ from structlog.contextvars import bind_contextvars, clear_contextvars
 from gmail_ingest.base.users import Role
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.settings.values import is_loopback
-from gmail_ingest.web.access import Access, access_at
+from gmail_ingest.web.access import RouteAccess, access_at
 from gmail_ingest.web.authentication import user_of
 from gmail_ingest.web.backend import Backend
 from gmail_ingest.web.bodies import check_text, read_body
@@ -33,7 +33,7 @@ _HEADERS = {
     "cache-control": "no-store",
 }
 _BASIC_CHALLENGE = 'Basic realm="gmail-ingest", charset="UTF-8"'
-_NO_ROUTE = Access(Role.VIEWER)  # Any user may learn that there is none.
+_NO_ROUTE = RouteAccess(Role.VIEWER)  # Any user may learn that there is none.
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::[0-9]{1,5})?")
 
 

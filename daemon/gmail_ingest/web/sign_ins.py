@@ -17,7 +17,7 @@ _FILE = "console-sign-ins"
 _MOST_PER_USER = 100
 
 
-class SignIn(NamedTuple):
+class ConsoleSignIn(NamedTuple):
     expires: float
     user_token_hash: bytes  # empty for ADMIN_TOKEN
 
@@ -38,15 +38,15 @@ class SignIns:
     def __init__(self, admin_token: str, state: StateFolder) -> None:
         self._admin_token = admin_token.encode()
         self._state = state
-        self._by_cookie: dict[str, SignIn] = {}
+        self._by_cookie: dict[str, ConsoleSignIn] = {}
         with suppress(ValueError, OSError):  # A damaged file only means signing in again.
             for key, expires, *user in map(str.split, (state.recall(_FILE) or "").splitlines()):
-                self._by_cookie[key] = SignIn(float(expires), bytes.fromhex("".join(user)))
+                self._by_cookie[key] = ConsoleSignIn(float(expires), bytes.fromhex("".join(user)))
 
     def is_admin_token(self, offered: str) -> bool:
         return hmac.compare_digest(self._hash(offered.strip()), self._hash(self._admin_token.decode().strip()))
 
-    def find(self, cookie: str) -> SignIn | None:
+    def find(self, cookie: str) -> ConsoleSignIn | None:
         found = self._by_cookie.get(self._hash(cookie))
         return found if found and found.expires > _now() else None
 
@@ -54,7 +54,7 @@ class SignIns:
         """Returns the cookie's value."""
         cookie = secrets.token_urlsafe(32)
         user = b"" if self.is_admin_token(token) else token_hash(token.strip())
-        self._by_cookie[self._hash(cookie)] = SignIn(_now() + LIFETIME.total_seconds(), user)
+        self._by_cookie[self._hash(cookie)] = ConsoleSignIn(_now() + LIFETIME.total_seconds(), user)
         for key in [key for key, other in self._by_cookie.items() if other.user_token_hash == user][:-_MOST_PER_USER]:
             del self._by_cookie[key]
         self._save()

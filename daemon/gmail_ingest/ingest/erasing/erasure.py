@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gmail_ingest.base import clock
 from gmail_ingest.ingest.erasing import hash_file
 from gmail_ingest.ingest.erasing.findings import Finding
-from gmail_ingest.ingest.erasing.person import LikelyDuplicate, Person, erasable_address, identify, stored_keys
+from gmail_ingest.ingest.erasing.person import ErasedPerson, LikelyDuplicate, erasable_address, identify, stored_keys
 from gmail_ingest.ingest.erasing.previews import PreviewOutdated, token_of
 from gmail_ingest.ingest.erasing.scan import Advance, Scan
 from gmail_ingest.ingest.workers.pool import Parsers
@@ -60,7 +60,7 @@ class Erasure:
         await scan.blank(advance)
         return preview
 
-    async def _look(self, advance: Advance) -> tuple[Person, Scan, ErasurePreview]:
+    async def _look(self, advance: Advance) -> tuple[ErasedPerson, Scan, ErasurePreview]:
         async with self._database.reading() as connection:
             person = await identify(connection, self._emails, self._settings.own_addresses)
         if not self._scan or self._scan.people != (person.marks,):

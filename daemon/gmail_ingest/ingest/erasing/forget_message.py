@@ -8,7 +8,7 @@ from gmail_ingest.ingest.erasing.previews import PreviewOutdated, token_of
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.contacts import changes, forgetting
 from gmail_ingest.store.contacts.changes import Actor
-from gmail_ingest.store.contacts.forgetting import ListedContact
+from gmail_ingest.store.contacts.forgetting import AffectedContact
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
@@ -77,5 +77,5 @@ async def _forget(connection: Connection, reference: str) -> ForgetPreview:
     return replace(outcome, token=token_of(outcome))
 
 
-def _named(contact: ListedContact) -> NamedContact:
+def _named(contact: AffectedContact) -> NamedContact:
     return NamedContact(contact.id, contact.emails[0], contact.name)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from gmail_ingest.ingest.intake import Arrival
-from gmail_ingest.ingest.workers.jobs import Call
+from gmail_ingest.ingest.workers.jobs import WorkerCall
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.store.contacts import erasure
 from gmail_ingest.store.postgres.connection import Connection
@@ -35,6 +35,8 @@ async def writing_screened(
         for arrival in late:
             arguments = (arrival.parsed, arrival.raw or b"", arrival.source, people)
             screening = (
-                parsers.call(*_SCREEN, *arguments) if parsers else asyncio.to_thread(Call(*_SCREEN, arguments).run)
+                parsers.call(*_SCREEN, *arguments)
+                if parsers
+                else asyncio.to_thread(WorkerCall(*_SCREEN, arguments).run)
             )
             arrival.parsed = await screening

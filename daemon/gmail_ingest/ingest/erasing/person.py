@@ -33,7 +33,7 @@ class LikelyDuplicate:
 
 
 @dataclass(frozen=True)
-class Person:
+class ErasedPerson:
     keys: list[str]  # those that were asked for, too
     stored_keys: list[str]
     names: list[str]
@@ -56,7 +56,7 @@ async def stored_keys(connection: Connection, emails: Sequence[str]) -> list[str
     return _keys_in((await _addresses_of(connection, emails))[1])
 
 
-async def identify(connection: Connection, emails: Sequence[str], own: Collection[str]) -> Person:
+async def identify(connection: Connection, emails: Sequence[str], own: Collection[str]) -> ErasedPerson:
     """`own` is OWN_ADDRESSES as it is set now."""
     from gmail_ingest.extract.headers.mailboxes import is_role  # Its word lists are loaded only for an erasure.
 
@@ -110,7 +110,7 @@ async def identify(connection: Connection, emails: Sequence[str], own: Collectio
         n: card_of(combine(listed)) for n in sorted(alike) if (listed := [d for d in others.get(n, ()) if d.email])
     }
     duplicates = [LikelyDuplicate(n, card["email"], card["name"], card["organization"]) for n, card in cards.items()]
-    return Person(keys, _keys_in(groups), names, sorted(phones), sorted(all_numbers - phones), duplicates, marks)
+    return ErasedPerson(keys, _keys_in(groups), names, sorted(phones), sorted(all_numbers - phones), duplicates, marks)
 
 
 async def _addresses_of(connection: Connection, emails: Sequence[str]) -> tuple[list[str], Groups]:

@@ -37,7 +37,7 @@ class Job(NamedTuple):
     erased: tuple[Marks, ...] = ()  # `Parsers` fills this in.
 
 
-class Call(NamedTuple):
+class WorkerCall(NamedTuple):
     """Any other work on mail. The function goes by name, so that only workers load what it needs."""
 
     module: str

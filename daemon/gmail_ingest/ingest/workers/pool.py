@@ -14,7 +14,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from gmail_ingest.base.errors import Failure
 from gmail_ingest.contacts.erasure_marks import Marks
-from gmail_ingest.ingest.workers.jobs import Call, Job, Parsed
+from gmail_ingest.ingest.workers.jobs import Job, Parsed, WorkerCall
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 
@@ -59,7 +59,7 @@ class _Worker:
             )
         self._has_answered = False
 
-    def ask(self, jobs: Sequence[Job | Call]) -> list[Any]:
+    def ask(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
         try:
             if not self._has_answered:
                 self._exchange([])
@@ -76,7 +76,7 @@ class _Worker:
             self._channel.close()
         return self.process.wait()
 
-    def _exchange(self, jobs: Sequence[Job | Call]) -> list[Any]:
+    def _exchange(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
         pickle.dump(jobs, self._channel)  # Streamed, which spares each side a copy of a large message.
         self._channel.flush()
         results: list[Any] = pickle.load(self._channel)
@@ -112,7 +112,7 @@ class Parsers:
             return [await self._parse_alone(job) for job in jobs]
 
     async def call(self, module: str, function: str, *arguments: object) -> Any:
-        return (await self._ask([Call(module, function, arguments)]))[0]
+        return (await self._ask([WorkerCall(module, function, arguments)]))[0]
 
     async def in_order(
         self, work: Callable[[list[Item]], Awaitable[Result]], batches: AsyncIterable[list[Item]]
@@ -144,7 +144,7 @@ class Parsers:
                 problem = Unreadable(Reason.PARSER_CRASHED, f"the parser ended with status {death.status}")
         return Parsed(problem=problem)
 
-    async def _ask(self, jobs: Sequence[Job | Call]) -> list[Any]:
+    async def _ask(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
         async with self._turns:
             try:
                 worker = self._idle.pop() if self._idle else _Worker(self._phone_region)

@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 
 from gmail_ingest.extract.message import extract
-from gmail_ingest.ingest.workers.jobs import Call, Job, Parsed, TextRequest, pack, unpack
+from gmail_ingest.ingest.workers.jobs import Job, Parsed, TextRequest, WorkerCall, pack, unpack
 from gmail_ingest.mail.mime.attachments import without_unread_parts
 from gmail_ingest.mail.mime.display import read_for_display
 from gmail_ingest.mail.mime.reader import Mail, read_mail
@@ -75,9 +75,9 @@ def _as_problem(error: Exception) -> Unreadable:
 
 
 def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
-    def answer_in_time(job: Job | Call) -> object:
+    def answer_in_time(job: Job | WorkerCall) -> object:
         signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
-        result = job.run() if isinstance(job, Call) else parse(job, phone_region)
+        result = job.run() if isinstance(job, WorkerCall) else parse(job, phone_region)
         signal.alarm(0)
         return result
 

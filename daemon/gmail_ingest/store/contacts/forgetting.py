@@ -15,7 +15,7 @@ from gmail_ingest.store.messages import publications
 from gmail_ingest.store.postgres.connection import Connection
 
 
-class ListedContact(NamedTuple):
+class AffectedContact(NamedTuple):
     id: int
     name: str | None
     emails: list[str]  # the main one first
@@ -49,12 +49,12 @@ async def contacts_in(connection: Connection, message_id: int) -> list[int]:
     return found
 
 
-async def listed(connection: Connection, contact_ids: Sequence[int]) -> dict[int, ListedContact]:
+async def listed(connection: Connection, contact_ids: Sequence[int]) -> dict[int, AffectedContact]:
     rows = await connection.fetch(
         "SELECT id, card FROM profiles WHERE id = ANY($1) AND status = 'active' ORDER BY card ->> 'email'", contact_ids
     )
     return {
-        number: ListedContact(
+        number: AffectedContact(
             number, card["name"], [at["email"] for at in card["details"]] or [card["email"]], bool(card["feeds"])
         )
         for number, card in rows

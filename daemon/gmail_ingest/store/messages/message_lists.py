@@ -42,18 +42,20 @@ class MessageFilter:
     feed: Source | None = None
 
 
-class ListPosition(NamedTuple):
+class MessagePosition(NamedTuple):
     at: datetime
     message_id: int  # 0 for a row of the ledger
     gmail_id: str = ""  # of such a row
 
 
 class Listed(NamedTuple):
-    position: ListPosition
+    position: MessagePosition
     message: Message
 
 
-async def newest(connection: Connection, wanted: MessageFilter, before: ListPosition | None, most: int) -> list[Listed]:
+async def newest(
+    connection: Connection, wanted: MessageFilter, before: MessagePosition | None, most: int
+) -> list[Listed]:
     """With no state: all that is stored, and in a search also the skipped mail whose heading is known."""
     if await message_search.with_gmail_id(connection, wanted.search):
         return [] if before else await _with_gmail_id(connection, wanted)
@@ -63,7 +65,7 @@ async def newest(connection: Connection, wanted: MessageFilter, before: ListPosi
     if wanted.state in ("waiting", "skipped"):
         return await _from_ledger(connection, wanted.state, wanted.feed, lexemes, before, most)
     stored = await message_search.with_ids(connection, await _stored_ids(connection, wanted, lexemes, before, most))
-    found = [Listed(ListPosition(*message.position), message) for message in stored]
+    found = [Listed(MessagePosition(*message.position), message) for message in stored]
     if lexemes and not wanted.state:
         skipped = await _from_ledger(connection, "skipped", wanted.feed, lexemes, before, most, unstored_only=True)
         found = sorted(found + skipped, key=lambda listed: listed.position, reverse=True)[:most]
@@ -82,7 +84,7 @@ async def _with_gmail_id(connection: Connection, wanted: MessageFilter) -> list[
     for message in await message_search.with_gmail_id(connection, wanted.search):
         fates = await message_search.fates(connection, message)
         if any(wanted.state in (None, fate.state) and wanted.feed in (None, fate.source_id) for fate in fates):
-            found.append(Listed(ListPosition(*message.position), message))
+            found.append(Listed(MessagePosition(*message.position), message))
     return found
 
 
@@ -104,7 +106,7 @@ async def _lexemes(connection: Connection, search: str) -> list[str]:
 
 
 async def _stored_ids(
-    connection: Connection, wanted: MessageFilter, lexemes: list[str], before: ListPosition | None, most: int
+    connection: Connection, wanted: MessageFilter, lexemes: list[str], before: MessagePosition | None, most: int
 ) -> list[int]:
     among = (*(before[:2] if before else (None, None)), wanted.state, wanted.feed)
     arguments = (*among, most, searching.all_of(lexemes) or None)
@@ -154,7 +156,7 @@ async def _from_ledger(
     state: ListedState,
     feed: Source | None,
     lexemes: list[str],
-    before: ListPosition | None,
+    before: MessagePosition | None,
     most: int,
     *,
     unstored_only: bool = False,
@@ -193,6 +195,6 @@ async def _from_ledger(
         *(searching.all_of(lexemes) or None, unstored_only),
     )
     return [
-        Listed(ListPosition(row.pop("at"), 0, row["gmail_id"]), message_search.message_from(row | {"state": state}))
+        Listed(MessagePosition(row.pop("at"), 0, row["gmail_id"]), message_search.message_from(row | {"state": state}))
         for row in map(dict, rows)
     ]

@@ -10,7 +10,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.base.users import Role
 from gmail_ingest.ingest.workers.message_text import Shown, show_stored
 from gmail_ingest.store.messages import dead_letters, message_lists, message_search, texts
-from gmail_ingest.store.messages.message_lists import ListedState, ListPosition, MessageFilter
+from gmail_ingest.store.messages.message_lists import ListedState, MessageFilter, MessagePosition
 from gmail_ingest.store.messages.message_search import LedgerRow, MentionedContact, Message
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import needs
@@ -49,7 +49,7 @@ async def list_messages(
 
     With no `state` it lists stored mail, and a search also finds skipped mail that was fetched.
     """
-    before = ListPosition(*position_and_text_in(cursor)) if cursor else None
+    before = MessagePosition(*position_and_text_in(cursor)) if cursor else None
     found = await daemon.read(lambda db: message_lists.newest(db, MessageFilter(q, state, feed), before, limit + 1))
     page = page_of(found, limit, lambda listed: listed.position)
     return Page([listed.message for listed in page.items], page.next_cursor)
