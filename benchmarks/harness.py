@@ -22,6 +22,10 @@ class Figure(NamedTuple):
     target: str = ""
     met: bool | None = None
 
+    @classmethod
+    def of_ratio(cls, name, ratio, least):
+        return cls(name, f"{ratio:.2f}x", f"{least:g}x or more", ratio >= least)
+
 
 @contextmanager
 def fresh_program():

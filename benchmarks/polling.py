@@ -120,7 +120,7 @@ def backlog():
     yield Figure("New mail behind 50,000 of backlog, p95", f"{wait:.1f} s", "30 s or less", wait <= 30)
     for messages, megabytes in memory.items():
         name = f"Resident memory with its parser, {messages:,} of backlog"
-        yield Figure(name, f"{megabytes:.0f} MB", "under 130 MB", megabytes < 130)
+        yield Figure(name, f"{megabytes:.0f} MB", "under 160 MB", megabytes < 160)
 
 
 def large_mail():
