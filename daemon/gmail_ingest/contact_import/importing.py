@@ -1,15 +1,15 @@
 """An import from start to end. Each batch is a transaction of its own, so that mail is stored in between."""
 
 import asyncio
-import gc
-from collections.abc import AsyncIterable, Callable, Collection, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterable, Callable, Collection, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 import structlog
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.errors import Conflict
+from gmail_ingest.base.garbage import collecting_seldom
 from gmail_ingest.contact_import.planning import BatchPlan, Draft, Stored, draft_of, plan_batch
 from gmail_ingest.contact_import.reader_process import read_apart
 from gmail_ingest.contact_import.report import ContactFile, ImportOptions, ImportReport, RowProblem
@@ -27,7 +27,6 @@ log = structlog.get_logger()
 _PROBLEMS_KEPT = 1000
 _EXAMPLES_KEPT = 20
 _DRAFTS_AT_ONCE = 20
-_USUAL_THRESHOLD = gc.get_threshold()[0]
 
 _Batch = list[ContactRow | RowProblem]
 
@@ -45,7 +44,7 @@ async def import_contacts(
     report = ImportReport(options.dry_run)
     async with aclosing(read_apart(files, options)) as batches:
         report.files = await anext(batches)
-        with _collecting_seldom():
+        with collecting_seldom():
             await _Import(database, options, author, own_addresses, on_problem, report).run(batches)
     if report.change_id:
         async with database.writing() as connection:
@@ -151,16 +150,6 @@ async def _stored(connection: Connection, rows: list[ContactRow], own: set[str])
         own | await addresses.hidden_among(connection, keys),
         await imports.creation_times(connection, [row.check.contact_id for row in rows if row.check]),
     )
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A batch makes 100,000 objects and no cycles. Looking for some after each 700 takes a quarter of the time."""
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(_USUAL_THRESHOLD)
 
 
 def _sources(report: ImportReport) -> str:

@@ -7,6 +7,7 @@ import socket
 import sys
 from contextlib import suppress
 
+from gmail_ingest.base.garbage import collecting_seldom
 from gmail_ingest.extract.message import extract
 from gmail_ingest.ingest.workers.jobs import Job, Parsed, TextRequest, WorkerCall, pack, unpack
 from gmail_ingest.mail.mime.attachments import without_unread_parts
@@ -87,7 +88,8 @@ def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     gc.freeze()
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), parent.makefile("rwb") as channel:
         while True:
-            pickle.dump(list(map(answer_in_time, pickle.load(channel))), channel)
+            with collecting_seldom():
+                pickle.dump(list(map(answer_in_time, pickle.load(channel))), channel)
             channel.flush()
 
 
