@@ -30,7 +30,7 @@ class Figure(NamedTuple):
 @contextmanager
 def fresh_program():
     """With default settings and a state folder of its own."""
-    for name in VARIABLES:
+    for name in (*VARIABLES, "PYTHONDONTWRITEBYTECODE"):  # An installed program does not compile itself at each start.
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(prefix="gmail-ingest-bench-") as folder:
         environment = {"STATE_DIRECTORY": f"{folder}/state", "ADMIN_LISTEN": "127.0.0.1:0"}

@@ -77,6 +77,7 @@ def against_peers(messages=8800):
         yield SKIPPED
         return
     with fresh_program() as shared:
+        timed_import(shared, write_mbox(shared.folder / "warm-up.mbox", real_mail(50)), 50, "rep")
         path = write_mbox(shared.folder / "mail.mbox", real_mail(messages))
         parser = mail_parser_cost(path)
         notmuch = notmuch_cost(shared.folder, real_mail(messages)) if shutil.which("notmuch") else None

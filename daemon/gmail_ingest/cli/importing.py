@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gmail_ingest.base.errors import Invalid
+from gmail_ingest.base.garbage import collecting_seldom
 from gmail_ingest.base.sources import Source
 from gmail_ingest.base.wording import counted, printable
 from gmail_ingest.cli.common import clear_up_on_sigterm, current_settings, settings_options, with_database
@@ -72,7 +73,8 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
                 tally = await job.rehearse(existing, settings.own_addresses, _show)
         click.echo(_report(tally, selection, dry_run))
 
-    with_database(settings, work, create=not dry_run)
+    with collecting_seldom():
+        with_database(settings, work, create=not dry_run)
 
 
 def _survey(files: "MailFiles") -> Counter[str]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gmail_ingest.base.garbage import collecting_seldom
 from gmail_ingest.base.wording import counted
 from gmail_ingest.cli.common import current_settings, settings_options, with_database
 from gmail_ingest.cli.progress import progress_bar
@@ -31,7 +32,8 @@ def command() -> None:
         with Parsers(settings.phone_region) as parsers, progress_bar("Reprocessing", total) as advance:
             return await reprocess(database, parsers, advance)
 
-    tally = with_database(settings, work)
+    with collecting_seldom():
+        tally = with_database(settings, work)
     click.echo(
         f"Read {counted(tally.processed, 'message')} again: "
         f"{counted(tally.added, 'new contact')}, {tally.quarantined:,} quarantined."

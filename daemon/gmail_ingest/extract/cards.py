@@ -1,7 +1,7 @@
 """What one message says of one address, gathered before it becomes claims."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from gmail_ingest.base.text import clean
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
@@ -28,7 +28,7 @@ class ContactDraft:
         self.authority = authority
         self.is_person = True
         self.kind_rule = ""  # the rule that settled `is_person`, if more than the name or the address did
-        self._origin = (Claim(Field.EMAIL, email, line=line, strength=strength, rule="address"), place)
+        self._origin = (place, line, strength)
         self._facts: dict[str, list[tuple[Claim, str]]] = {}
 
     def add(self, facts: Iterable[Claim], place: str) -> None:
@@ -55,23 +55,29 @@ class ContactDraft:
         if kept:
             self._facts[field] = kept
 
-    def claims(self) -> Iterator[Claim]:
-        origin, found_at = self._origin
+    def claims(self, email_rule: str, email_authority: Authority | None) -> list[Claim]:
+        """The claim to the address itself has a rule of its own, and may have another rank than the details."""
+        found_at, found_in, firmness = self._origin
         # A guess from a bare address must not overturn what another message showed.
         rule = self.kind_rule or "guess_from_address"
         if not self.kind_rule and (Field.NAME in self._facts if self.is_person else is_role(self.email)):
             rule = "named_person" if self.is_person else "shared_mailbox"
-        strength = Strength.WEAK if rule == "guess_from_address" else origin.strength
-        value = "person" if self.is_person else "organization"
-        kind = Claim(Field.KIND, value, line=origin.line, strength=strength, rule=rule)
+        strength = Strength.WEAK if rule == "guess_from_address" else firmness
+        kind = "person" if self.is_person else "organization"
         if self.is_person:
             self.drop(Field.DISPLAY_NAME)
-        others = (entry for entries in self._facts.values() for entry in entries)
-        for fact, place in (self._origin, (kind, found_at), *others):
-            value = self.email if fact.field is Field.EMAIL else tidy(fact.value)
-            if value:
-                line = tidy(fact.line[:MAX_LINE_LENGTH])
-                yield fact._replace(value=value, authority=self.authority, place=place, line=line)
+        shown = tidy(found_in[:MAX_LINE_LENGTH])
+        email_authority = email_authority or self.authority
+        claims = [
+            Claim(Field.EMAIL, self.email, "", email_authority, firmness, found_at, shown, rule=email_rule),
+            Claim(Field.KIND, kind, "", self.authority, strength, found_at, shown, rule=rule),
+        ]
+        for entries in self._facts.values():
+            for (field, value, label, _, its_strength, _, line, *rest), place in entries:
+                if value := tidy(value):
+                    line = shown if line == found_in else tidy(line[:MAX_LINE_LENGTH])
+                    claims.append(Claim._make((field, value, label, self.authority, its_strength, place, line, *rest)))
+        return claims
 
 
 def _bare(fact: Claim) -> str:

@@ -1,6 +1,6 @@
 """A message to claims."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -111,17 +111,12 @@ class _Extractor:
                 # A colleague passed the newsletter on, and is not its publisher.
                 publication = self.forwarded_publication
                 self.cards.pop(identity_key(author.mailbox.email), None)
+        # An author's address keeps its rank where their details lose it: the message is still their own mail.
         claims = {
-            key: list(self._claims(key, authority if draft is card else None)) for key, draft in self.cards.items()
+            key: draft.claims(self.origins[key].rule, authority if draft is card else None)
+            for key, draft in self.cards.items()
         }
         return Extraction(claims, publication)
-
-    def _claims(self, key: str, authorship: Authority | None) -> Iterator[Claim]:
-        """An author's address keeps its rank where their details lose it: the message is still their own mail."""
-        for claim in self.cards[key].claims():
-            if claim.field is Field.EMAIL:
-                claim = claim._replace(authority=authorship or claim.authority, rule=self.origins[key].rule)
-            yield claim
 
     def _is_wanted(self, email: str) -> bool:
         key = untagged_key(email)

@@ -8,7 +8,6 @@ from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.base.sources import Source
 from gmail_ingest.ingest.workers.jobs import Parsed
 from gmail_ingest.store.contacts import addresses, claims, hiding, profiles, unclaimed
-from gmail_ingest.store.contacts.claims import Statement
 from gmail_ingest.store.messages import dead_letters, publications, writing
 from gmail_ingest.store.messages.writing import KnownMessage, MessageRow
 from gmail_ingest.store.postgres.connection import Connection
@@ -158,11 +157,10 @@ async def _write_claims(
     connection: Connection, readings: Sequence[_Reading], now: datetime, rebuild_later: bool
 ) -> None:
     outcomes = {reading.outcome.message_id: reading.outcome for reading in readings}
-    statements = [
-        Statement.of(key, reading.outcome.message_id, reading.arrival.source, reading.received_at, said)
+    statements = claims.statements_of(
+        (reading.outcome.message_id, reading.arrival.source, reading.received_at, reading.arrival.parsed.claims or {})
         for reading in readings
-        for key, said in (reading.arrival.parsed.claims or {}).items()
-    ]
+    )
     earlier = {(reading.outcome.message_id, str(reading.arrival.source)) for reading in readings if reading.stored}
     unchanged, stale = await claims.withdraw_differing(connection, earlier, statements)
     if redated := [reading.outcome.message_id for reading in readings if reading.replaces_import]:

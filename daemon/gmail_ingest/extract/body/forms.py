@@ -11,7 +11,7 @@ from gmail_ingest.extract.lexicon.words import read_table
 from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 
 _LABELS = read_table("form_labels")
-_LABEL_END = re.compile(r" ?[:|=\t]")
+_LABEL_END = re.compile(r"[:|=\t]")
 _QUESTION = re.compile(r"^(?:\d+ )?(?:what s|what is|please enter|enter) (?:your )?| (?:required|optional)$")
 _WORDING = re.compile(
     r"\b(?:forms?|submission|submitted|new (?:entry|response|lead|message|contact|event|inquiry|enquiry|sign-?up)"
@@ -38,9 +38,12 @@ def read_form(text: str) -> Form | None:
     answers: dict[str, tuple[str, str]] = {}
     message: list[str] = []
     key = label = ""
+    if "@" not in text[:_CHARACTERS_READ]:
+        return None
     for line in text[:_CHARACTERS_READ].split("\n"):
         line = line.strip()
         start, *rest = _LABEL_END.split(line, 1)
+        start = start.removesuffix(" ")
         found = _LABELS.get(_QUESTION.sub("", " ".join(folded_words(start)))) if len(start) <= _LONGEST_LABEL else None
         if found and not (key == "message" and found in answers):
             key, label, line = found, start.strip("* "), "".join(rest).strip(" *|\t")

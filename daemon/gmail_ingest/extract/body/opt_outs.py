@@ -16,14 +16,14 @@ _ALONE = re.compile(rf"\W*(?:{_GREETING}, )?(?:{_PLEASE}\W+)?{_WORDS['alone']}(?
 _FRAME = re.compile(rf"(?:{_GREETING}|thanks?(?: you)?|danke|merci|gracias|sent from my .*|get outlook for .*|-+)\W*")
 _OCCASION = re.compile(rf"\b{_WORDS['occasion']}\b")
 _DOUBT = re.compile(rf'\b{_WORDS["doubt"]}\b|["“”«»„]|https?:')
-# Every request has one of these, and most mail has none.
-_CUE = re.compile(
-    r"list|subscri|\bopt|\bstop|quit|cease|\bno (?:more|further|longer)"
-    r"|(?:n'?t|not|never) (?:ever|e-?mail|mail|cont|wri|mess|send|w[ai])|remov|take|delet|drop"
-    r"|lose my|(?:rather|prefer) not|verteiler|newsletter|datenbank|keine|nicht (?:mehr|wieder)|\bmeld|\bplus\b"
-    r"|\bdes[ai]|arrete|cesse"
-    r"|fichier|\bbase|baja|boletin|\bno (?:me|quiero|deseo|vuelva)|\bdej"
+# Every request has one of these. As one pattern they would take eight times as long to look for.
+_CUE_STEMS = (
+    *("list", "subscri", "quit", "cease", "remov", "take", "delet", "drop", "lose my", "rather not", "prefer not"),
+    *("verteiler", "newsletter", "datenbank", "keine", "nicht mehr", "nicht wieder"),
+    *("arrete", "cesse", "fichier", "baja", "boletin"),
 )
+_CUE_NEGATION = re.compile(r"n(?:'?t|ot|ever) (?:ever|e-?mail|mail|cont|wri|mess|send|w[ai])")
+_CUE_WORD = re.compile(r"\b(?:opt|stop|no (?:more|further|longer|me|quiero|deseo|vuelva)|meld|plus\b|des[ai]|base|dej)")
 _CLAUSE_END = re.compile(r" ?[,;] ?| [-–—]+ | (?:but|so|aber|mais|pero) ")
 _CONJUNCTION = re.compile(r" (?:and|und|et|y) ")
 _YOURS = re.compile(r"\b(?:your|ihre[mnr]?|eure[mnr]?|votre|vos|sus?)\b")
@@ -44,7 +44,7 @@ def read_opt_out(lines: Sequence[str], subject: str, email: str, *, to_a_list: b
     if not to_a_list and (word := _single_word(lines, subject)):
         return Claim(Field.OPTED_OUT, "yes", line=word, rule="opt_out_word")
     whole = fold(" ".join([subject, *lines])[: _CHARACTERS_READ + len(subject)])
-    if not _CUE.search(whole):
+    if not _has_cue(whole):
         return None
     sentences = [subject, *sentences_of(lines, _CHARACTERS_READ)]
     for at, sentence in enumerate(sentences):
@@ -55,6 +55,10 @@ def read_opt_out(lines: Sequence[str], subject: str, email: str, *, to_a_list: b
         if is_meant and not is_guest_list and _asks(folded) and (not to_a_list or _YOURS.search(folded)):
             return Claim(Field.OPTED_OUT, "yes", line=sentence, rule="opt_out_request")
     return None
+
+
+def _has_cue(text: str) -> bool:
+    return any(map(text.__contains__, _CUE_STEMS)) or bool(_CUE_NEGATION.search(text) or _CUE_WORD.search(text))
 
 
 def _single_word(lines: Sequence[str], subject: str) -> str:
@@ -71,7 +75,7 @@ def _is_content(line: str) -> bool:
 
 
 def _asks(sentence: str) -> bool:
-    if not _CUE.search(sentence):
+    if not _has_cue(sentence):
         return False
     clauses = _CLAUSE_END.split(sentence)
     clauses += [part for clause in clauses if len(parts := _CONJUNCTION.split(clause)) > 1 for part in parts]

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from gmail_ingest.extract.lexicon.words import read_toml
 
 _WRAPPED_AT = 55  # A shorter line was ended by its writer.
-_ABBREVIATION = r"(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bMs\.)(?<!Mrs\.)(?<!Tel\.)(?<!Prof\.)(?<!\b\d\.)(?<!\b\d\d\.)"
-_SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATION} ++")
+_ABBREVIATIONS = (r"\b[A-Z]", r"\b[DM]r", r"\bMs", "Mrs", "Tel", "Prof", r"\b\d", r"\b\d\d")
+# It begins with the space, because a search skips quickly to a literal.
+_SENTENCE_END = re.compile(" (?<=[.!?] )" + "".join(rf"(?<!{short}\. )" for short in _ABBREVIATIONS) + " *+")
 _MAX_SENTENCE_CHARACTERS = 500
 
 

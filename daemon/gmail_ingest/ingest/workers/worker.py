@@ -5,9 +5,11 @@ import pickle
 import signal
 import socket
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from gmail_ingest.base.garbage import collecting_seldom
+from gmail_ingest.contacts.claims import Claim
 from gmail_ingest.extract.message import extract
 from gmail_ingest.ingest.workers.jobs import Job, Parsed, TextRequest, WorkerCall, pack, unpack
 from gmail_ingest.mail.mime.attachments import without_unread_parts
@@ -75,6 +77,17 @@ def _as_problem(error: Exception) -> Unreadable:
     return Unreadable(Reason.EXTRACTOR_ERROR, f"{type(error).__name__}{place}")
 
 
+def _sharing_claims(answers: Iterable[object]) -> list[object]:
+    """Where several messages say the same of an address, they get one list, which is then pickled once."""
+    shared: dict[tuple[Claim, ...], list[Claim]] = {}
+    results = []
+    for answer in answers:
+        if isinstance(answer, Parsed) and answer.claims:
+            answer.claims = {key: shared.setdefault(tuple(said), said) for key, said in answer.claims.items()}
+        results.append(answer)
+    return results
+
+
 def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     def answer_in_time(job: Job | WorkerCall) -> object:
         signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
@@ -89,7 +102,7 @@ def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), parent.makefile("rwb") as channel:
         while True:
             with collecting_seldom():
-                pickle.dump(list(map(answer_in_time, pickle.load(channel))), channel)
+                pickle.dump(_sharing_claims(map(answer_in_time, pickle.load(channel))), channel)
             channel.flush()
 
 

@@ -1,10 +1,10 @@
 """What each message says of each address, and the condensed evidence that the address keeps of it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.contacts.claims import Claim, Field, moment_of
@@ -24,16 +24,21 @@ class Statement(NamedTuple):
     said: list[Claim]
     json: str
     digest: int
+    makes_contact: bool
 
-    @classmethod
-    def of(cls, key: str, message_id: int, source: str, received_at: datetime, said: list[Claim]) -> Self:
-        json = as_json([claim[:11] for claim in said])
-        digest = int.from_bytes(blake2b(json.encode(), digest_size=8).digest(), signed=True)
-        return cls(key, message_id, source, received_at, said, json, digest)
 
-    @property
-    def makes_contact(self) -> bool:
-        return _makes_contact(self.said)
+def statements_of(readings: Iterable[tuple[int, str, datetime, Mapping[str, list[Claim]]]]) -> list[Statement]:
+    """Each reading is a message's id, feed and receipt, and its claims by address."""
+    encoded: dict[tuple[Claim, ...], tuple[str, int, bool]] = {}  # Mail repeats itself.
+    statements = []
+    for message_id, source, received_at, claims in readings:
+        for key, said in claims.items():
+            if not (encoding := encoded.get(wording := tuple(said))):
+                json = as_json([claim[:11] for claim in said])
+                digest = int.from_bytes(blake2b(json.encode(), digest_size=8).digest(), signed=True)
+                encoding = encoded[wording] = (json, digest, _makes_contact(said))
+            statements.append(Statement(key, message_id, source, received_at, said, *encoding))
+    return statements
 
 
 class Absorbed(NamedTuple):
