@@ -140,7 +140,7 @@ def test_a_mailbox_takes_the_name_that_the_text_has_for_its_domain_or_its_event(
     text = "Tide Networks Ltd will replace the cable.\nWrite to noc@tidenetworks.example or expo2027@host.example."
     found = newsletter(text + "\n\nOr to info@unnamed.example.", subject="EXPO 2027")
     assert found["noc@tidenetworks.example"] == organization("Tide Networks Ltd")
-    assert found["expo2027@host.example"] == organization("EXPO 2027")
+    assert found["expo2027@host.example"] == organization("EXPO")
     assert found["info@unnamed.example"] == organization()
 
 

@@ -46,6 +46,10 @@ def header_line(mailbox: NamedAddress) -> str:
     return f"{mailbox.name[:200]} <{mailbox.email}>".strip()
 
 
+def is_campaign_address(email: str) -> bool:
+    return bool(_CAMPAIGN.search(email))
+
+
 def _shown(mailbox: NamedAddress) -> str:
     return _ORNAMENT.sub("", VIA.sub("", mailbox.name[:300])).strip(" '\"")
 
@@ -109,7 +113,7 @@ def _read_shown_name(shown: str, email: str) -> Name | None:
 def _is_shared(email: str, name: Name | None, in_newsletter: bool) -> bool:
     if name and names.owns(email, name.full) and names.is_person(name.full):
         return False  # kim.post@
-    if name and not in_newsletter and names.is_person(name.full) and not _CAMPAIGN.search(email):
+    if name and not in_newsletter and names.is_person(name.full) and not is_campaign_address(email):
         words = names.name_words(name.full)
         if words[0] in local_words(email) or "".join(words) in brands_of(host_of(email)):
             return False  # contact.kim@, mail@kimlee.example
@@ -167,14 +171,17 @@ def _affiliation(name: Name, shown: str, email: str, line: str, in_newsletter: b
 
 
 def describe_author(
-    card: ContactDraft, author: Author, lines: Sequence[str], region: HomeRegion, *, in_newsletter: bool
+    card: ContactDraft, author: Author, lines: Sequence[str], region: HomeRegion, *, in_newsletter: bool, foot: str = ""
 ) -> int | None:
-    """Fills in the card, and returns the line at which the signature starts."""
+    """Fills in the card, and returns the line at which the signature starts.
+
+    `foot` is the end of the message, where that is the author's although a forward stands above it.
+    """
     mailbox, place = author
     display = read_display(mailbox, in_newsletter=in_newsletter)
-    ending = "\n".join(lines[-200:])
+    ending = foot or "\n".join(lines[-200:])
     sponsor = read_sponsor(ending)
-    is_campaign = bool(sponsor or _CAMPAIGN.search(mailbox.email))
+    is_campaign = bool(sponsor) or is_campaign_address(mailbox.email)
     member = None if is_campaign else read_legislator(_shown(mailbox), mailbox.email)
     if member:
         card.kind_rule = "legislator"

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
-from gmail_ingest.extract.authors import describe_author, header_line, read_display
+from gmail_ingest.extract.authors import describe_author, header_line, is_campaign_address, read_display
 from gmail_ingest.extract.body.automatic_replies import is_marked_automatic, read_departure, reads_as_automatic
 from gmail_ingest.extract.body.forms import form_facts
 from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
 from gmail_ingest.extract.body.opt_outs import read_opt_out
-from gmail_ingest.extract.body.quoting import divide, is_forward
+from gmail_ingest.extract.body.quoting import Forward, divide, is_forward
 from gmail_ingest.extract.body.referrals import (
     copied_contacts,
     is_called_own,
@@ -29,7 +29,7 @@ from gmail_ingest.extract.headers.authentication import is_authenticated
 from gmail_ingest.extract.headers.bots import is_bot
 from gmail_ingest.extract.headers.bounces import bounce_claims, is_delivery_report
 from gmail_ingest.extract.headers.envelope import Author, Envelope
-from gmail_ingest.extract.headers.mailboxes import is_free_mail, is_machine, is_on_list_host, is_role
+from gmail_ingest.extract.headers.mailboxes import is_free_mail, is_machine, is_on_list_host, is_role, share_a_site
 from gmail_ingest.extract.headers.passing_addresses import is_for_one_issue, lasting_address, publication_key
 from gmail_ingest.extract.headers.relays import FROM_HEADER, Authorship, find_author
 from gmail_ingest.extract.offers import add_mentions
@@ -39,6 +39,7 @@ from gmail_ingest.mail.mime.addresses import NamedAddress
 from gmail_ingest.mail.mime.reader import Mail
 
 _MAX_FORWARDS = 20
+_FOOT = 20_000  # characters
 _MAX_RECIPIENTS = 10  # of mail that the mailbox sent
 
 
@@ -149,8 +150,14 @@ class _Extractor:
         if form:
             author.add(form_facts(form, self.region), place)
         written = [] if letter.author.is_notice and not form else lines  # The service wrote the rest.
+        is_staged = self._is_staged(letter, forward)
         signature_start = describe_author(
-            author, Author(mailbox, place), written if may_sign else [], self.region, in_newsletter=self.is_newsletter
+            author,
+            Author(mailbox, place),
+            written if may_sign else [],
+            self.region,
+            in_newsletter=self.is_newsletter,
+            foot=letter.text[-_FOOT:] if is_staged else "",
         )
         is_contact = self._admit(author, letter)
         if forward and self.forwards < _MAX_FORWARDS:
@@ -158,7 +165,7 @@ class _Extractor:
             self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
         known = set(self.cards)
         if self.is_newsletter:
-            text = letter.text if forward is None else "\n".join(lines)
+            text = letter.text if forward is None or is_staged else "\n".join(lines)
             is_guest = author.is_person and (has_list_footer or is_free_mail(author.email))
             with_reply_to = not letter.is_forwarded and not letter.author.is_relayed
             self._read_newsletter(author, text, with_reply_to=with_reply_to, owns_footer=not is_guest)
@@ -166,6 +173,15 @@ class _Extractor:
             self._read_personal(author, mailbox, written, written[: signature_start or None])
         self._name_second_addresses(author, [key for key in self.cards if key not in known])
         return author if is_contact else None
+
+    def _is_staged(self, letter: _Letter, forward: Forward | None) -> bool:
+        """Campaigns dress their mail as a forward of their own. The small print below it is still the sender's."""
+        email = letter.author.mailbox.email
+        if not self.is_newsletter or letter.is_forwarded or letter.author.is_relayed or self.envelope.is_discussion:
+            return False
+        original = forward.author.email if forward else ""
+        is_mailing = self.envelope.is_bulk or is_campaign_address(email)
+        return is_mailing and (original in ("", email) or share_a_site(original, email))
 
     def _admit(self, author: ContactDraft, letter: _Letter) -> bool:
         key = identity_key(author.email)
@@ -198,12 +214,18 @@ class _Extractor:
 
     def _read_newsletter(self, publisher: ContactDraft, text: str, *, with_reply_to: bool, owns_footer: bool) -> None:
         known = set(self.cards)
-        for mailbox in self.envelope.reply_to if with_reply_to else ():
+        replies = self.envelope.reply_to if with_reply_to else []
+        for mailbox in replies:
             if self._is_wanted(mailbox.email) and identity_key(mailbox.email) not in self.cards:
                 self._offer_mailbox(mailbox, "Reply-To header", "newsletter_reply_to")
         taken = self._read_mentions(text, publisher, "newsletter text", headed=False)
+        self._read_copied_in_text(text, publisher)
         others = [card for key, card in self.cards.items() if key not in known]
-        describe_publisher(publisher, others, self.mail.subject, text, taken, self.region, owns_footer=owns_footer)
+        reply_to = [mailbox.email for mailbox in replies]
+        subject = self.mail.subject
+        describe_publisher(
+            publisher, others, subject, text, taken, self.region, owns_footer=owns_footer, reply_to=reply_to
+        )
 
     def _read_personal(
         self, author: ContactDraft, mailbox: NamedAddress, lines: Sequence[str], said: Sequence[str]
@@ -247,6 +269,16 @@ class _Extractor:
             card = self._offer_mailbox(mailbox, "Cc header", "offered_in_cc", line)
             if card.authority is Authority.THIRD_PARTY and card.is_person:
                 card.add(facts, "referral")
+
+    def _read_copied_in_text(self, text: str, publisher: ContactDraft) -> None:
+        """An announcement is often copied to the person whom it names for enquiries."""
+        if "cc" not in self.mail.headers:
+            return
+        if copied := {box.email for box in self.mail.mailboxes("cc") if self._may_be_addressed(box)}:
+            mentions = find_mentions(text, copied.__contains__, self.region, publisher.email, headed=False)
+            named = [mention for mention in mentions if value_of(mention.facts, Field.NAME)]
+            offer = partial(self._offered, rule="offered_in_cc")
+            add_mentions(named, publisher, offer, "newsletter text", in_newsletter=True)
 
     def _read_recipients(self) -> None:
         own = {untagged_key(box.email) for box in self.envelope.reply_to}

@@ -4,17 +4,19 @@ from collections.abc import Collection, Sequence
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
-from gmail_ingest.extract.body.domain_names import name_of_domain, name_of_event
+from gmail_ingest.extract.body.domain_names import name_of_domain, name_of_event, name_of_project
 from gmail_ingest.extract.body.footers import read_footer
 from gmail_ingest.extract.body.rosters import affiliation_elsewhere
 from gmail_ingest.extract.cards import ContactDraft, at_most
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import is_named_after, repeats_brand
 from gmail_ingest.extract.fields.phones import HomeRegion
+from gmail_ingest.extract.fields.places import is_place
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_machine, share_a_site
 from gmail_ingest.extract.lexicon.words import read_entries, squeeze
 
 _PUBLICATION_WORDS = frozenset(read_entries("publication_words"))
+_MAX_EMPLOYERS = 3
 _MAX_SEARCHES = 30  # A directory gives each contact's details beside the address.
 
 
@@ -27,6 +29,7 @@ def describe_publisher(
     region: HomeRegion,
     *,
     owns_footer: bool,
+    reply_to: Sequence[str],
 ) -> None:
     """`others` are the contacts that this newsletter added, and `taken` the numbers that are theirs."""
     is_office = publisher.kind_rule == "legislator"
@@ -47,10 +50,17 @@ def describe_publisher(
     for card in [publisher, *others][:_MAX_SEARCHES]:
         _complete_person(card, text)
     bodies = _bodies(publisher, footer)
+    if not bodies:
+        _name_mailbox(publisher, subject, text)
+        bodies = [body for body in _bodies(publisher, footer) if body.rule == "name_of_domain"]
+    is_stated = owns_footer and any(body.rule != "display_name" for body in bodies)
+    sites = [publisher.email, *reply_to] if is_stated else [publisher.email]
     for card in others:
-        _assign(card, publisher, bodies)
+        _assign(card, publisher, bodies, sites)
     for card in [publisher, *others][:_MAX_SEARCHES]:
         _name_mailbox(card, subject, text)
+    if owns_footer:
+        _name_employers([publisher, *others][:_MAX_SEARCHES], subject, text)
 
 
 def _complete_person(card: ContactDraft, text: str) -> None:
@@ -61,7 +71,9 @@ def _complete_person(card: ContactDraft, text: str) -> None:
 
 def _bodies(publisher: ContactDraft, footer: Sequence[Claim]) -> list[Claim]:
     """The publisher's names, the best first."""
-    own = publisher.facts(Field.ORGANIZATION) if not publisher.is_person or publisher.kind_rule == "legislator" else []
+    own = publisher.facts(Field.ORGANIZATION)
+    if publisher.is_person:
+        own = [fact for fact in own if fact.rule in ("legislator", "paid_for_by")]
     stated = [fact for fact in footer if fact.field is Field.ORGANIZATION]
     bodies = [*(fact for fact in own if fact.rule != "display_name"), *stated]
     shown = publisher.facts(Field.DISPLAY_NAME)
@@ -70,20 +82,19 @@ def _bodies(publisher: ContactDraft, footer: Sequence[Claim]) -> list[Claim]:
     return at_most(Strength.WEAK, bodies)
 
 
-def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim]) -> None:
-    """The publisher's other addresses are at its domain, or at one that spells its name."""
+def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim], sites: Sequence[str]) -> None:
+    """The publisher's other addresses are at the domain of its From or Reply-To, or at one that spells its name."""
     if not bodies or card.value(Field.ORGANIZATION):
         return
     host = host_of(card.email)
     named = [body for body in bodies if is_named_after(host, body.value)]
+    is_inside = any(share_a_site(card.email, site) for site in sites)
     if card.is_person:  # A newsletter's title is not where its staff work, unless their domain says so too.
-        fitting = named or [
-            body for body in bodies if body.rule != "display_name" and share_a_site(card.email, publisher.email)
-        ]
-        if not named and share_a_site(card.email, publisher.email):
+        fitting = named or [body for body in bodies if body.rule != "display_name" and is_inside]
+        if not named and is_inside:
             fitting += [body for body in bodies if repeats_brand(body.value, brands_of(host))]
         card.add((body._replace(label="", rule="publishers_domain") for body in fitting), "publisher")
-    elif named or share_a_site(card.email, publisher.email) or _is_named_by_mailer(host, publisher):
+    elif named or is_inside or _is_named_by_mailer(host, publisher):
         card.add((body._replace(rule="publishers_domain") for body in bodies), "publisher")
 
 
@@ -107,6 +118,23 @@ def _name_mailbox(card: ContactDraft, subject: str, text: str) -> None:
     ):
         card.drop(Field.ORGANIZATION)
         card.add([body], "newsletter text")
+    elif project := not known and name_of_project(subject, text, card.email):
+        card.is_person = False
+        card.add([project], "newsletter text")
+
+
+def _name_employers(cards: Sequence[ContactDraft], subject: str, text: str) -> None:
+    """People work for the company whose domain they write from, if the text names it."""
+    unplaced = [card for card in cards if card.is_person and not card.value(Field.ORGANIZATION)]
+    hosts = dict.fromkeys(host_of(card.email) for card in unplaced if card.value(Field.NAME))
+    for host in list(hosts)[:_MAX_EMPLOYERS]:
+        body = name_of_domain(f"{subject}\n{text}", host)
+        if not body or names.is_person(body.value) or is_place(body.value):
+            continue
+        if max(brands_of(host), key=len) in squeeze(body.value):  # Initials or half a name may agree by chance.
+            for card in unplaced:
+                if host_of(card.email) == host and not names.same_person(card.value(Field.NAME), body.value):
+                    card.add([body], "newsletter text")
 
 
 def _without_publication_words(shown: str) -> str:

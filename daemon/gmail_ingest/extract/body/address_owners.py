@@ -25,6 +25,8 @@ _LEADS_TO_ADDRESS = re.compile(
     r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
 )
 _PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
+_BY = re.compile(r"^(?:(?:Written|Edited) by|[Bb]y) ")
+_BYLINE = re.compile(r"\w+ (?:\w\. )?[\w'’-]+")
 _Name = tuple[Name, int, int]  # with its start and end
 ANY_ADDRESS = " x@x.xx"  # stands for the address, so that a label before it is cut off
 
@@ -147,4 +149,24 @@ def name_nearby(text: str, found: Found) -> str | None:
                 name = _without_lead(candidate, nearby, found.email)[0].full
                 if stem in fold(name) and names.owns(found.email, name) and names.is_person(name, found.email):
                     return name
-    return None
+    return _name_on_its_own(window, found.email)
+
+
+def _name_on_its_own(text: str, email: str) -> str | None:
+    """A byline or a sign-off completes kim@, if only one Kim has one. A narrow column may break the name in two."""
+    given, *others = [word.title() for word in local_words(email)] or [""]
+    if given.lower() not in COMMON_GIVEN_NAMES or len(others) > 1:
+        return None
+    if others:
+        return f"{given} {others[0]}" if f"\n{given}\n{others[0]}\n" in text else None
+    lines = (line for opening in (f"\n{given} ", f"y {given} ") for line in _lines_at(text, opening))
+    signed = {name for line in lines if names.is_person(name := _BY.sub("", line)) and _BYLINE.fullmatch(name)}
+    return signed.pop() if len(signed) == 1 else None
+
+
+def _lines_at(text: str, words: str) -> Iterator[str]:
+    at = -1
+    for _ in range(5):
+        if (at := text.find(words, at + 1)) < 0:
+            return
+        yield text[text.rfind("\n", 0, at + 1) + 1 : at + 60].partition("\n")[0].strip()

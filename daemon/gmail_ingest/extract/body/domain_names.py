@@ -8,14 +8,19 @@ from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.fields.cues import Score, record
 from gmail_ingest.extract.fields.organizations import score_organization
 from gmail_ingest.extract.fields.phrases import INSTITUTIONS, is_legal_form
-from gmail_ingest.extract.headers.mailboxes import brands_of, local_words
+from gmail_ingest.extract.fields.places import is_place
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import JOINING_WORDS, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 
 _WORD = r"[A-ZÀ-Þ](?:[\w&-]|['’](?!s\b)|\.(?=com\b|org\b))*+"
-_RUN = re.compile(rf"(?<![\w@./=-]){_WORD}(?:(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/])")
+_RUN = re.compile(
+    rf"(?<![\w@./=-]){_WORD}(?:(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/]|\.(?:COM|ORG|NET))"
+)
 _ACADEMIC = re.compile(r"\.edu$|\.(?:edu|ac)\.\w\w$|(?:^|\.)uni")
 _EVENT = re.compile(r"\b([A-Z][A-Za-z]*[A-Z]\w*?)(?: ?20\d\d|['’]\d\d)\b")
+_ACRONYM = re.compile(r"\b[A-Z]{3,}\b")
+_TITLE = re.compile(r"\b[A-Z][a-z]++(?:[ -](?:(?:and|of|on|for|in) )?[A-Z][a-z]++){3,8}+")
 _FORMAL = frozenset(["legal_form", "university", "institution", "public_office"])
 _MAX_PLACES = 12
 _MAX_TEXT = 60_000
@@ -74,10 +79,28 @@ def _is_whole(parts: list[str]) -> bool:
 
 
 def name_of_event(subject: str, text: str, email: str) -> Claim | None:
-    """An event's mailbox bears its short name: expo2025@ for "EXPO 2025"."""
+    """An event's mailbox bears its short name: expo2025@ for "EXPO 2025". Each year's is the same body."""
     pieces = local_words(email)
     for found in islice(_EVENT.finditer(f"{subject}\n{text[:2000]}"), 8):
         short = found[1].lower()
         if any(piece == short or (len(short) > 2 and piece.startswith(short)) for piece in pieces):
-            return Claim(Field.ORGANIZATION, found[0], strength=Strength.WEAK, line=found[0], rule="name_of_event")
+            return _event(found[1], found[0])
     return None
+
+
+def name_of_project(subject: str, text: str, email: str) -> Claim | None:
+    """Without a year: the acronym in the subject or before the address, or the title whose initials it is."""
+    pieces = local_words(email)
+    label = text[max((at := text.find(email)) - 30, 0) : max(at, 0)].rpartition("\n")[2]
+    for line in (label, "" if subject.isupper() else subject):
+        for short in _ACRONYM.findall(line):
+            if (key := short.lower()) in pieces and not (is_ordinary(key) or is_role(f"{key}@") or is_place(short)):
+                return _event(short, line)
+    for title in _TITLE.findall(subject[:200]):
+        if "".join(word[0] for word in words_of(title) if word not in JOINING_WORDS) in pieces:
+            return _event(title, subject)
+    return None
+
+
+def _event(name: str, line: str) -> Claim:
+    return Claim(Field.ORGANIZATION, name, strength=Strength.WEAK, line=line, rule="name_of_event")

@@ -19,7 +19,8 @@ _OUR_NUMBER = re.compile(
 )
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
 _LABELLED = re.compile(
-    r"\W*(?:Phone|Tel|Telefon|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax)\b", re.IGNORECASE
+    r"\W*(?:Phone|Tel|Telefon[eo]?|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax|Toll.?free|Voice|电话|電話)\b",
+    re.IGNORECASE,
 )
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
 _MAX_LINES = 70

@@ -8,7 +8,7 @@ from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import record
 from gmail_ingest.extract.fields.organizations import repeats_brand, score_organization
-from gmail_ingest.extract.fields.phrases import is_legal_form, is_phrase, lower_case_words
+from gmail_ingest.extract.fields.phrases import has_legal_form, is_legal_form, is_phrase, lower_case_words
 from gmail_ingest.extract.fields.places import street_start
 from gmail_ingest.extract.lexicon.vocabulary import GIVEN_NAMES, JOINING_WORDS, SURNAMES, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze
@@ -48,6 +48,12 @@ _NAME_END = re.compile(
     r"|(?<=\w{3})(?<!Mrs)(?<!Rep)(?<!Sen)\.(?: |$)|(?<!Local) (?!20\d\d\b)\d+ [A-Za-z]"
 )
 _CREDIT = re.compile(r"(?i)\b(?:photo|foto|picture|illustration|credit|bild|getty)\w*\b(?!.*rights reserved)")
+_LEGAL_WORDS = (" accept", "egistered ", "ights reserved", "ights Reserved", " regulated ")
+_LEGAL_NOTICE = re.compile(
+    r"(?:^|[.,|] )((?:[A-Z][\w&'’-]*+,? (?:& )?){1,5}?[A-Za-z]{2,11}+)[.,]{0,2} (?:accepts? no|(?:does|do) not accept|"
+    r"All [Rr]ights [Rr]eserved|(?:is )?(?:an? (?:limited )?company )?[Rr]egistered (?:in|office)|is authori[sz]ed and)"
+)
+_NO_NAME = ("all ", "notice", "polic", "paid for")
 _WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to)$")
 
 
@@ -68,7 +74,12 @@ def read_sponsor(text: str) -> Claim | None:
 
 def read_imprint(footer: Sequence[str], address_lines: Sequence[int], brands: tuple[str, ...]) -> Claim | None:
     """`address_lines` are where the publisher's postal addresses end."""
-    return _stated(footer, brands) or _copyright_holder(footer, brands) or _addressee(footer, address_lines, brands)
+    return (
+        _stated(footer, brands)
+        or _copyright_holder(footer, brands)
+        or _addressee(footer, address_lines, brands)
+        or _answerable(footer)
+    )
 
 
 def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
@@ -123,6 +134,16 @@ def _addressee(footer: Sequence[str], address_lines: Sequence[int], brands: tupl
     return None
 
 
+def _answerable(footer: Sequence[str]) -> Claim | None:
+    """The company that the last small print speaks for: "Acme Ltd accepts no liability"."""
+    for line in reversed(footer[-15:]):
+        if any(map(line.__contains__, _LEGAL_WORDS)) and (found := _LEGAL_NOTICE.search(line[:1000])):
+            name = _cut(found[1])
+            if has_legal_form(name) and _is_a_body(name):
+                return Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="legal_notice")
+    return None
+
+
 def _cut(text: str) -> str:
     """Up to where the name ends."""
     name = _NAME_END.split(text[:200].lstrip(" *_"), 1)[0].strip(" *_]")
@@ -132,7 +153,7 @@ def _cut(text: str) -> str:
 
 
 def _is_a_body(name: str) -> bool:
-    is_text = not is_phrase(name) or lower_case_words(name) > 1 or name.lower().startswith(("all ", "notice", "polic"))
+    is_text = not is_phrase(name) or lower_case_words(name) > 1 or name.lower().startswith(_NO_NAME)
     return not is_text and any(map(str.isalpha, name)) and not names.is_person(name)
 
 

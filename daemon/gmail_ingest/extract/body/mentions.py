@@ -44,9 +44,22 @@ _OFFERED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
+# What goes on to say why one would write there: "Click <mailto:…> here to unsubscribe", "…?subject=Remove".
+_PURPOSE = re.compile(
+    r"(?i)>? ?(?:(?:here|hier|ici|aqu[ií]|qui),? )?"
+    r"(?:to|para|pour|per|um|if|with|and (?:put|type|write)) [^.|<\n]{3,50}"
+)
+_COMMAND = re.compile(r"(?i)(?:\?subject=|>? with [^.|<\n]{0,25}?)\W?(?:unsub|remove|stop\b|baja|opt.?out)")
+_READERS_OWN = re.compile(
+    r"(?i)(?:^|\n)\W{0,3}(?:dear|hello|hi|hallo|hola|bonjour|(?:sent to|mailed to|recipient|subscriber|account|"
+    r"user ?name|login|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?$"
+)
+_ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
+_CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
 _SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
+_WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -113,23 +126,34 @@ def _is_offered(text: str, found: Found, headed: bool) -> bool:
     before = text[max(found.start - 120, 0) : found.start]
     if headed and not _OFFERED.search(text[max(found.start - 300, 0) : found.start]):
         return False
-    if _ACCOUNT_DETAILS.search(before):
+    if _ACCOUNT_DETAILS.search(before) or _READERS_OWN.search(before, max(len(before) - 30, 0)):
         return False
     token = re.split(r"[\s<(]", before)[-1]
     if (
         is_placeholder(found.email)
         or token == "@"
         or ("/" in token and "http" in token)
-        or text[found.end : found.end + 2] in (":~", ":/")
+        or _CUT_SHORT.match(text, found.end)
+        or _COMMAND.match(text, found.end)
     ):
+        return False
+    if (purpose := _PURPOSE.match(text, found.end)) and _SUBSCRIPTION.occurs_in(words_of(purpose[0])[:6]):
         return False
     if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
         return False
-    clause = _SENTENCE_END.split(before)[-1].rpartition("|")[2]
-    above, _, own_line = clause.rpartition("\n")
+    return not _is_about_subscribing(text[max(found.start - 200, 0) : found.start])
+
+
+def _is_about_subscribing(before: str) -> bool:
+    """By the words just before an address, or by how their sentence opens: "To unsubscribe, …"."""
+    clause = _SENTENCE_END.split(before.replace(":\n\n", ":\n"))[-1].rpartition("|")[2]
+    is_instruction = clause.startswith(("To ", "If ")) and not _ANOTHER_PURPOSE.search(clause)
+    if is_instruction and _SUBSCRIPTION.occurs_in(words_of(clause)[:9]):
+        return True
+    above, _, own_line = clause[-120:].rpartition("\n")
     if len(own_line) > 25 or not (is_prose(above.rpartition("\n")[2]) or above.endswith(":")):
         clause = own_line
-    return not _SUBSCRIPTION.occurs_in(words_of(clause)[-12:])
+    return _SUBSCRIPTION.occurs_in(words_of(clause[-120:])[-12:])
 
 
 def _read(
@@ -151,7 +175,7 @@ def _read(
         name_line = before[before.rfind("\n", 0, start) + 1 :].partition("\n")[0] if "\n" in between else line
         facts.append(Claim(Field.NAME, name.full, line=name_line, rule="name_before_address"))
         facts += affiliation_beside(before[:start], between, name, found.email, name_line)
-        if not is_prose(name_line) and len(between) < 15:
+        if len(between) < 15 and (after.startswith((">, ", "), ")) or not is_prose(name_line)):
             facts += affiliation_below(after, found.email)
     else:
         facts += _heading(before, found.email)
@@ -228,6 +252,8 @@ def _number_lines(lines: Sequence[str]) -> list[str]:
     """The leading lines that hold a number and little else."""
     taken = []
     for line in lines[:4]:
+        if _WEB_LINE.fullmatch(line):
+            continue
         if not is_number_line(line) or any(names.is_person(name.full) for name, _, _ in names_in(line)):
             break
         taken.append(line)

@@ -27,6 +27,8 @@ _APPOSITION = re.compile(r"^, (?:who is )?(?:the|an?|our) ")
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
 _HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
 _OPENING = re.compile(r"[ *]*(?:[,|–—(•·/]|-(?!\w))")
+_OF_EMPLOYER = re.compile(r" (?:of|from) (?:the )?([A-Z][\w&'’-]++(?: (?:of |for |& )?[A-Z][\w&'’-]++){0,5}+)")
+_LEADS_A_COMMITTEE = re.compile(r"(?i)(?:co-?)?(?:chair|organi[sz]er)|co-?director")
 _MAX_OCCURRENCES = 4
 
 
@@ -48,6 +50,8 @@ def affiliation_beside(before: str, after: str, name: Name, email: str, line: st
             entry = _BRACKETS.sub(r"\1 | ", _APPOSITION.sub("", first).lstrip(" *,"))
             entry = _END_OF_ENTRY.split(entry)[0].rstrip(" (")
             phrases += [Phrase(text, line) for text in phrases_of(f" {entry}{' ' if others else ANY_ADDRESS}")]
+        elif employer := _OF_EMPLOYER.match(first):
+            phrases.append(Phrase(employer[1], line))
         if others and not is_prose(lead + name.full + first):
             others[-1] += ANY_ADDRESS
             phrases += [Phrase(text, other.removesuffix(ANY_ADDRESS)) for other in others for text in phrases_of(other)]
@@ -65,6 +69,10 @@ def affiliation_below(after: str, email: str) -> list[Claim]:
     is_whole = after.count("\n") > 1
     if rest.startswith((">, ", "), ", ", ")) and "\n" in after and not is_prose(rest):
         return _read([Phrase(text, rest) for text in phrases_of(rest.lstrip(">), "))], email)
+    if rest.startswith((">, ", "), ")) and (stop := _END_OF_ENTRY.search(rest)):  # The sentence goes on about them.
+        entry = _APPOSITION.sub(", ", rest[1 : stop.start()]).lstrip(", ")
+        facts = [] if _has_name(entry[:25]) else _read([Phrase(text, rest) for text in phrases_of(entry)], email)
+        return facts if value_of(facts, Field.TITLE) else []
     if rest.strip(" >)") or not is_whole or not is_title(below) or _has_name(f"{below}, {following}"):
         return []
     lines = [below, following.partition(" | ")[0]]
@@ -82,10 +90,18 @@ def affiliation_elsewhere(text: str, name: str, email: str) -> list[Claim]:
         after = rest.partition("@")[0].rpartition(" ")[0] if "@" in rest else f"{rest}\n"
         if not rest.strip(" *,") and len(lead) < 12:
             after = "\n".join(["", *_own_lines(below), ""])
-        facts += affiliation_beside(lead, after, Name(name), email, (lead[-100:] + name + rest).strip())
+        found = affiliation_beside(lead, after, Name(name), email, (lead[-100:] + name + rest).strip())
+        facts += [fact for fact in found if not _is_part_in_event(fact)]
         if value_of(facts, Field.TITLE) and value_of(facts, Field.ORGANIZATION):
             break
     return facts
+
+
+def _is_part_in_event(fact: Claim) -> bool:
+    """In a committee's list, "(co-chair)" marks who leads it, and is nobody's job."""
+    if fact.field is not Field.TITLE or not _LEADS_A_COMMITTEE.fullmatch(fact.value):
+        return False
+    return f"{fact.value})" in fact.line or f") {fact.value}" in fact.line
 
 
 def _title_in_heading(before: str) -> list[Claim]:

@@ -45,6 +45,7 @@ _SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Leg
 _UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b")
 _UNIVERSITY = re.compile(
     r"\buni[vw]ers[iy]t|\buniv\b|\buniversida|大学|大學|대학교|\bpolitecnico|institute of technology"
+    r"|^(?:tu|eth|rwth|fh) [a-z]{4,}$"
 )
 _PART_OF_A_UNIVERSITY = re.compile(r"universit\w+ (?:advancement|relations|communications|libraries)")
 _NUMBER = re.compile(r"(?<![^\W\d])(?!20\d\d\b)\d+\b(?!\w)|\d\d\d[^\W\d]| \d+[A-Za-z]$")

@@ -198,16 +198,26 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
         dialled = extension[1] if extension else ""
         if not full and (joined := _JOINED_EXTENSION.fullmatch(number)):
             full, dialled = locale.read(joined[1], labelled=True), joined[2]
-        if full and full not in seen and label != "pager":
-            seen.add(full)
+        for each in (full, *_alternative(number, full)) if full and label != "pager" else ():
+            if each in seen:
+                continue
+            seen.add(each)
             yield Claim(
                 Field.FAX if label == "fax" else Field.PHONE,
-                full,
+                each,
                 label=label if label in ("work", "mobile", "home") else "",
                 line=line,
                 rule="labelled_number" if label else "bare_number",
                 extension=dialled,
             )
+
+
+def _alternative(written: str, first: str) -> list[str]:
+    """The second of "+852 2555 0143 / 2555 0144", which shares the first's country and area."""
+    digits = "".join(filter(str.isdigit, written.partition(" / ")[2]))
+    if not 6 < len(digits) < len(first) - 1 or digits[0] == "0" or first.endswith(digits):
+        return []
+    return list(filter(None, [to_e164(first[: -len(digits)] + digits, "")]))
 
 
 def is_number_line(line: str) -> bool:

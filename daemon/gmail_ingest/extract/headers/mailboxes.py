@@ -36,7 +36,9 @@ _NUMBERED = re.compile(
     r"(?:^|[._-])(?:issue|edition|ausgabe|newsletter|digest|mailing|ticket|incident|conversation|msg)s?[._-]?(?!20\d\d$)\d"
     r"|^(?:issue|edition|case|request|order|message|id)[._-]\d"
 )
-_REPLY_ALIAS = re.compile(r"_at_(?:[^_]*\.|[^_]+_[^_]+_)|^(?:ra|reply)\+|^fwd\.")  # a relay's form of the sender
+_REPLY_ALIAS = re.compile(  # a relay's form of the sender
+    r"_at_(?:[^_]*\.|[^_]+_[^_]+_)|\.at\.[\w.-]+\.(?:com|org|net|edu|gov)\b|^(?:ra|reply)\+|^fwd\."
+)
 _PLACEHOLDER = re.compile(
     r"(?:you|your\.?(?:name|email)|user(?:name)?\d?|name|first\.?(?:name)?\.last(?:name)?|x{3,}.*)@"
 )
@@ -57,6 +59,8 @@ def is_machine(email: str) -> bool:
     if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _MACHINE_HOST.search(email) or is_on_platform(email):
         return True
     local = email.rpartition("@")[0]
+    if ".&." in local:  # A server made an address of a From that held only a name: Lee.&.Park@
+        return True
     is_platform_desk = registered_domain(host_of(email)) in PUBLISHING_PLATFORMS and local.endswith(
         ("help", "support", "privacy")
     )
