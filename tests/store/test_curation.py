@@ -6,7 +6,7 @@ from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.ingest.storing import store_arrivals
-from gmail_ingest.store.contacts import changes, curation, duplicates
+from gmail_ingest.store.contacts import changes, curation, duplicates, hiding
 from tests.support.curating import act, edit, forget, id_of, merge, read_again, undo, unmerge
 from tests.support.letters import letter, signed
 from tests.support.storing import all_contacts, arrival, claimed, tables_holding, take_in
@@ -224,3 +224,13 @@ async def test_every_bounced_address_is_on_record(database, sql):
     assert list(await all_contacts(database)) == ["kim@home.example"]
     rows = await sql.fetch("SELECT email FROM events WHERE type = 'bounced'")
     assert {row["email"] for row in rows} == {KIM, "stranger@acme.example"}
+
+
+async def test_hiding_the_address_that_opted_out_does_not_lift_the_opt_out(database):
+    await claimed(database, KIM)
+    await claimed(database, "kim@home.example", opted_out="yes")
+    await merge(database, KIM, "kim@home.example")
+    await act(database, hiding.hide, ["kim@home.example"])
+    assert (await all_contacts(database))[KIM].items() >= {("doNotMailReason", "opted_out"), ("email", KIM)}
+    await edit(database, KIM, do_not_mail=[])
+    assert not (await all_contacts(database))[KIM]["doNotMail"]

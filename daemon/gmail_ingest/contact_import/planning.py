@@ -10,7 +10,7 @@ from gmail_ingest.contact_import.report import ImportOptions, RowExample, RowPro
 from gmail_ingest.contact_import.round_trip import EditedRow, Entries
 from gmail_ingest.contact_import.rows import ContactRow, add_value
 from gmail_ingest.contacts.address import AddressDetails, AddressRecord, details_of
-from gmail_ingest.contacts.card import Combined, card_of, listed
+from gmail_ingest.contacts.card import Combined, card_of
 from gmail_ingest.contacts.claims import Field, moment_of
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
@@ -42,7 +42,7 @@ class Stored:
         return self.groups.get(self.contact_ids.get(key, 0), [])
 
     def combined(self, group: list[AddressDetails]) -> Combined | None:
-        return profiles.combined({0: listed(group)}, self.organizations).get(0)
+        return profiles.combined({0: group}, self.organizations).get(0)
 
 
 @dataclass

@@ -61,10 +61,15 @@ class Contact(Card):
 class Combined:
     addresses: list[AddressDetails]  # those that make it a contact, the main one first
     fields: Fields
+    hidden: Sequence[AddressDetails] = ()  # Hiding one of its addresses must not lift an opt-out.
 
     @property
     def main(self) -> AddressDetails:
         return self.addresses[0]
+
+    @property
+    def with_hidden(self) -> list[AddressDetails]:
+        return [*self.addresses, *self.hidden]
 
     def values(self, name: Field) -> list[str]:
         return sorted(claim.value for claim in self.fields.get(name, ()))
@@ -105,7 +110,7 @@ def combine(addresses: list[AddressDetails]) -> Combined:
 def card_of(contact: Combined) -> Card:
     addresses, main = contact.addresses, contact.main
     phones = contact.fields.get(Field.PHONE, ())
-    reason = _reason_not_to_mail(addresses)
+    reason = _reason_not_to_mail(contact)
     return Card(
         email=main.email or "",
         kind=contact.value(Field.KIND) or PERSON,
@@ -135,7 +140,7 @@ def card_of(contact: Combined) -> Card:
 def preview_of_merge(kept_id: int, kept: Combined, other: Combined) -> Card:
     guests = [replace(details, fields={**details.fields, Field.MAIN: []}) for details in other.addresses]
     as_stored = sorted([*kept.addresses, *guests], key=lambda d: (d.record.own_contact_id != kept_id, d.record.key))
-    return card_of(combine(listed(as_stored)))
+    return card_of(replace(combine(listed(as_stored)), hidden=[*kept.hidden, *other.hidden]))
 
 
 def _chosen_at(details: AddressDetails) -> int:
@@ -172,8 +177,9 @@ def _may_lend(other: AddressDetails, main: AddressDetails, shown: Fields, name: 
     return (is_near or name in other.edits) and not (theirs and shown[Field.TITLE])
 
 
-def _reason_not_to_mail(addresses: Sequence[AddressDetails]) -> str | None:
-    if opt_outs := [details.opt_out.field for details in addresses if details.opt_out]:
+def _reason_not_to_mail(contact: Combined) -> str | None:
+    addresses = contact.addresses
+    if opt_outs := [details.opt_out.field for details in contact.with_hidden if details.opt_out]:
         return "opted_out" if Field.OPTED_OUT in opt_outs else "team"
     return "left" if not addresses[0].works and any(details.departure for details in addresses) else None
 

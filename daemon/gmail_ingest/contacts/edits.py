@@ -71,7 +71,7 @@ def _set(contact: Combined, name: Field, value: str, edit: ContactEdit) -> Plann
     if name == Field.BOUNCED:
         yield from ((details, entry) for details in contact.addresses if details.bounce and not contact.main.works)
     elif name == Field.DO_NOT_MAIL:
-        for details in contact.addresses:
+        for details in contact.with_hidden:
             is_held = bool(details.opt_out or (details.departure and not contact.main.works and not value))
             if is_held != bool(value):
                 yield details, entry

@@ -89,7 +89,7 @@ async def take_out(connection: Connection, address_id: int, actor: Actor) -> Non
 
 def entry_rows(contact_id: int, contact: Combined, entries: Mapping[int, list[TeamEntry]]) -> Iterator[EntryRow]:
     """What an edit takes away from a merged-in address comes back when the merge is undone."""
-    for details in contact.addresses:
+    for details in contact.with_hidden:
         typed = entries.get(details.record.id, [])
         is_guest = details.record.own_contact_id != contact_id
         for is_bound in (False, True):

@@ -39,7 +39,7 @@ class Retired(NamedTuple):
 async def derive(connection: Connection, contact_ids: Collection[int]) -> dict[int, Combined]:
     """Those that are active, with the evidence for each value."""
     groups, organizations = await load(connection, contact_ids)
-    return combined({number: listed(group) for number, group in groups.items()}, organizations)
+    return combined(groups, organizations)
 
 
 async def load(connection: Connection, contact_ids: Collection[int]) -> tuple[Groups, dict[str, Organization]]:
@@ -77,7 +77,7 @@ async def _refresh(connection: Connection, contact_ids: list[int], now: datetime
         groups |= await _load(connection, [number for number in contact_ids if number not in groups])
     active = {number: listed(groups.get(number, ())) for number in contact_ids}
     organizations, renamed = await memberships.update(connection, active)
-    contacts = combined(active, organizations)
+    contacts = combined(groups, organizations)
     await _write_cards(connection, contacts, organizations, now)
     await _write_dates(connection, contacts)
     await _write_events(connection, groups)
@@ -114,12 +114,17 @@ async def _load(connection: Connection, contact_ids: Collection[int]) -> Groups:
     return {number: list(map(details_of, group)) for number, group in groups.items()}
 
 
-def combined(active: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
-    for group in active.values():
-        for details in group:
-            if organization := organizations.get(details.domain or ""):
-                apply_organization(details, organization)
-    return {number: combine(group) for number, group in active.items() if group}
+def combined(groups: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
+    """Those that are active."""
+    contacts = {}
+    for number, group in groups.items():
+        if addresses := listed(group):
+            for details in addresses:
+                if organization := organizations.get(details.domain or ""):
+                    apply_organization(details, organization)
+            contacts[number] = combine(addresses)
+            contacts[number].hidden = [details for details in group if details.record.hidden]
+    return contacts
 
 
 async def _write_cards(

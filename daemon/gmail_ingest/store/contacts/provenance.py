@@ -97,7 +97,7 @@ def _marks(details: AddressDetails, field: Field) -> list[Claim]:
 def _explain(contact: Combined, field: Field) -> FieldEvidence:
     current = contact.fields.get(field, [])
     if field in (Field.BOUNCED, Field.DO_NOT_MAIL):
-        current = [claim for details in contact.addresses for claim in _marks(details, field)]
+        current = [claim for details in contact.with_hidden for claim in _marks(details, field)]
     names = (field, *_ALSO_SAID_AS.get(field, ()))
     said = [claim for details in contact.addresses for name in names for claim in details.said.get(name, ())]
     best = {claim.value: claim for claim in sorted(said, key=lambda claim: claim.rank)}
