@@ -1,5 +1,8 @@
 """`run`"""
 
+import importlib
+import sys
+
 import click
 
 from gmail_ingest.cli.common import current_settings, settings_options
@@ -10,6 +13,7 @@ from gmail_ingest.cli.common import current_settings, settings_options
 @settings_options
 def command(once: bool) -> None:
     """Poll the two labels and keep the contact list, until stopped."""
+    _load_structlog_without_rich()
     import asyncio
 
     from gmail_ingest.service import daemon
@@ -22,3 +26,11 @@ def command(once: bool) -> None:
         asyncio.run(daemon.run_daemon(settings))
     elif not asyncio.run(daemon.run_once(settings)):
         raise SystemExit(1)
+
+
+def _load_structlog_without_rich() -> None:
+    """It loads rich wherever that is installed: 4 MB for tracebacks, which our logs never show."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        importlib.import_module("structlog")
+        del sys.modules["rich"]

@@ -1,7 +1,6 @@
 """Bytes to text."""
 
 import webencodings
-from bs4.dammit import UnicodeDammit
 
 from gmail_ingest.base.text import clean
 
@@ -10,6 +9,8 @@ def decode(data: bytes, charset: str = "", *, likely: str = "") -> str:
     """`likely` is for bytes that declare nothing and are not UTF-8, as a header in its body's charset."""
     if not data or (not charset and data.isascii()):  # nearly every header
         return clean(data.decode())
+    from bs4.dammit import UnicodeDammit  # The daemon loads this module for its types, and is spared 3 MB.
+
     candidates = ["utf-8", *_codec(likely), "cp1252", "latin-1"]
     return clean(UnicodeDammit(data, _codec(charset), user_encodings=candidates).unicode_markup or "")
 

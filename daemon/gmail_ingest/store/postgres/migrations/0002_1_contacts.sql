@@ -203,10 +203,15 @@ UPDATE profiles
 SET card = card || jsonb_build_object('domain', (SELECT domain FROM host_domains WHERE host = split_part(card ->> 'email', '@', -1)))
     || '{"tags": [], "note": null, "doNotMail": false, "doNotMailReason": null, "phoneExtensions": {},
          "organizationLearnt": false, "details": []}',
-    search = translate(lower(concat_ws(  -- near enough, until each contact has been derived afresh
-        E'\n', coalesce(card ->> 'name', card ->> 'email'), coalesce(card ->> 'organization', ''),
-        coalesce(card ->> 'title', ''), '', card ->> 'email', search
-    )), $$'$$, '')
+    search = (  -- near enough, until each contact has been derived afresh. A word given twice would slow the index.
+        SELECT translate(lines || E'\n' || array_to_string(ARRAY(
+            SELECT word FROM unnest(string_to_array(search, ' ')) AS word WHERE strpos(lines, word) = 0
+        ), ' '), $$'$$, '')
+        FROM lower(concat_ws(
+            E'\n', coalesce(card ->> 'name', card ->> 'email'), coalesce(card ->> 'organization', ''),
+            coalesce(card ->> 'title', ''), '', card ->> 'email'
+        )) AS lines
+    )
 WHERE status = 'active';
 
 CREATE OR REPLACE VIEW contacts AS
