@@ -74,7 +74,7 @@ def test_a_candidates_reply_to_gets_the_sponsor():
 @pytest.mark.parametrize(
     ("notice", "owner"),
     [
-        ("Tidewater Media Ltd accepts no liability for errors.", "Tidewater Media Ltd"),
+        ("Finally, Tidewater Media Ltd accepts no liability for errors.", "Tidewater Media Ltd"),
         ("Tidewater Media Ltd. All rights reserved.", "Tidewater Media Ltd"),
         ("Tidewater Media Limited is registered in England.", "Tidewater Media Limited"),
         ("The Editor accepts no liability for errors.", "Harbor Notes"),
@@ -146,6 +146,7 @@ def test_somebody_in_cc_counts_if_the_announcement_names_them_with_their_address
     ("subject", "text", "email", "name"),
     [
         ("HARBEX 2025: call for papers", "Write to {}", "harbex2025@gmail.com", "HARBEX"),
+        ("Harbex 2025: call for papers", "Write to {}", "harbex25@post.example", "Harbex"),
         ("Call for papers", "Tracks\nWQMS: {}", "society.wqms@gmail.com", "WQMS"),
         ("Coastal Water Quality Systems 2025", "Contact: {}", "cwqs@post.example", "Coastal Water Quality Systems"),
     ],
@@ -157,3 +158,19 @@ def test_a_projects_mailbox_bears_its_name(subject, text, email, name):
 def test_numbers_above_a_web_address_and_after_a_slash_are_the_contacts():
     text = "Hello.\n\nTel: +44 20 7946 0958 / 7946 0959\nWeb: http://post.example/\nE-mail: sales@post.example"
     assert newsletter(text)["sales@post.example"]["phone"] == ["+442079460958", "+442079460959"]
+
+
+def test_a_number_before_an_aside_is_the_contacts():
+    text = "Ring Zentrix on 202-555-0143 (calls are free. Lines open every day) or write to help@post.example"
+    assert newsletter(text)["help@post.example"]["phone"] == ["+12025550143"]
+
+
+@pytest.mark.parametrize(("subject", "employer"), [("News", {"organization": "Zentrix"}), ("[Talk] News", {})])
+def test_an_unsubscribe_footer_is_the_writers_own_unless_a_list_added_it(subject, employer):
+    text = "Zentrix has new printers.\n\nTo unsubscribe, use the link."
+    found = newsletter(text, sender="Kim Lee <klee@zentrix.example>", subject=subject)
+    assert found == {"klee@zentrix.example": person("Kim Lee", **employer)}
+
+
+def test_an_address_may_be_spelled_with_angle_brackets():
+    assert newsletter("Ask Dana Orr (d dot orr <at> post dot example)")["d.orr@post.example"] == person("Dana Orr")

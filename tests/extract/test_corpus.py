@@ -14,7 +14,7 @@ pytestmark = needs_corpus
 
 
 @pytest.mark.parametrize(
-    ("folder", "f1", "precision", "junk"), [("people-2", 0.985, 0.99, 0), ("newsletters-2", 0.925, 0.95, 0)]
+    ("folder", "f1", "precision", "junk"), [("people-2", 0.985, 0.99, 0), ("newsletters-2", 0.93, 0.95, 0)]
 )
 def test_scores_on_the_development_part(folder, f1, precision, junk, tmp_path):
     link_part(folder, tmp_path)

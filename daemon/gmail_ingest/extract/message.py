@@ -166,7 +166,9 @@ class _Extractor:
         known = set(self.cards)
         if self.is_newsletter:
             text = letter.text if forward is None or is_staged else "\n".join(lines)
-            is_guest = author.is_person and (has_list_footer or is_free_mail(author.email))
+            # A publisher's own mailing says how to unsubscribe too.
+            is_posted = has_list_footer and (self.envelope.is_from_a_list or letter.is_forwarded)
+            is_guest = author.is_person and (is_posted or is_free_mail(author.email))
             with_reply_to = not letter.is_forwarded and not letter.author.is_relayed
             self._read_newsletter(author, text, with_reply_to=with_reply_to, owns_footer=not is_guest)
         elif not letter.is_forwarded:

@@ -18,7 +18,8 @@ _RUN = re.compile(
     rf"(?<![\w@./=-]){_WORD}(?:(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/]|\.(?:COM|ORG|NET))"
 )
 _ACADEMIC = re.compile(r"\.edu$|\.(?:edu|ac)\.\w\w$|(?:^|\.)uni")
-_EVENT = re.compile(r"\b([A-Z][A-Za-z]*[A-Z]\w*?)(?: ?20\d\d|['’]\d\d)\b")
+_EVENT = re.compile(r"\b([A-Z][A-Za-z]*[A-Z]\w*?)(?:[ -]?20\d\d| ?['’]\d\d)\b")
+_DATED_MAILBOX = re.compile(r"([a-z]{3,})[_.-]?(?:20)?(\d\d)(?!\d)")
 _ACRONYM = re.compile(r"\b[A-Z]{3,}\b")
 _TITLE = re.compile(r"\b[A-Z][a-z]++(?:[ -](?:(?:and|of|on|for|in) )?[A-Z][a-z]++){3,8}+")
 _FORMAL = frozenset(["legal_form", "university", "institution", "public_office"])
@@ -85,6 +86,9 @@ def name_of_event(subject: str, text: str, email: str) -> Claim | None:
         short = found[1].lower()
         if any(piece == short or (len(short) > 2 and piece.startswith(short)) for piece in pieces):
             return _event(found[1], found[0])
+    if (dated := _DATED_MAILBOX.match(email)) and not is_ordinary(dated[1]):
+        written = f"{dated[1].title()} 20{dated[2]}"
+        return _event(dated[1].title(), subject) if written in subject else None
     return None
 
 

@@ -50,7 +50,8 @@ _NAME_END = re.compile(
 _CREDIT = re.compile(r"(?i)\b(?:photo|foto|picture|illustration|credit|bild|getty)\w*\b(?!.*rights reserved)")
 _LEGAL_WORDS = (" accept", "egistered ", "ights reserved", "ights Reserved", " regulated ")
 _LEGAL_NOTICE = re.compile(
-    r"(?:^|[.,|] )((?:[A-Z][\w&'’-]*+,? (?:& )?){1,5}?[A-Za-z]{2,11}+)[.,]{0,2} (?:accepts? no|(?:does|do) not accept|"
+    r"(?:^|[.,|] )((?:[A-Z][\w&'’-]*+(?:,(?= (?:Inc|LLC|Ltd)))? (?:& )?){1,5}?"
+    r"[A-Za-z]{2,11}+)[.,]{0,2} (?:accepts? no|(?:does|do) not accept|"
     r"All [Rr]ights [Rr]eserved|(?:is )?(?:an? (?:limited )?company )?[Rr]egistered (?:in|office)|is authori[sz]ed and)"
 )
 _NO_NAME = ("all ", "notice", "polic", "paid for")

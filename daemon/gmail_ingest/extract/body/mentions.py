@@ -60,6 +60,7 @@ _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[A
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
 _SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
 _WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
+_ASIDE = re.compile(r"\([A-Za-z][^()+]{25,}\) ?(?=or )")  # Call 555 0143 (lines open at nine) or write to
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -230,7 +231,7 @@ def _lines_with_phones(before: str, between: str | None, after: str, *, is_last:
     """The text around an address whose numbers are its owner's."""
     *above, start = (before if between is None else between).split("\n")
     rest, *below = after.split("\n")
-    lines = [_SENTENCE_END.split(start)[-1][-120:]]
+    lines = [_SENTENCE_END.split(_ASIDE.sub("", start))[-1][-120:]]
     if between is not None and len(above) < 9:
         lines += [line for line in above if not is_prose(line) or len(above) == 1]
     else:

@@ -72,6 +72,11 @@ class Envelope:
         return bool(self._posting_addresses)
 
     @property
+    def is_from_a_list(self) -> bool:
+        """Some lists add no header, and only put their name before the subject."""
+        return bool(self.list_id) or self.is_discussion or self._mail.subject.startswith("[")
+
+    @property
     def is_reply_or_forward(self) -> bool:
         return self._mail.subject[:3].lower() in ("re:", "aw:") or is_forward(self._mail.subject)
 

@@ -19,12 +19,12 @@ _NEXT_SENTENCE = re.compile(r"(\.[a-z]{2,}(?=\.)|\.(?:com|org|net|edu|gov))\.?(?
 _MAX_LOCAL = 150
 _LEADING_MARKS = ".+'%=*#&$-_"
 
-_AT_WORD = r" ?(?i:at|ät|@|arobase|arroba) ?[\])}]"
+_AT_WORD = r" ?(?i:at|ät|@|arobase|arroba) ?[\])}>]"
 _DOT = re.compile(r" ?[\[({<] ?(?:dot|punkt|point|punto|\.) ?[\])}>] ?| dot ", re.IGNORECASE)
 _SPELLED_DOMAIN = rf"(?:[\w-]{{1,63}}+(?:\.|(?i:{_DOT.pattern}))){{1,6}}[A-Za-z]{{2,24}}\b"
-_BRACKETED_AT = {bracket: re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({"}  # fast literal searches
+_BRACKETED_AT = {bracket: re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({<"}  # fast literal searches
 _SPELLED_LOCAL = rf"(?<![\w.+-])((?:[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+)"
-_SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{]{_AT_WORD} ?({_SPELLED_DOMAIN})")
+_SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{<]{_AT_WORD} ?({_SPELLED_DOMAIN})")
 _SPOKEN = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
 )
