@@ -11,7 +11,7 @@ from tests.support.erasing import holds
 
 def capped(case):
     return subprocess.run(
-        [sys.executable, hostile.__file__, case], capture_output=True, text=True, check=True
+        [sys.executable, "-m", hostile.__name__, case], capture_output=True, text=True, check=True
     ).stdout.strip()
 
 
