@@ -315,3 +315,16 @@ async def test_two_erasures_at_once_beside_new_mail_bring_nobody_back(environmen
     await asyncio.gather(erase(environment, database, KIM), deliver(), erase(environment, database, "ana@x.example"))
     assert await tables_holding(sql, "Kim Lee") | await tables_holding(sql, "Ana Ruiz") == set()
     assert await sql.fetchval("SELECT count(*) FROM message_texts") == 20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Ask Kim Lee--{KIM} or ring 202.555.0143.",
+        "Please contact Ana Ruiz at ana@x.example or 202.555.0143.",
+    ],
+)
+async def test_a_referral_keeps_nothing_of_the_person_on_another_contact(environment, database, sql, text):
+    await store_arrivals(database, [arrival(OWN), arrival(from_bo("Who to ask", text))])
+    await erase(environment, database, KIM)
+    assert not [trace for trace in TRACES if await tables_holding(sql, trace)]

@@ -88,7 +88,9 @@ async def identify(connection: Connection, emails: Sequence[str], own: Collectio
             theirs = all_numbers.intersection(claim.value for claim in _claims_of(details))
             # A shared mailbox that gives somebody's mobile has not made it its own.
             is_person = details.value(Field.KIND) == PERSON and not is_role(details.record.key)
-            taken |= theirs if is_person else theirs - mobiles
+            # Nor has somebody to whom a third party's sentence seemed to give it.
+            vouched = {claim.value for claim in _claims_of(details) if claim.authority > Authority.THIRD_PARTY}
+            taken |= theirs - (mobiles - vouched if is_person else mobiles)
             if is_person and theirs & mobiles:
                 alike.add(contact_id)
     phones = all_numbers - taken - switchboards

@@ -16,6 +16,8 @@ _DOMAIN = re.compile(rf"@(?:[{_LETTER}][{_LETTER}-]{{0,62}}+\.){{1,10}}(?:xn--[a
 _LOCAL_BACKWARDS = re.compile(rf"[{_LETTER}_.+'%=*#&$-]++")
 # kim@acme.example.Thanks, where a space was lost
 _NEXT_SENTENCE = re.compile(r"(\.[a-z]{2,}(?=\.)|\.(?:com|org|net|edu|gov))\.?(?!Com|Org|Net|Edu|Gov|Uk)[A-Z][a-z]+$")
+# Kim Lee--kim@acme.example. Two hyphens belong to an address only where nothing shows it to be part of a sentence.
+_BEFORE_A_DASH = re.compile(r"(?:(?<=\w )|(?=[A-Z][a-z]))[\w'-]*?\w--+(?=\w)")
 _MAX_LOCAL = 150
 _LEADING_MARKS = ".+'%=*#&$-_"
 
@@ -61,6 +63,8 @@ def find_addresses(text: str) -> Iterator[Found]:
         backwards = _LOCAL_BACKWARDS.match(text[max(at - _MAX_LOCAL, 0) : at][::-1])
         if backwards and (address := _trim(backwards[0], domain[0])):
             start = at - address.index("@")
+            if "--" in address and (dash := _BEFORE_A_DASH.match(text, start, at)):
+                address, start = address[dash.end() - start :], dash.end()
             yield Found(address.lower(), start, start + len(address))
 
 
