@@ -234,3 +234,17 @@ async def test_hiding_the_address_that_opted_out_does_not_lift_the_opt_out(datab
     assert (await all_contacts(database))[KIM].items() >= {("doNotMailReason", "opted_out"), ("email", KIM)}
     await edit(database, KIM, do_not_mail=[])
     assert not (await all_contacts(database))[KIM]["doNotMail"]
+
+
+async def test_hiding_one_address_of_a_merged_contact_keeps_its_tags_and_note(database):
+    home = "kim@home.example"
+    await take_in(database, signed())
+    await take_in(database, letter(f"Kim Lee <{home}>"))
+    await edit(database, KIM, tag=["vip"], note=["Met in May"])
+    await merge(database, KIM, home)
+    await act(database, hiding.hide, ["@acme.example"])
+    kim = (await all_contacts(database))[home]
+    assert (kim["emails"], kim["tags"], kim["note"]) == ([home], ["vip"], "Met in May")
+    await edit(database, home, tag=[], note=["Met in June"])
+    kim = (await all_contacts(database))[home]
+    assert (kim["tags"], kim["note"]) == ([], "Met in June")

@@ -12,6 +12,7 @@ from gmail_ingest.contacts.organizations import COLLEAGUES
 from gmail_ingest.contacts.standing import Fields
 
 JOB_FIELDS = (Field.ORGANIZATION, Field.TITLE, Field.ADDRESS, Field.WEBSITE)
+OF_THE_PERSON = (Field.TAG, Field.NOTE)
 
 
 class DetailsAtAddress(TypedDict):
@@ -61,7 +62,7 @@ class Contact(Card):
 class Combined:
     addresses: list[AddressDetails]  # those that make it a contact, the main one first
     fields: Fields
-    hidden: Sequence[AddressDetails] = ()  # Hiding one of its addresses must not lift an opt-out.
+    hidden: Sequence[AddressDetails] = ()  # Their opt-outs, tags and notes are the person's, and still count.
 
     @property
     def main(self) -> AddressDetails:
@@ -107,6 +108,13 @@ def combine(addresses: list[AddressDetails]) -> Combined:
     return Combined(addresses, fields)
 
 
+def including_hidden(contact: Combined, group: Iterable[AddressDetails]) -> Combined:
+    if not (hidden := [details for details in group if details.record.hidden]):
+        return contact
+    kept: Fields = {name: _all_values([*contact.addresses, *hidden], name) for name in OF_THE_PERSON}
+    return Combined(contact.addresses, contact.fields | kept, hidden)
+
+
 def card_of(contact: Combined) -> Card:
     addresses, main = contact.addresses, contact.main
     phones = contact.fields.get(Field.PHONE, ())
@@ -140,7 +148,7 @@ def card_of(contact: Combined) -> Card:
 def preview_of_merge(kept_id: int, kept: Combined, other: Combined) -> Card:
     guests = [replace(details, fields={**details.fields, Field.MAIN: []}) for details in other.addresses]
     as_stored = sorted([*kept.addresses, *guests], key=lambda d: (d.record.own_contact_id != kept_id, d.record.key))
-    return card_of(replace(combine(listed(as_stored)), hidden=[*kept.hidden, *other.hidden]))
+    return card_of(including_hidden(combine(listed(as_stored)), [*kept.hidden, *other.hidden]))
 
 
 def _chosen_at(details: AddressDetails) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.contacts.address import AddressDetails
-from gmail_ingest.contacts.card import Combined
+from gmail_ingest.contacts.card import OF_THE_PERSON, Combined
 from gmail_ingest.contacts.claims import MANY_VALUED, Claim, Field
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
@@ -55,7 +55,7 @@ def entries_for(contact: Combined, edit: ContactEdit) -> dict[int, list[TeamEntr
 def _plan(contact: Combined, edit: ContactEdit) -> Planned:
     for name, texts in edit.values.items():
         if texts is None:
-            yield from ((d, TeamEntry(name, Action.REVERT)) for d in contact.addresses if name in d.edits)
+            yield from ((d, TeamEntry(name, Action.REVERT)) for d in _holders(contact, name) if name in d.edits)
         elif name in MANY_VALUED:
             yield from _replace_list(contact, name, edit.typed(name, texts), edit)
         else:
@@ -64,6 +64,10 @@ def _plan(contact: Combined, edit: ContactEdit) -> Planned:
         yield from _remove(contact, name, {value.value for value in edit.typed(name, texts)})
     for name, texts in edit.add.items():
         yield from _add(contact, name, edit.typed(name, texts))
+
+
+def _holders(contact: Combined, name: Field) -> Sequence[AddressDetails]:
+    return contact.with_hidden if name in (*OF_THE_PERSON, Field.DO_NOT_MAIL) else contact.addresses
 
 
 def _set(contact: Combined, name: Field, value: str, edit: ContactEdit) -> Planned:
@@ -84,7 +88,7 @@ def _set(contact: Combined, name: Field, value: str, edit: ContactEdit) -> Plann
         if shown != value or not (name == Field.NOTE or name in contact.main.edits):
             yield contact.main, entry
             if name == Field.NOTE:  # The notes of all its addresses were shown, and edited, as one.
-                yield from ((d, entry._replace(value="")) for d in contact.addresses[1:] if d.value(name))
+                yield from ((d, entry._replace(value="")) for d in contact.with_hidden[1:] if d.value(name))
 
 
 def _choose_main(contact: Combined, email: str) -> Planned:
@@ -109,7 +113,7 @@ def _replace_list(contact: Combined, name: Field, wanted: list[TypedValue], edit
 
 def _remove(contact: Combined, name: Field, values: set[str], kept: set[str] | None = None) -> Planned:
     unwanted = {value.casefold() for value in values} - (kept or set())
-    for details in contact.addresses:
+    for details in _holders(contact, name):
         for claim in details.fields.get(name, ()):
             if claim.value.casefold() in unwanted:
                 yield details, TeamEntry(name, Action.REMOVE, claim.value)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gmail_ingest.contacts.address import AddressDetails, details_of
-from gmail_ingest.contacts.card import Combined, card_of, combine, listed
+from gmail_ingest.contacts.card import Combined, card_of, combine, including_hidden, listed
 from gmail_ingest.contacts.events import Event, events_of, new_since
 from gmail_ingest.contacts.organizations import Organization, apply_organization
 from gmail_ingest.contacts.search_keys import name_key, search_text
@@ -122,8 +122,7 @@ def combined(groups: Groups, organizations: Mapping[str, Organization]) -> dict[
             for details in addresses:
                 if organization := organizations.get(details.domain or ""):
                     apply_organization(details, organization)
-            contacts[number] = combine(addresses)
-            contacts[number].hidden = [details for details in group if details.record.hidden]
+            contacts[number] = including_hidden(combine(addresses), group)
     return contacts
 
 
