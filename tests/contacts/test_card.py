@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gmail_ingest.contacts.address import AddressRecord, details_of
 from gmail_ingest.contacts.card import card_of, combine, listed
 from gmail_ingest.contacts.claims import OWNER, Authority, Claim, Field, Strength
+from gmail_ingest.contacts.employers import is_job_change
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.evidence import VALUES_PER_FIELD, condense, split_spare
 from gmail_ingest.contacts.search_keys import name_key
@@ -162,6 +163,12 @@ def test_unauthenticated_mail_ends_a_bounce_too():
         ("Department of Transportation", "City of Eastfold", False),
         ("Harbor Gauges", "Acme", False),  # the parent, whose domain the address is at
         ("Acme Labs", "Acme Studios", False),
+        ("Acme Logistics Inc.", "Northstar Holdings LLC", False),
+        ("Friends of Dana Orr", "Dana Orr for Senate", False),
+        ("Senator Dana Orr, District Office", "State Senator Dana M. Orr", False),
+        ("Office of Rep. John Webb", "Office of Rep. John Tanaka", True),
+        ("State Senator Dana Orr", "State Senator Sam Pike", True),
+        ("Finch & Rowe LLP", "Law Office of Peter Quill", True),
         ("Office of Senator Dana Orr", "Office of Senator Sam Pike", True),
         ("Eastfold Times", "Eastfold Post", True),
         ("Acme", "Globex Inc.", True),
@@ -214,3 +221,7 @@ def test_whoever_has_left_is_not_mailed_unless_they_write_again_or_have_another_
     assert not derive([*left, claim(Field.EMAIL, EMAIL, 3)])["doNotMail"]
     merged = derive(left, [claim(Field.EMAIL, "kim@globex.example")])
     assert (merged["emails"], merged["doNotMail"]) == (["kim@globex.example"], False)
+
+
+def test_two_institutes_of_one_university_are_no_job_change():
+    assert not is_job_change("Center for Civic Data", "Hartley Institute for Public Policy", "eastfold.edu")

@@ -30,6 +30,15 @@ _TRADES = _words(
 )
 _SAY_NOTHING = _JOINING | _LEGAL_FORMS | _OFFICE_HOLDERS | _words("office offices u us united states hon honorable")
 _PUBLIC_BODY = re.compile(r"\.(?:gov|mil|edu)$|(?:^|\.)(?:gov|govt|gouv|gob|gv|gc|go|mil|edu|ac)\.\w\w$|\.\w\w\.us$")
+_OF_ANY_OFFICE = _words("state city county district")
+_INSTITUTES = _words("center centre institute institut zentrum")
+_HOLDERS_NAME = re.compile(
+    rf"(?i)\b(?:{'|'.join(sorted(_OFFICE_HOLDERS))})\.? "
+    r"\w\w+ (?:\w\. )?(?P<family>(?!office)\w\w+)(?:$|,| \()"
+)
+_SUPPORTERS = re.compile(r"(?i)^(?:friends of|citizens for|(?:committee to )?(?:re-?)?elect|team) ")
+_CAMPAIGN = re.compile(rf"{_SUPPORTERS.pattern}| for ")
+_PARENT = re.compile(r"(?i)\b(?:holdings?|subsidiary)\b|^an? .+ company$")
 _LEAST_ABBREVIATION = 3
 _SHARE_OF_DOMAIN = 0.6
 
@@ -75,7 +84,12 @@ def is_job_change(old: str, new: str, domain: str | None) -> bool:
     old_words, new_words = set(folded_words(old)), set(folded_words(new))
     shared = set(_telling_words(old)).intersection(_telling_words(new))
     if old_words & _OFFICE_HOLDERS and new_words & _OFFICE_HOLDERS:
-        return not shared and bool(_telling_words(old) and _telling_words(new))
+        is_other = not shared - _OF_ANY_OFFICE or _share_a_first_name_alone(old, new)
+        return is_other and all(set(_telling_words(name)) - _OF_ANY_OFFICE for name in (old, new))
+    if shared and all(map(_CAMPAIGN.search, (old, new))) and any(map(_SUPPORTERS.search, (old, new))):
+        return False
+    if domain and (_PARENT.search(new) or (is_public_body(domain) and _INSTITUTES & (old_words | new_words))):
+        return False
     if same_name(old, new) or _is_part(old_words, new_words) or _is_part(new_words, old_words):
         return False
     if domain is None:
@@ -84,7 +98,16 @@ def is_job_change(old: str, new: str, domain: str | None) -> bool:
     return not (is_parent or any(len(word) > _LEAST_ABBREVIATION and word in domain for word in shared))
 
 
+def _share_a_first_name_alone(old: str, new: str) -> bool:
+    one, other = _HOLDERS_NAME.search(old), _HOLDERS_NAME.search(new)
+    return bool(
+        one and other and one["family"].lower() not in new.lower() and other["family"].lower() not in old.lower()
+    )
+
+
 def _is_part(part: set[str], whole: set[str]) -> bool:
+    if {"law", "office"} <= part:  # a firm of its own
+        return False
     return bool(whole & _LEGISLATURES) if part & _OFFICE_HOLDERS else bool(part & _DEPARTMENTS)
 
 
