@@ -8,7 +8,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.store.contacts import hiding, listing, organizations, profiles
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from tests.support.curating import act, edit, forget
-from tests.support.letters import letter
+from tests.support.letters import letter, signed
 from tests.support.storing import START, all_contacts, claimed, take_in
 
 GAUGES = "National Gauges Inc."
@@ -107,3 +107,13 @@ async def test_a_publisher_with_a_new_address_for_each_issue_is_one_publication(
     ]
     await forget(database, *issues)
     assert [row["name"] for row in await sql.fetch(query)] == ["Harbor Sport"]
+
+
+async def test_alumni_are_not_given_the_university_as_their_employer(database):
+    for sender in ("kim@eastfold.edu", "lee@eastfold.edu"):
+        await take_in(database, signed(organization="Eastfold University", sender=f"Kim Lee <{sender}>"))
+    for sender in ("bo@cs.eastfold.edu", "bo@alumni.eastfold.edu"):
+        await take_in(database, letter(f"Bo Chen <{sender}>"))
+    found = await all_contacts(database)
+    assert found["bo@cs.eastfold.edu"]["organization"] == "Eastfold University"
+    assert found["bo@alumni.eastfold.edu"]["organization"] is None

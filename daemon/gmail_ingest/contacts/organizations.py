@@ -16,6 +16,7 @@ _MANY_OFFICES = re.compile(
     r"^(?:\w\w|\w*state)?(?:senate?|house|assembly|congress|leg)\.|legislat|parl[ei]a?ment|bundestag|landtag|"
     r"assemblee-nationale|^parl\.|^europa\.eu$|^(?:city|town|county|state)of|(?:city|county)\.(?:org|us|net)$"
 )
+_FOR_MEMBERS = re.compile(r"@(?:alum(?:ni|nus|nae)?\.[^.]+\.|(?:acm|ieee|computer)\.org$)")
 
 
 class Organization(NamedTuple):
@@ -41,7 +42,7 @@ def typed_domain(typed: str) -> str:
 def stated_employer(details: AddressDetails) -> str:
     """What this address tells its colleagues. A newsletter's display name need not be anybody's employer."""
     claim = details.claim(Field.ORGANIZATION)
-    if not claim or details.move:  # Whoever has moved on speaks for another employer.
+    if not claim or _works_elsewhere(details):
         return ""
     is_firm = claim.strength > Strength.WEAK or claim.label == OWNER or spells_domain(claim.value, details.domain or "")
     return claim.value if is_firm else ""
@@ -62,7 +63,7 @@ def agreed_name(domain: str, people: Mapping[str, int]) -> str | None:
 
 def apply_organization(details: AddressDetails, organization: Organization) -> None:
     """Gives the team's name for it to everybody, and the colleagues' to whoever states none."""
-    if Field.ORGANIZATION in details.edits or details.move:
+    if Field.ORGANIZATION in details.edits or _works_elsewhere(details):
         return
     stated = details.claim(Field.ORGANIZATION)
     is_display_name = stated and details.value(Field.KIND) != PERSON and not stated_employer(details)
@@ -73,3 +74,8 @@ def apply_organization(details: AddressDetails, organization: Organization) -> N
     else:
         return
     details.fields[Field.ORGANIZATION] = [name]
+
+
+def _works_elsewhere(details: AddressDetails) -> bool:
+    """They have moved on, or the address is one that alumni or a society's members keep for life."""
+    return bool(details.move or (_FOR_MEMBERS.search(details.record.key) and details.value(Field.KIND) == PERSON))
