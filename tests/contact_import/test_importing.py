@@ -88,6 +88,16 @@ async def test_erased_and_hidden_people_stay_out(environment, database, sql):
     assert not await tables_holding(sql, "kim")
 
 
+async def test_an_old_list_does_not_bring_an_erased_person_back_in_a_note(environment, database, sql):
+    old = f"Name,Email,Notes\nKim Lee,{KIM},\nGus Hay,gus@x.example,Assistant to Kim Lee\n"
+    await bring(database, old)
+    await erase(environment, database, KIM)
+    await bring(database, f"{old}Ana Ruiz,ana@x.example,Met through {KIM}\n")
+    notes = {contact["note"] for contact in (await all_contacts(database)).values()}
+    assert notes == {"Assistant to [erased]", "Met through [erased]"}
+    assert not await tables_holding(sql, "Kim Lee") | await tables_holding(sql, KIM)
+
+
 async def test_an_import_sets_do_not_mail_and_never_lifts_it(database):
     await claimed(database, KIM, 0, "person", Claim(Field.OPTED_OUT, "yes"))
     await bring(

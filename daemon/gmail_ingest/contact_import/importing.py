@@ -94,6 +94,7 @@ class _Import:
         own = {identity_key(email) for row in rows for email in row.emails if is_own(email, self.own_addresses)}
         try:
             async with self.database.reading() if options.dry_run else self.database.writing() as connection:
+                drafts = await _without_erased(connection, rows, drafts)
                 plan = plan_batch(rows, await _stored(connection, rows, own), drafts, options, most_examples)
                 if not options.dry_run and (plan.entries or plan.new):
                     await self._write(connection, plan, drafts)
@@ -136,6 +137,24 @@ class _Import:
             report.problem_count += 1
             if len(report.problems) < _PROBLEMS_KEPT:
                 report.problems.append(problem)
+
+
+async def _without_erased(connection: Connection, rows: list[ContactRow], drafts: dict[str, Draft]) -> dict[str, Draft]:
+    """Blanks erased people in the rows' notes, as in stored ones. Returns the drafts that still hold."""
+    noted = [row for row in rows if Field.NOTE in row.values]
+    if not noted or not (people := await erasure.people(connection)):
+        return drafts
+    from gmail_ingest.ingest.erasing.blanker import Blanker  # slow to import
+    from gmail_ingest.ingest.erasing.finder import finder_for
+
+    changed = set()
+    for row in noted:
+        notes = row.values[Field.NOTE]
+        blanker = Blanker(finder_for(people), [note.value for note in notes], row.emails[0])
+        if blanker.finds_somebody:
+            row.values[Field.NOTE] = [note._replace(value=blanker.blank(note.value)) for note in notes]
+            changed.add(identity_key(row.emails[0]))
+    return {key: draft for key, draft in drafts.items() if key not in changed}
 
 
 async def _stored(connection: Connection, rows: list[ContactRow], own: set[str]) -> Stored:
