@@ -55,3 +55,10 @@ async def test_forgetting_says_who_goes_and_who_stays_and_does_just_that(databas
     assert set(await all_contacts(database)) == set(before) - {"bo@globex.example"}
     assert (await forget_message.forget(settings, database, reference, "ana", shown.token)).is_forgotten
     assert await sql.fetchval("SELECT array_agg(author) FROM changes WHERE kind = 'forget'") == ["ana"]
+
+
+async def test_the_preview_names_whose_opt_out_would_go(database):
+    await take_in(database, signed())
+    request = await take_in(database, letter(body="Please take me off your mailing list."), day=2)
+    shown = await forget_message.preview(database, str(request.message_id))
+    assert [contact.email for contact in shown.mailable_again] == ["kim@acme.example"]

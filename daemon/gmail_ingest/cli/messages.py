@@ -62,4 +62,6 @@ def _in_words(reference: str, preview: "ForgetPreview") -> Iterator[str]:
     yield from (f"  Stays: {named(contact)}, because the team has edited it" for contact in preview.kept_for_edits)
     if preview.other_contacts:
         yield f"  Stays: {counted(preview.other_contacts, 'contact')} known from elsewhere too"
+    for contact in preview.mailable_again:
+        yield f"  Back in exports: {named(contact)}, since only this message said not to mail them"
     yield from (f"  No longer hidden as one of your own addresses: {email}" for email in preview.listed_again)

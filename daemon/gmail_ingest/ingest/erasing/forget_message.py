@@ -29,6 +29,7 @@ class ForgetPreview:
     kept_for_edits: list[NamedContact] = field(default_factory=list)  # They have no other mail.
     other_contacts: int = 0  # stay, without what this message said of them
     listed_again: list[str] = field(default_factory=list)  # hidden only because the mailbox sent this message
+    mailable_again: list[NamedContact] = field(default_factory=list)  # It was their opt-out, departure or bounce.
     token: str = ""
 
 
@@ -73,6 +74,7 @@ async def _forget(connection: Connection, reference: str) -> ForgetPreview:
         kept_for_edits=kept,
         other_contacts=len(staying) - len(kept),
         listed_again=sorted(hidden - await forgetting.sent_as(connection)),
+        mailable_again=[_named(new) for old, new in staying if new.is_mailable and not old.is_mailable],
     )
     return replace(outcome, token=token_of(outcome))
 

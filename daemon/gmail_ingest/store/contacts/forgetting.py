@@ -20,6 +20,7 @@ class AffectedContact(NamedTuple):
     name: str | None
     emails: list[str]  # the main one first
     has_mail: bool
+    is_mailable: bool
 
 
 async def find_message(connection: Connection, reference: str) -> int:
@@ -55,7 +56,11 @@ async def listed(connection: Connection, contact_ids: Sequence[int]) -> dict[int
     )
     return {
         number: AffectedContact(
-            number, card["name"], [at["email"] for at in card["details"]] or [card["email"]], bool(card["feeds"])
+            number,
+            card["name"],
+            [at["email"] for at in card["details"]] or [card["email"]],
+            has_mail=bool(card["feeds"]),
+            is_mailable=not (card["doNotMail"] or card["bounced"]),
         )
         for number, card in rows
     }
