@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.extract.letters import newsletter, organization, person
+from gmail_ingest.base.sources import Source
+from gmail_ingest.contacts.claims import Field, Strength
+from tests.extract.letters import all_claims, letter, newsletter, organization, person
 
 NEWS = "news@harbornotes.example"
 BULK = {"List_Unsubscribe": "<https://harbornotes.example/leave>"}
@@ -174,3 +176,12 @@ def test_an_unsubscribe_footer_is_the_writers_own_unless_a_list_added_it(subject
 
 def test_an_address_may_be_spelled_with_angle_brackets():
     assert newsletter("Ask Dana Orr (d dot orr <at> post dot example)")["d.orr@post.example"] == person("Dana Orr")
+
+
+def test_all_of_a_legislators_offices_rank_alike():
+    offices = "".join(
+        f"DISTRICT OFFICE\n{n} Main Street\nDayton, OH 45402\nPhone: (202) 555-010{n}\n" for n in range(1, 9)
+    )
+    raw = letter(f"News.\n\nSincerely,\nDana Orr\n{offices}", sender="Rep. Dana Orr <orr@house.example>")
+    phones = [claim for claim in all_claims(raw, Source.NEWSLETTER) if claim.field is Field.PHONE]
+    assert [claim.strength for claim in phones] == [Strength.STRONG] * 8

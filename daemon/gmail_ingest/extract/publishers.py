@@ -46,6 +46,9 @@ def describe_publisher(
         if fact.value not in taken and fact.value != publisher.value(Field.NAME)
         if fact.rule != "addressee" or fact.value not in theirs
     ]
+    if is_office and (signed := publisher.facts(Field.PHONE)):
+        # A long list of offices outruns the signature, and weaker numbers would give way to those within it.
+        footer = [fact._replace(strength=signed[0].strength) if fact.field is Field.PHONE else fact for fact in footer]
     publisher.add(footer, "footer")
     for card in [publisher, *others][:_MAX_SEARCHES]:
         _complete_person(card, text)
