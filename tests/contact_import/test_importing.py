@@ -93,6 +93,7 @@ async def test_an_old_list_does_not_bring_an_erased_person_back_in_a_note(enviro
     await bring(database, old)
     await erase(environment, database, KIM)
     await bring(database, f"{old}Ana Ruiz,ana@x.example,Met through {KIM}\n")
+    await bring(database, "Email,Title\ngus@x.example,Aide to Kim Lee\n")
     notes = {contact["note"] for contact in (await all_contacts(database)).values()}
     assert notes == {"Assistant to [erased]", "Met through [erased]"}
     assert not await tables_holding(sql, "Kim Lee") | await tables_holding(sql, KIM)

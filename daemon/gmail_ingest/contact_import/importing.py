@@ -27,6 +27,7 @@ log = structlog.get_logger()
 _PROBLEMS_KEPT = 1000
 _EXAMPLES_KEPT = 20
 _DRAFTS_AT_ONCE = 20
+_FREE_TEXT = (Field.NOTE, Field.TITLE, Field.TAG)
 
 _Batch = list[ContactRow | RowProblem]
 
@@ -140,19 +141,20 @@ class _Import:
 
 
 async def _without_erased(connection: Connection, rows: list[ContactRow], drafts: dict[str, Draft]) -> dict[str, Draft]:
-    """Blanks erased people in the rows' notes, as in stored ones. Returns the drafts that still hold."""
-    noted = [row for row in rows if Field.NOTE in row.values]
-    if not noted or not (people := await erasure.people(connection)):
+    """Blanks erased people in the rows' notes, titles and tags, and returns the drafts that still hold."""
+    if not (people := await erasure.people(connection)):
         return drafts
     from gmail_ingest.ingest.erasing.blanker import Blanker  # slow to import
     from gmail_ingest.ingest.erasing.finder import finder_for
 
     changed = set()
-    for row in noted:
-        notes = row.values[Field.NOTE]
-        blanker = Blanker(finder_for(people), [note.value for note in notes], row.emails[0])
-        if blanker.finds_somebody:
-            row.values[Field.NOTE] = [note._replace(value=blanker.blank(note.value)) for note in notes]
+    finder = finder_for(people)
+    for row in rows:
+        texts = {name: row.values[name] for name in _FREE_TEXT if name in row.values}
+        said = [text.value for values in texts.values() for text in values]
+        if finder.hits("\n|\n".join(said)):
+            blank = Blanker(finder, said, row.emails[0]).blank
+            row.values |= {name: [v._replace(value=blank(v.value)) for v in values] for name, values in texts.items()}
             changed.add(identity_key(row.emails[0]))
     return {key: draft for key, draft in drafts.items() if key not in changed}
 
