@@ -243,6 +243,18 @@ async def test_a_role_address_has_no_name_and_its_newsletter_keeps_its_text(envi
         await curating.read_again(database)
 
 
+@pytest.mark.parametrize(("name", "is_own"), [("Morning Post", False), ("Kim Lee via Talk", True)])
+async def test_a_newsletter_is_not_its_reply_addresses_own_mail(environment, database, sql, name, is_own):
+    def issue(number):
+        raw = letter(f"{name} <no-reply@post.example>", "The news.", f"Issue {number}", reply_to=f"Kim Lee <{KIM}>")
+        return take_in(database, raw, number, source=Source.NEWSLETTER)
+
+    before = await issue(0)
+    assert (await erase(environment, database, KIM)).own_messages == is_own
+    assert [await stored_text(sql, outcome) is None for outcome in (before, await issue(1))] == [is_own] * 2
+    assert not await tables_holding(sql, KIM) | await tables_holding(sql, "Kim Lee")
+
+
 async def test_mail_through_a_list_is_the_persons_own(environment, database, sql):
     relayed = letter("Kim Lee via Talk <talk@lists.example>", "My plans", reply_to=KIM, list_id="<talk.lists.example>")
     outcome = await take_in(database, relayed)

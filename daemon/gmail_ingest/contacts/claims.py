@@ -33,6 +33,7 @@ class Field(StrEnum):
 
 MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL, Field.TAG)
 PERSON, ORGANIZATION = "person", "organization"
+REPLY_TO = "Reply-To header"  # a place
 PASSED_ON = ("forwarded message", "attached message")  # places
 OWNER = "owner"  # "Paid for by", an imprint or a copyright line
 

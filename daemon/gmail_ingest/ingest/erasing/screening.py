@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gmail_ingest.base.sources import Source
-from gmail_ingest.contacts.claims import ORGANIZATION, Claim, Field, is_authorship
+from gmail_ingest.contacts.claims import ORGANIZATION, REPLY_TO, Claim, Field, is_authorship
 from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.contacts.hashing import address_hash
 from gmail_ingest.extract.headers.mailboxes import is_role
@@ -40,7 +40,7 @@ def screen_reading(
         raw,
         bystanders,
         is_newsletter=source is Source.NEWSLETTER,
-        authors=[key for key, said in said_of.items() if any(map(is_authorship, said))],
+        authors=[key for key, said in said_of.items() if _wrote(said, source, parsed.sender_name or "")],
         mail=mail,
         as_bytes=parsed.problem is not None and parsed.problem.reason in KILLS_PARSERS,
         with_attachments=parsed.problem is not None,
@@ -130,6 +130,15 @@ def bystander_in(finder: Finder, key: str, said: Sequence[Claim]) -> Bystanders:
         frozenset(hit.value for hit in hits if hit.kind is Kind.PHONE),
         frozenset([key] if is_person and any(hit.kind is Kind.NAME for hit in hits) else []),
     )
+
+
+def _wrote(said: Sequence[Claim], source: Source, sender_name: str) -> bool:
+    """Not a newsletter under another name, to which they only take the replies."""
+    takes_replies = any(claim.field == Field.EMAIL and claim.place == REPLY_TO for claim in said)
+    is_named = any(claim.field == Field.NAME and claim.value in sender_name for claim in said)
+    if source is Source.NEWSLETTER and takes_replies and not is_named:
+        return False
+    return any(map(is_authorship, said))
 
 
 def _stand_in(email: str) -> str:

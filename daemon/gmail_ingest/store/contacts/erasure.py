@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import PASSED_ON, Authority
+from gmail_ingest.contacts.claims import PASSED_ON, REPLY_TO, Authority
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.contacts.hashing import address_hash, covering_hashes, text_hash
@@ -72,12 +72,21 @@ async def finish(connection: Connection, finished: Collection[Marks]) -> None:
 
 
 async def authored(connection: Connection, person: Marks, keys: Collection[str]) -> list[int]:
-    """The messages that they wrote, also through a list or a form. A shared mailbox's newsletters are nobody's own."""
+    """The messages that they wrote, also through a list or a form.
+
+    A shared mailbox's newsletters are nobody's own, nor are those to which they only take the replies."""
     found: list[int] = await connection.fetchval(
         """
         SELECT ARRAY(
             SELECT message_id FROM addresses JOIN statements ON address_id = id JOIN claims USING (address_id, digest)
-            WHERE key = ANY($1) AND EXISTS (
+            WHERE key = ANY($1) AND NOT (
+                source_id = 'newsletter'
+                AND EXISTS (SELECT FROM jsonb_array_elements(said) AS c WHERE c ->> 0 = 'email' AND c ->> 5 = $5)
+                AND NOT EXISTS (
+                    SELECT FROM messages, jsonb_array_elements(said) AS c
+                    WHERE messages.id = message_id AND c ->> 0 = 'name' AND strpos(sender_name, c ->> 1) > 0
+                )
+            ) AND EXISTS (
                 SELECT FROM jsonb_array_elements(said) AS claim
                 WHERE claim ->> 0 = 'email' AND (claim -> 3)::integer > $3 AND claim ->> 5 <> ALL($4)
             )
@@ -86,7 +95,7 @@ async def authored(connection: Connection, person: Marks, keys: Collection[str])
         """,
         list(keys),
         [key for key in keys if address_hash(key) in person.shared_mailboxes],
-        *(Authority.THIRD_PARTY, PASSED_ON),
+        *(Authority.THIRD_PARTY, PASSED_ON, REPLY_TO),
     )
     return found
 
