@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from gmail_ingest.contacts.claims import REPLY_TO
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.body.forms import Form, read_form, speaks_of_a_form
@@ -26,7 +27,6 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses, parse
 from gmail_ingest.mail.mime.reader import Mail
 
 FROM_HEADER = "From header"
-_REPLY_TO = "Reply-To header"
 _WEB_SITES = ("website@", "site@", "www@", "form@", "forms@", "formular@", "formulaire@", "formulario@")
 
 # Those that keep the name come first. Gmail's own note is of an address that it would not let the sender use.
@@ -198,13 +198,13 @@ class _Search:
         is_theirs = " " in self.shown and names.could_be_person(self.shown) and names.spells(box.email, self.shown)
         if self.is_list or self.in_newsletter:
             is_rewritten = self.is_list or self.is_via or self.is_machine
-            return self._author(box, _REPLY_TO, "reply_to") if is_rewritten else None
+            return self._author(box, REPLY_TO, "reply_to") if is_rewritten else None
         is_notice = not self.envelope.is_reply_or_forward and speaks_of_a_form(self.mail.subject, self.mail.text[:100])
         if self.is_via or self.is_machine:
             is_platform = is_on_platform(self.email) and not is_notice
             is_publisher = is_platform or self.envelope.is_bulk or share_a_site(self.email, box.email)
             is_notice &= self.is_machine and not is_publisher
-            author = self._author(box, _REPLY_TO, "reply_to", keeps_name=self.is_via or is_theirs or is_publisher)
+            author = self._author(box, REPLY_TO, "reply_to", keeps_name=self.is_via or is_theirs or is_publisher)
             if is_publisher:
                 return author
         elif self._is_own_mailbox() or not self._is_elsewhere(box.email):
@@ -216,7 +216,7 @@ class _Search:
             is_service = self._is_impersonal or (is_theirs and "auto-submitted" in self.mail.headers)
             if not (is_service and (is_theirs or is_notice)):
                 return None
-            author = self._author(box, _REPLY_TO, "reply_to", keeps_name=is_theirs)
+            author = self._author(box, REPLY_TO, "reply_to", keeps_name=is_theirs)
         is_signed = not is_notice and _is_signed_by(author.mailbox.name, self.mail.text)
         return author._replace(rule="service_notice" if is_notice else author.rule, may_sign=is_signed)
 
