@@ -21,7 +21,7 @@ def test_add_edit_tag_history_and_undo(program):
     kim = program.contacts()[KIM]
     assert (kim["tags"], kim["phoneExtensions"], len(kim["phones"])) == (["press"], {"+12025550177": "4"}, 2)
     history = program.run("contacts", "history", KIM).stdout
-    assert re.search(r"add tag vip \(undone\)\n.* bo .*add phone \+12025550177 x4 mobile\n.* ana ", history)
+    assert re.search(r"added tag “vip” \(undone\)\n.* bo .*added phone “\+12025550177 x4 mobile”\n.* ana ", history)
 
 
 async def test_hiding_an_address_or_a_domain_deletes_nothing_and_holds_for_later_mail(program, database):

@@ -147,8 +147,8 @@ async def test_two_people_editing_at_once_lose_nothing(database):
     async with database.reading() as connection:
         history = await changes.history(connection, await id_of(database, KIM))
     assert [(item.change.author, item.description) for item in history] == [
-        ("bo", "add phone +12025550188"),
-        ("ana", "add phone +12025550177; set title Editor"),
+        ("bo", "added phone “+12025550188”"),
+        ("ana", "added phone “+12025550177”; set title to “Editor”"),
     ]
 
 

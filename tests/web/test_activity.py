@@ -33,7 +33,11 @@ async def test_each_kind_of_change_is_dated_by_its_mail_and_has_its_evidence(cli
         *(("opted_out", "Max Roth"), ("left", "Lee Park"), ("moved", "Kim Lee")),
     ]
     edited, added, silent, _, opted_out, _, moved = items
-    assert (edited["author"], edited["detail"], edited["contactId"]) == ("ana", "set title Editor", moved["contactId"])
+    assert (edited["author"], edited["detail"], edited["contactId"]) == (
+        "ana",
+        "set title to “Editor”",
+        moved["contactId"],
+    )
     assert (added["subject"], opted_out["line"]) == ("A first word", OPT_OUT)
     assert (moved["detail"], silent["detail"]) == ("Acme Corporation → Globex Industries", "Came weekly")
     assert await this_week(client, type=["left", "moved"]) == items[-2:]
@@ -75,7 +79,7 @@ async def test_old_mail_bulk_edits_and_imports_flood_nothing(client, poller, dat
     ids = [contact["id"] for email, contact in (await all_contacts(database)).items() if email.startswith("pat")]
     change = await act(database, curation.edit_many, ids, ContactEdit({Field.DO_NOT_MAIL: ["yes"]}))
     bulk, imported = await this_week(client)
-    assert (bulk["detail"], bulk["contactId"]) == ("edited 4 contacts: set do not mail yes", None)
+    assert (bulk["detail"], bulk["contactId"]) == ("edited 4 contacts: marked as do not mail", None)
     assert imported["detail"].startswith("imported list")
     await undo(database, change)
     await act(database, curation.add, "di@globex.example", ContactEdit())

@@ -16,6 +16,12 @@ ChangeKind = Literal[
 ]
 UNDOABLE = ("edit", "add", "import", "merge", "hide", "distinct")
 MOST_OTHERS = 1000
+_DONE = {"add": "added", "remove": "removed", "import": "imported"}
+_MARKS = {  # when cleared, and when set
+    "do_not_mail": ("allowed mail again", "marked as do not mail"),
+    "bounced": ("marked as working", "marked as bounced"),
+    "main": ("chose another main address", "chose the main address"),
+}
 
 
 class Actor(NamedTuple):
@@ -52,9 +58,15 @@ class ChangedValue:
 
     @property
     def description(self) -> str:
+        field = self.field.replace("_", " ")
         value = " ".join(filter(None, (self.value, self.extension and f"x{self.extension}", self.label)))
-        wording = "revert" if self.action == "revert" else self.action if value else "clear"
-        return f"{wording} {self.field.replace('_', ' ')} {value}".rstrip()
+        if self.action == "revert":
+            return f"let {field} follow the mail"
+        if self.field in _MARKS:
+            return _MARKS[self.field][bool(value)]
+        if not value:
+            return f"cleared {field}"
+        return f"set {field} to “{value}”" if self.action == "set" else f"{_DONE[self.action]} {field} “{value}”"
 
 
 @dataclass(frozen=True)
