@@ -77,8 +77,28 @@ def test_hide_and_unhide(page, kim):
     follow(page, "Hidden")
     expect(page.locator("tr", has_text="kim@acme.example")).to_contain_text("Hidden by admin")
     press(page, "Unhide")
-    expect(notice(page)).to_contain_text("no longer hidden: 1")
-    assert page.goto(kim).ok
+    expect(notice(page)).to_contain_text("brings back: 1")
+    page.goto(kim)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Kim Lee")
+
+
+def test_a_link_to_a_hidden_contact_leads_to_what_hides_it(page, console, kim):
+    for pattern in ("@acme.example", "@globex.example"):
+        console.api.post("/api/hidden", json={"pattern": pattern})
+    page.goto(kim)
+    expect(notice(page)).to_contain_text("That contact is hidden.")
+    expect(page.locator("#results tbody .lead")).to_have_text(["@acme.example"])
+
+
+def test_a_phone_shows_how_to_reach_the_contact_without_scrolling(open_tab, kim):
+    page = open_tab(**PHONE)
+    page.goto(kim)
+    for address in ("mailto:kim@acme.example", "tel:+12025550143"):
+        expect(page.locator(f'a[href="{address}"]')).to_be_in_viewport()
+    press(page, "Do not mail")
+    expect(page.locator("#history")).to_contain_text("Marked as do not mail")
+    expect(page.locator("#reach")).to_contain_text("kim@acme.example")
+    expect(page.locator('a[href^="mailto:"]')).to_have_count(0)
 
 
 def test_duplicates_are_previewed_and_merged_in_place_whoever_clicks_twice(open_tab, kim):

@@ -95,14 +95,18 @@ async def undo(connection: Connection, change_id: int, now: datetime) -> None:
 async def patterns(
     connection: Connection, after: tuple[str, str] = ("", ""), most: int | None = None, search: str = ""
 ) -> list[HiddenPattern]:
-    """In order of pattern and reason. `after` is the last pair of the page before."""
+    """In order of pattern and reason. `after` is the last pair of the page before.
+
+    A search for an address also finds the domains that cover it.
+    """
     rows = await connection.fetch(
         """
         SELECT DISTINCT ON (pattern, reason) pattern, reason, author, at FROM hidden LEFT JOIN changes ON id = change_id
-        WHERE NOT overruled AND (pattern, reason) > (ltrim($1, '@'), $2) AND strpos('@' || pattern, $4) > 0
+        WHERE NOT overruled AND (pattern, reason) > (ltrim($1, '@'), $2)
+          AND (strpos('@' || pattern, $4) > 0 OR pattern = ANY($5))
         ORDER BY pattern, reason LIMIT $3
         """,
-        *(*after, most, search.strip().lower()),
+        *(*after, most, search.strip().lower(), list(patterns_for(search))),
     )
     covered = await addresses.matching(connection, {row["pattern"] for row in rows})
     counts = Counter(pattern for key in covered.values() for pattern in patterns_for(key))
@@ -110,6 +114,15 @@ async def patterns(
         HiddenPattern(_shown(pattern), reason, EXPLANATIONS[reason], counts[pattern], author, at)
         for pattern, reason, author, at in rows
     ]
+
+
+async def hidden_address(connection: Connection, contact_id: int) -> str | None:
+    """An address of a contact that is off the list because it is hidden."""
+    rows = await connection.fetch(
+        "SELECT key FROM addresses JOIN profiles p ON p.id = contact_id WHERE p.id = $1 AND status = 'removed'",
+        contact_id,
+    )
+    return min(await addresses.hidden_among(connection, [row["key"] for row in rows]), default=None)
 
 
 async def own_patterns(connection: Connection) -> set[str]:

@@ -1,6 +1,7 @@
 """One contact: its values with their evidence, its addresses, and its history."""
 
 from typing import Annotated, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
@@ -10,7 +11,7 @@ from gmail_ingest.base.users import Role
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit
 from gmail_ingest.contacts.typed_values import checked_address
-from gmail_ingest.store.contacts import changes, memberships
+from gmail_ingest.store.contacts import changes, hiding, memberships
 from gmail_ingest.store.contacts import contacts as stored
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.web.access import CurrentUser, needs
@@ -40,6 +41,8 @@ async def contact(
 ) -> Response:
     if kept := await daemon.read(lambda db: stored.merged_into(db, contact_id)):
         return go_to(request, f"/contacts/{kept}", "That contact was merged into this one.")
+    if hidden := await daemon.read(lambda db: hiding.hidden_address(db, contact_id)):
+        return go_to(request, f"/contacts/hidden?{urlencode({'q': hidden})}", "That contact is hidden.", tone="warn")
     opened = await contacts.show_contact(daemon, user, contact_id)
     page = None
     if user.has_role(Role.EDITOR):

@@ -36,5 +36,5 @@ async def hide(request: Request, daemon: Daemon, user: CurrentUser, pattern: Ann
 @needs(Role.EDITOR)
 async def unhide(request: Request, daemon: Daemon, user: CurrentUser, pattern: Annotated[str, Form()]) -> Response:
     done = await hiding.unhide(daemon, user, pattern)
-    said = f"{pattern} is off this list. Addresses that are no longer hidden: {done.addresses:,}."
+    said = f"You no longer hide {pattern}. Addresses that this brings back: {done.addresses:,}."
     return go_to(request, router.prefix, said, undo=Undo(router.prefix, {"pattern": pattern}))
