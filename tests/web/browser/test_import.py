@@ -35,6 +35,16 @@ def test_a_list_is_previewed_corrected_imported_and_undone(page, console):
     assert console.get("/api/contacts")["items"] == []
 
 
+def test_a_changed_column_is_previewed_before_it_is_imported(page):
+    upload(page, b"Email,Beat\nkim@acme.example,water\n")
+    expect(button(page, "Import")).to_be_enabled()
+    page.get_by_label("What Beat holds").select_option(label="Tags")
+    expect(button(page, "Import")).to_be_disabled()
+    press(page, "Update preview")
+    expect(page.locator("#changes")).to_contain_text("water")
+    expect(button(page, "Import")).to_be_enabled()
+
+
 def test_a_file_that_is_no_list_is_refused_in_a_sentence(page):
     upload(page, b"%PDF-1.7")
     expect(notice(page)).to_contain_text("press.csv is not a list of contacts")

@@ -6,3 +6,11 @@ addEventListener("change", ({ target }) => {
   target.setCustomValidity(size > most ? `That is more than ${most / 1e6} MB; split it.` : "");
   target.reportValidity();
 });
+
+// Import does what the preview shows, so it waits until a changed column or encoding has been previewed.
+addEventListener("change", ({ target }) => {
+  if (!target.matches("#choices select")) return;
+  document.getElementById("import")?.setAttribute("disabled", "");
+  document.getElementById("update").classList.add("primary");
+  document.getElementById("outdated").hidden = false;
+});
