@@ -74,3 +74,12 @@ def test_a_viewer_on_a_phone_exports_whom_not_to_mail(open_tab, console):
         follow(page, "Export addresses")
     assert Path(download.value.path()).read_text() == "max@acme.example\n"
     assert re.fullmatch(r"do-not-mail-[\d-]+\.txt", download.value.suggested_filename)
+
+
+def test_an_issue_leads_to_its_publication(page, console):
+    console.run(add_a_week_of_news(console.database))
+    (publication,) = console.get("/api/publications", q="acme weekly")["items"]
+    issue = console.get(f"/api/publications/{publication['id']}/issues")["items"][0]
+    page.goto(f"/messages/{issue['id']}")
+    follow(page, "Acme Weekly")
+    expect(page).to_have_url(f"/publications/{publication['id']}")

@@ -15,6 +15,14 @@ SENDER = f"CASE WHEN {_IS_PASSED_ON} THEN substring(publication FROM '.*@.*') EL
 SENDER_NAME = f"CASE WHEN {_IS_PASSED_ON} THEN NULL ELSE sender_name END AS sender_name"
 
 
+async def with_key(connection: Connection, key: str | None) -> tuple[int, str] | None:
+    """The id and name of the publication that a message's `publication` stands for."""
+    row = await connection.fetchrow(
+        "SELECT id, name FROM publication_keys JOIN publications ON id = publication_id WHERE key = $1", key
+    )
+    return (row["id"], row["name"]) if row else None
+
+
 async def unrecorded(connection: Connection) -> list[str]:
     """Keys that messages have and publications do not, as after an upgrade."""
     found: list[str] = await connection.fetchval(

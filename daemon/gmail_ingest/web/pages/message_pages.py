@@ -6,7 +6,7 @@ from starlette.responses import Response
 from gmail_ingest.base.folding import fold
 from gmail_ingest.base.gmail_links import gmail_search_url
 from gmail_ingest.base.users import Role
-from gmail_ingest.store.messages import message_lists
+from gmail_ingest.store.messages import message_lists, publications
 from gmail_ingest.web.access import needs
 from gmail_ingest.web.api import messages
 from gmail_ingest.web.api.messages import FeedFilter, Reference, StateFilter
@@ -46,5 +46,11 @@ async def message(request: Request, daemon: Daemon, reference: Reference, line: 
         subject = " ".join((found.subject or "").replace('"', " ").split())
         gmail_search = gmail_search_url(daemon.mailbox, f"from:{found.sender}" + (subject and f' subject:"{subject}"'))
     return render(
-        request, "message.html", opened=opened, parts=parts, marks_sender=marks_sender, gmail_search=gmail_search
+        request,
+        "message.html",
+        opened=opened,
+        parts=parts,
+        marks_sender=marks_sender,
+        gmail_search=gmail_search,
+        publication=await daemon.read(lambda db: publications.with_key(db, found.publication)),
     )
