@@ -22,7 +22,7 @@ COMMANDS = {
     "pause": ("remote:pause", "Stop all calls to Gmail until resume or restart."),
     "resume": ("remote:resume", "Carry on after a pause."),
     "monitors": ("monitors:command", "Print the default monitors, or check a file of them."),
-    "contacts": ("contacts:command", "Export, merge or erase contacts."),
+    "contacts": ("contacts:command", "Import, export, edit, merge, hide or erase contacts."),
     "activity": ("overview:activity", "List what changed this week."),
     "organizations": ("overview:organizations", "List, rename or join organizations."),
     "publications": ("overview:publications", "List the newsletters, and which are silent."),
@@ -36,7 +36,7 @@ COMMANDS = {
     "backup": ("backup:backup", "Write the whole database to a file."),
     "restore": ("backup:restore", "Load a backup."),
     "erasures": ("erasures:command", "Export or import the hashes of erased people."),
-    "mailboxes": ("mailboxes:command", "List mailboxes, or remove all that came from one."),
+    "mailboxes": ("mailboxes:command", "List mailboxes, switch to another, or remove one."),
 }
 _MISSING_SET_UP = ("token_missing", "token_invalid", "label_missing", "wrong_mailbox")
 

@@ -14,7 +14,7 @@ def what_goes(preview: ErasurePreview) -> list[tuple[str, str]]:
         (preview.dead_letters, "dead letter", "bytes removed"),
         (preview.other_contacts, "other contact", "kept, with evidence and notes blanked"),
     ]
-    shown = [(counted(n, noun), fate) for n, noun, fate in fates if n or "message" in noun]
+    shown = [(counted(n, noun), fate) for n, noun, fate in fates if n]
     if preview.contact_addresses:
         shown.insert(0, ("The contact", "removed, with all its evidence, edits and notes"))
     return [*shown, ("Blanked in all mail, now and later", details)]
