@@ -72,3 +72,16 @@ async def test_format_1_opens_whole_and_gains_the_new_readings(stored, gmail, pr
     program.run("contacts", "unmerge", "kim@home.example")
     home = program.contacts()["kim@home.example"]
     assert (home["emails"], home["title"]) == (["kim@home.example", "k.lee@gmail.com"], "Chief of Staff")
+
+
+@pytest.mark.empty_database
+@pytest.mark.parametrize("stored", ["database"], indirect=True)
+async def test_a_merged_contacts_edited_phones_still_replace_those_of_all_its_addresses(stored, program, sql):
+    bo, ana = "bo@ngauges.example", "ana@ngauges.example"
+    edit = json.dumps([["phone", "+12025550177", "", 4, 3, "edit", "", 1, 0]])
+    kept = await sql.fetchval("UPDATE addresses SET edits = $1 WHERE key = $2 RETURNING id", edit, bo)
+    await sql.execute("UPDATE addresses SET merged_into = $1, merged_via = $1 WHERE key = $2", kept, ana)
+    program.run("contacts", "tag", "vip", bo)
+    assert program.contacts()[bo]["phones"] == ["+12025550177"]
+    program.run("contacts", "unmerge", ana)
+    assert program.contacts()[ana]["phones"] == ["+12025550111"]

@@ -53,6 +53,13 @@ FROM (
 INSERT INTO changes (id, kind, summary, author, at)
 SELECT id, 'edit', '', 'admin', 'epoch'::timestamptz + moment * interval '1 microsecond' FROM old_edits;
 INSERT INTO entries (change_id, address_id, typed) SELECT id, address_id, typed FROM old_edits ORDER BY id;
+-- It also replaced the lists of the addresses merged in, for as long as they stay so.
+INSERT INTO entries (change_id, address_id, typed, while_in)
+SELECT old_edits.id, guest.id, jsonb_agg(entry), guest.merged_into
+FROM old_edits JOIN addresses AS guest ON guest.merged_into = old_edits.address_id, jsonb_array_elements(typed) AS entry
+WHERE entry ->> 0 IN ('phone', 'fax', 'social') AND entry ->> 1 = 'set'
+  AND NOT EXISTS (SELECT FROM jsonb_array_elements(guest.edits) AS claim WHERE claim -> 0 = entry -> 0)
+GROUP BY old_edits.id, guest.id, guest.merged_into ORDER BY old_edits.id;
 SELECT setval('changes_id_seq', max(id)) FROM changes;
 
 -- For active contacts. Apart from `profiles`, whose indexes each message would otherwise rewrite.
