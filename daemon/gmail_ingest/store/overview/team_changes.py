@@ -12,7 +12,7 @@ _LONGEST = 160
 _VERBS = {
     "merge": "merged two contacts",
     "unmerge": "undid a merge",
-    "unhide": "listed something hidden again",
+    "unhide": "unhid an address or domain",
     "distinct": "marked namesakes as different people",
     "list": "deleted a saved list",
     "erase": "erased a contact",
@@ -83,4 +83,4 @@ async def _hidden_by(connection: Connection, change_id: int) -> str:
         change_id,
     )
     parts = (addresses and f"{addresses:,} address{'es' * (addresses > 1)}", domains and counted(domains, "domain"))
-    return "hid " + (" and ".join(filter(None, parts)) or "something that is listed again")
+    return "hid " + (" and ".join(filter(None, parts)) or "an address or domain, which was later unhidden")

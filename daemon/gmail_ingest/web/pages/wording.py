@@ -56,7 +56,7 @@ def sentence(text: str) -> Markup:
 
 def breakable(text: str) -> Markup:
     """Lets an address wrap at its joints, rather than in the middle of a word."""
-    return Markup("<wbr>").join(re.split(r"(?<=[@/_])(?=\w)|(?<=\w\w)(?=[.+][\w-]{2,64}[.@])", text))
+    return Markup("<wbr>").join(re.split(r"(?<=[@/_])(?=\w)|(?<=\w\w)(?=[.+][\w-]{2,64}[.@]\w)", text))
 
 
 def section(path: str, addresses: Iterable[str]) -> str:
