@@ -111,6 +111,13 @@ ALTER TABLE statements ADD PRIMARY KEY (address_id, digest);
 ALTER TABLE claims ALTER said TYPE bigint USING hashtextextended(said::text, 0);
 ALTER TABLE claims RENAME said TO digest;
 
+-- Rewritten columns have lost their statistics, and until autovacuum came round each lookup would read the whole table.
+DO $$ BEGIN
+    IF EXISTS (SELECT FROM addresses) THEN
+        ANALYZE addresses, claims, statements, contact_dates;
+    END IF;
+END $$;
+
 -- Addresses and domains that are not listed. Their claims are kept, so that hiding can be undone.
 CREATE TABLE hidden (
     pattern text NOT NULL,
