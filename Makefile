@@ -15,6 +15,7 @@ install: .venv/run.installed
 
 test: install .venv/dev.installed
 	@scripts/require chromium promtool systemd-analyze || echo "The tests that need those will skip."
+	@$(BIN)/python -m compileall -q daemon labels  # The tests start the program hundreds of times.
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(TESTS)
 
 soak: install .venv/dev.installed
@@ -33,6 +34,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 bench: install .venv/dev.installed .venv/bench.installed
+	@$(BIN)/python -m compileall -q daemon labels  # as an installation does
 	$(BIN)/python -m benchmarks $(BENCHMARKS)
 
 emulator-check: .venv/dev.installed

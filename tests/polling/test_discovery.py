@@ -170,7 +170,7 @@ async def test_the_mailbox_and_the_addresses_it_sends_as_are_no_contacts(gmail, 
     gmail.mailbox.add(letter("Ann Ray <ann@alias.example>", subject="From the web form"), [gmail.rep])
     gmail.mailbox.add(letter("Own Er <owner+press@team.example>", to="list@acme.example"), [gmail.rep])
     await run_once(environment)
-    assert await emails(sql) == set()
+    assert await emails(sql) == {"kim@acme.example"}  # to whom the mailbox wrote
 
 
 async def test_spam_that_loses_its_label_is_not_fetched_at_every_listing(gmail, environment):

@@ -74,8 +74,8 @@ async def test_mail_of_the_first_stored_format_is_found_by_its_letters(sql):
     await schema.migrate(sql, 1)
     await sql.execute(
         """
-        INSERT INTO messages (fingerprint, state, sources, imported, received_at, stored_at, subject, words)
-        VALUES ('x', 'processed', '{rep}', false, now(), now(), $1, $1::text::tsvector)
+        INSERT INTO messages (fingerprint, state, sources, imported, received_at, stored_at, subject, words, named)
+        VALUES ('x', 'processed', '{rep}', false, now(), now(), $1, $1::text::tsvector, '{}')
         """,
         "来週の予算会議について",
     )

@@ -112,9 +112,9 @@ def test_a_long_retry_shows_its_progress_and_then_its_outcome(page, console, mon
     console.take_in(*unreadable(1, 2, 3))
     turns, store = asyncio.Semaphore(1), retry.store_arrivals
 
-    async def held(*arguments):
+    async def held(*arguments, **options):
         await turns.acquire()
-        return await store(*arguments)
+        return await store(*arguments, **options)
 
     async def let_go():
         turns.release()
