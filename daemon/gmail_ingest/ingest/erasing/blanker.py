@@ -5,6 +5,7 @@ A full name is the person's unless the message shows that it is a namesake's. do
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.domains import host_of
@@ -30,6 +31,7 @@ _CAPITALISED = re.compile(r"\b[^\W\d_a-z]")
 _ALONE_BEFORE = re.compile(r"(?:^|\n)[\s>*_-]*+$")
 _ALONE_AFTER = re.compile(r"[*_ ]*+(?:\([^()\n]{1,30}\)|,[^\n]{1,8})?[ \r]*+\n")
 _WORDS_BETWEEN = 3
+_WINDOW = 1_000_000
 
 Span = tuple[int, int]
 
@@ -40,7 +42,8 @@ class Blanker:
     def __init__(self, finder: Finder, texts: Iterable[str], author: str = "", bystanders: Bystanders = NOBODY) -> None:
         self._finder = finder
         self._kept_numbers = bystanders.numbers
-        self._learnt: dict[re.Pattern[str], Marks] = {}
+        self._learnt: dict[tuple[re.Pattern[str], str], Marks] = {}
+        self._owner_in = cache(self._owner_near)  # A thread quotes the same lines again and again.
         self._hits = {text: self._find(text) for text in texts if text}
         self._learn_names()
         hits = [(text, hit) for text, found in self._hits.items() for hit in found]
@@ -76,22 +79,26 @@ class Blanker:
     def _learn_names(self) -> None:
         """An address may have been erased when its owner's name was not known, or was another."""
         for text, hits in self._hits.items():
-            for hit in hits:
+            contexts = {(text[max(hit.start - 80, 0) : hit.start], *hit[2:]): hit for hit in hits}
+            for (before, *_), hit in contexts.items():
                 if hit.kind is not Kind.ADDRESS or is_shared_mailbox(hit.value, hit.person):
                     continue
-                if found := _NAME_BEFORE_ADDRESS.search(text, max(hit.start - 80, 0), hit.start):
+                if found := _NAME_BEFORE_ADDRESS.search(before):
                     given, family = found.group("two", "one") if found["comma"] else found.group("one", "two")
                     is_known = text_hash("".join(words_of(given + " " + family))) in hit.person.names
                     if not is_known and _spells(hit.value, f"{given} {family}"):
-                        given, family = re.escape(given), re.escape(family)
+                        word, given, family = family.lower(), re.escape(given), re.escape(family)
                         pattern = rf"(?i)\b(?:{given}[\s>]+(?:\w\.? )?{family}|{family}, {given})\b"
-                        self._learnt[re.compile(pattern)] = hit.person
+                        self._learnt[re.compile(pattern), word] = hit.person
         for text, hits in self._hits.items() if self._learnt else ():
             hits.extend(self._learnt_names(text))
 
     def _learnt_names(self, text: str) -> Iterator[Hit]:
-        for pattern, person in self._learnt.items():
-            yield from (Hit(*found.span(), Kind.NAME, person) for found in pattern.finditer(text))
+        for (pattern, family), person in self._learnt.items():
+            for start in range(0, len(text), _WINDOW):  # The pattern is slow, and most of a huge text lacks the name.
+                end = start + _WINDOW + _NEAR
+                if family in text[start:end].lower():
+                    yield from (Hit(*found.span(), Kind.NAME, person) for found in pattern.finditer(text, start, end))
 
     def _is_by_namesake(self, author: str, person: Marks, bystanders: Bystanders) -> bool:
         if identity_key(author) in bystanders.namesakes or person in self._finder.owners(
@@ -107,14 +114,16 @@ class Blanker:
     def _other_owner(self, text: str, name: Hit) -> str | None:
         """Another person's address, to which the text gives this name."""
         begin = max(name.start - _NEAR, 0)
-        for email, start, end in find_addresses(text[begin : name.end + _NEAR]):
-            start, end = start + begin, end + begin
-            if end <= name.start:
+        return self._owner_in(text[begin : name.end + _NEAR], name.start - begin, name.end - begin)
+
+    def _owner_near(self, text: str, name_start: int, name_end: int) -> str | None:
+        for email, start, end in find_addresses(text):
+            if end <= name_start:
                 continue
             if any(self._finder.addresses(text[start:end])) or is_role(email) or is_machine(email):
                 return None
-            is_its_own = _OPENS_ITS_ADDRESS.fullmatch(text, name.end, max(start, name.end))
-            return email if is_its_own or _is_made_of(email, text[name.start : name.end]) else None
+            is_its_own = _OPENS_ITS_ADDRESS.fullmatch(text, name_end, max(start, name_end))
+            return email if is_its_own or _is_made_of(email, text[name_start:name_end]) else None
         return None
 
     def _spans(self, text: str) -> Iterator[Span]:

@@ -33,6 +33,8 @@ _IN_A_LINK = re.compile(r"(?:[/@]|www\.)[^\s@]*+$")
 _LONGEST_NAME = 80
 _MOST_NAME_WORDS = 10
 _MOST_REMEMBERED = 50_000
+_PIECE_CHARACTERS = 1_000_000
+_SPACE = re.compile(r"[ \n]")
 _ASCII_WORDS = bytes(ord(letter.lower()) if letter.isalnum() else 32 for letter in map(chr, range(128))) + bytes(
     range(128, 256)
 )
@@ -82,20 +84,21 @@ class Finder:
         equals = "@" if is_markup else "="
         if "@" not in text and "%40" not in text and equals not in text:
             return
-        tokens = set(text.split()) - self._harmless
-        suspects = {t for t in tokens if ("@" in t or equals in t or "%40" in t) and any(self._addresses_in(t, 0))}
-        self._remember(tokens - suspects)
-        for token in suspects:
+        tokens = _tokens(text) - self._harmless
+        likely = (token for token in tokens if "@" in token or equals in token or "%40" in token)
+        suspects = {token: hits for token in likely if (hits := list(self._addresses_in(token)))}
+        self._remember(tokens.difference(suspects))
+        for token, hits in suspects.items():
             for at in _places(token, text):
                 if not (text[at - 1 : at].strip() or text[at + len(token) : at + len(token) + 1].strip()):
-                    yield from self._addresses_in(token, at)
+                    yield from (Hit(at + hit.start, at + hit.end, *hit[2:]) for hit in hits)
 
-    def _addresses_in(self, token: str, offset: int) -> Iterator[Hit]:
+    def _addresses_in(self, token: str) -> Iterator[Hit]:
         for start, end, email in _readings_of(token):
             for value in self._address_hashes.intersection(covering_hashes(email)):
                 for kind in (Kind.ADDRESS, Kind.NAMESAKES_ADDRESS):
                     for person in self._marks[kind].get(value, ()):
-                        yield Hit(offset + start, offset + end, kind, person, email)
+                        yield Hit(start, end, kind, person, email)
 
     def _numbers(self, text: str) -> Iterator[Hit]:
         if not self._phone_hints:
@@ -134,7 +137,10 @@ class Finder:
     def _names(self, text: str) -> Iterator[Hit]:
         if not self._name_hints:
             return
-        words = set(text.encode(errors="replace").translate(_ASCII_WORDS).split()) - self._harmless_words
+        words: set[bytes] = set()
+        for piece in _pieces(text):
+            words.update(piece.encode(errors="replace").translate(_ASCII_WORDS).split())
+        words -= self._harmless_words
         hinted = {word for word in words if zlib.crc32(word) & 0xFFFF in self._name_hints}
         suspects = {word.decode() for word in hinted}
         for word in () if text.isascii() else (word for word in words if not word.isascii()):
@@ -170,6 +176,23 @@ class Finder:
 @lru_cache(maxsize=2)
 def finder_for(people: tuple[Marks, ...]) -> Finder:
     return Finder(people)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut between words, because a huge text split at once takes many times its size."""
+    start = 0
+    while cut := _SPACE.search(text, start + _PIECE_CHARACTERS):
+        yield text[start : cut.start()]
+        start = cut.start()
+    yield text[start:]
+
+
+def _tokens(text: str) -> set[str]:
+    tokens: set[str] = set()
+    for piece in _pieces(text):
+        if "@" in piece or "=" in piece or "%40" in piece:
+            tokens.update(piece.split())
+    return tokens
 
 
 def _readings_of(token: str) -> Iterator[tuple[int, int, str]]:

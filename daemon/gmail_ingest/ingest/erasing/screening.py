@@ -19,6 +19,7 @@ from gmail_ingest.mail.problems import Reason
 
 KILLS_PARSERS = (Reason.PARSER_CRASHED, Reason.PARSER_TIMEOUT, Reason.CRASHED_DAEMON)
 
+_PAST_A_LIMIT = (Reason.HEADERS_TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_DEEPLY_NESTED)  # and would be again
 _NUMBERS = (Field.PHONE, Field.FAX)
 _NEVER_BLANKED = (Field.EMAIL, Field.KIND)
 
@@ -80,6 +81,7 @@ def screen_message(
         return Screened(Finding.OWN, Heading())
     from_line = f"{heading.sender_name or ''} <{sender}>"
     texts = [from_line, heading.subject or "", heading.publication or ""]
+    as_bytes = as_bytes or bool(mail and mail.damage and mail.damage.reason in _PAST_A_LIMIT)
     root = mail.root if mail and not mail.damage else blanked_mail.read_tree(raw) if raw and not as_bytes else None
     if root:
         texts += blanked_mail.texts_in(root, mail.text if mail else None, with_attachments=with_attachments)
