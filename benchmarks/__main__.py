@@ -36,7 +36,9 @@ def main(names):
     for name in names or BENCHMARKS:
         print(f"Running {name}", file=sys.stderr)
         module, _, function = BENCHMARKS[name].partition(":")
-        figures += getattr(importlib.import_module(f"benchmarks.{module}"), function)()
+        for figure in getattr(importlib.import_module(f"benchmarks.{module}"), function)():
+            print(f"  {figure.name}: {figure.measured}", file=sys.stderr)
+            figures.append(figure)
     verdicts = {True: "met", False: "MISSED", None: ""}
     print_table(
         ("FIGURE", "MEASURED", "TARGET", ""),

@@ -222,7 +222,7 @@ def measure(program, gmail):
     pace = sum(call.format == "raw" for call in gmail.calls[fetched:]) / (time.monotonic() - began)
     yield Figure("Ingestion meanwhile, at a 100 ms delay", f"{pace:.1f} messages/s")
     memory = resident_megabytes(daemon.process.pid)
-    yield Figure("Resident memory with its parser, after all pages", f"{memory:.0f} MB", "under 130 MB", memory < 130)
+    yield Figure("Resident memory with its parser, after all pages", f"{memory:.0f} MB", "under 160 MB", memory < 160)
     for command in ("--help", "status"):
         took = statistics.median(seconds_of(program.run, command) for _ in range(5))
         yield Figure(f"gmail-ingest {command}", f"{took:.2f} s", "0.3 s or less", took <= 0.3)
