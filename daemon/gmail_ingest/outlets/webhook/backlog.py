@@ -52,6 +52,7 @@ class WebhookBacklog:
         self.behind: list[int] = []
         self.compare_at = 0.0  # on the monotonic clock
         self._rested_at = 0.0
+        self._audience: Audience | None = None
         self._has_more_behind = False
 
     def compare_now(self) -> None:
@@ -68,6 +69,9 @@ class WebhookBacklog:
     async def next(
         self, connection: Connection, progress: WebhookProgress, audience: Audience, most: int
     ) -> list[DueItem]:
+        if audience != self._audience:  # The notice of its change may have been spent on the list as it was before.
+            self._audience = audience
+            self.compare_now()
         # A misspelt name must not empty the receiver, but those who were sent are still erased.
         only_erasures = not (audience.wanted or progress.list_seen)
         if only_erasures:
