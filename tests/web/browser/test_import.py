@@ -19,6 +19,7 @@ def test_a_list_is_previewed_corrected_imported_and_undone(page, console):
     upload(page, LIST)
     expect(page.get_by_text("it is unclear whether 'Outlet' or 'Firma' holds")).to_be_visible()
     expect(button(page, "Import")).to_have_count(0)
+    page.wait_for_load_state()
     page.get_by_label("What Outlet holds").select_option(label="Organization")
     page.get_by_label("What Beat holds").select_option(label="Tags")
     page.get_by_label("Tag everybody with").fill("spring")
@@ -38,6 +39,7 @@ def test_a_list_is_previewed_corrected_imported_and_undone(page, console):
 def test_a_changed_column_is_previewed_before_it_is_imported(page):
     upload(page, b"Email,Beat\nkim@acme.example,water\n")
     expect(button(page, "Import")).to_be_enabled()
+    page.wait_for_load_state()  # for the page's script
     page.get_by_label("What Beat holds").select_option(label="Tags")
     expect(button(page, "Import")).to_be_disabled()
     press(page, "Update preview")
