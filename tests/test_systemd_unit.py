@@ -1,4 +1,5 @@
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from gmail_ingest.health import backup_outcome
 from gmail_ingest.settings import instances
 
 FOLDER = Path(__file__).parent.parent / "systemd"
@@ -43,6 +45,13 @@ def test_the_instance_option_follows_the_unit():
         "StateDirectory=gmail-ingest-%i",
     } <= set(UNIT.read_text().splitlines())
     assert (FOLDER / "gmail-ingest.sysusers").read_text().split()[:2] == ["u", instances.ACCOUNT]
+
+
+@pytest.mark.parametrize("result", ["success", "timeout", "signal", "exit-code"])
+def test_a_backup_that_could_not_say_so_is_noted_as_failed(tmp_path, result):
+    command = shlex.split(re.search(r"^ExecStopPost=(.*)", BACKUP.read_text(), re.MULTILINE)[1].replace("$$", "$"))
+    subprocess.run(command, env={"SERVICE_RESULT": result, "STATE_DIRECTORY": str(tmp_path)}, check=True)
+    assert (tmp_path / backup_outcome.FILE).exists() == (result != "success")
 
 
 def test_the_installer_refuses_a_bad_name_before_it_changes_anything(tmp_path, monkeypatch):

@@ -214,3 +214,19 @@ def test_a_restore_lets_no_removed_user_back_in(program):
     program.run("restore", "--replace", "old.backup")
     listed = program.run("users", "list").stdout
     assert ("joiner" in listed, "leaver" in listed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "expected"),
+    [("state", [], {"stayer"}), ("new", [], set()), ("new", ["--with-users"], {"stayer", "leaver"})],
+)
+def test_nor_does_a_restore_into_a_new_database(program, postgres, tmp_path, machine, options, expected):
+    for name in ("stayer", "leaver"):
+        program.run("users", "add", name, "--role", "editor")
+    program.run("backup", "old.backup")
+    program.run("users", "remove", "leaver")
+    new = {"DATABASE_URL": postgres.create_database(tmp_path.name), "STATE_DIRECTORY": str(tmp_path / machine)}
+    said = program.run("restore", *options, "old.backup", **new).stderr
+    listed = program.run("users", "list", **new).stdout
+    for name in ("stayer", "leaver"):
+        assert (name in listed, name in said) == (name in expected, name not in expected)

@@ -143,6 +143,21 @@ async def test_a_fault_is_told_once_within_its_window_and_so_is_its_end(world, f
     assert world.watch.alerts == []
 
 
+async def test_a_failed_backup_is_told_with_its_cause_until_one_succeeds(world, program, tmp_path):
+    program.run("backup", "--keep", 7, "backups")
+    program.run("backup", "no/such/folder.backup", status=1)  # by hand, with somebody looking on
+    await world.run(MINUTE, step=MINUTE)
+    assert world.told == []
+    world.disk.free = 1000
+    program.run("backup", "--keep", 7, "backups", status=1)
+    mend(world)
+    await world.run(MINUTE, step=MINUTE)
+    assert "move old backups elsewhere" in str(world.watch.alerts)
+    program.run("backup", "--keep", 7, "backups")
+    await world.run(MINUTE, step=MINUTE)
+    assert world.told == [("backup_failed", None, change) for change in ("firing", "recovered")]
+
+
 async def test_a_lasting_fault_is_told_again_at_its_interval(world):
     revoke_token(world)
     await world.run(9 * HOUR, step=10 * MINUTE)

@@ -225,10 +225,30 @@ async def test_a_list_sends_its_members_and_removes_only_those_sent(crm, databas
         await tells(("updated", bob), ("removed", vip))  # Bob is as he was, but that is no repeat.
         erase(program, "ann")
         await tells(("erased", ann))
-        program.run("contacts", "delete-list", "press", CONTACT_WEBHOOK_LIST="")
-        await tells(("removed", bob))
-        await becomes(database, environment, state="list_missing", waiting=0)
     assert not any(word in str(crm.attempts) for word in ("out1", "out2", "out3", "Not on the list"))
+
+
+async def test_deleting_its_list_never_empties_the_receiver(crm, database, environment, program):
+    environment["CONTACT_WEBHOOK_LIST"] = "Press"
+    await add(database, "ann", "bob", "cyd", tag="press")
+    await save_list(database, tags=("press",))
+    program.run("contacts", "save-list", "Other")
+    async with sending(database, environment):
+        await eventually(lambda: len(crm.people) == 3)
+        refused = program.run("contacts", "delete-list", "PRESS", status=1, CONTACT_WEBHOOK_LIST="")
+        assert "webhook sends that list" in refused.stderr
+        program.run("contacts", "delete-list", "other", CONTACT_WEBHOOK_LIST="")
+    async with database.reading() as connection:
+        await connection.execute("DELETE FROM saved_lists")  # as when no daemon runs, or by a restore
+    erase(program, "ann")
+    await edit(database, mail("bob"), remove={"tag": ["press"]})
+    await add(database, "dee", tag="press")
+    await deliver(database, environment)
+    assert crm.people == {"bob", "cyd"}
+    await becomes(database, environment, state="list_missing", waiting=0)
+    await save_list(database, tags=("press",))
+    await deliver(database, environment)
+    assert crm.people == {"cyd", "dee"}
 
 
 async def test_a_list_by_date_follows_mail_that_changes_no_card(crm, database, environment):

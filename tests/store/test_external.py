@@ -27,7 +27,7 @@ PLAIN = "postgresql://me:p%40ss@db.example:5432/contacts"
 @pytest.mark.parametrize(
     "options",
     [
-        "sslmode=prefer&channel_binding=require&connect_timeout=15",
+        "sslmode=prefer&channel_binding=prefer&connect_timeout=15",
         "keepalives=1&keepalives_idle=30&gssencmode=disable&application_name=mine&target_session_attrs=read-write",
         "schema=public&pgbouncer=true&connection_limit=1&pool_timeout=20&supa=base-pooler.x&",
         "options=-c%20work_mem%3D8MB&sslrootcert=",
@@ -40,7 +40,7 @@ def test_options_that_hosted_services_print(program, database_url, options):
 @pytest.mark.parametrize(
     "printed",
     [
-        f"psql '{PLAIN}?sslmode=require&channel_binding=require'",
+        f"psql '{PLAIN}?sslmode=require&channel_binding=disable'",
         f"jdbc:{PLAIN}?ssl=true",
         PLAIN.replace("postgresql", "postgresql+asyncpg") + "?ssl=require",
         PLAIN.replace("postgresql", "postgres") + "?sslmode=no-verify",
@@ -71,6 +71,9 @@ def test_a_password_that_is_not_encoded_is_refused_before_any_lookup(password):
         ("work_mem=lots", '"work_mem"'),
         ("sslmode=always", "not understood"),
         ("connect_timeout=10s", "connect_timeout"),
+        ("channel_binding=require", "cannot enforce channel_binding, so replace that option with sslmode=verify-full"),
+        ("gssencmode=require", "cannot enforce gssencmode"),
+        ("require_auth=scram-sha-256", "cannot enforce require_auth"),
         ("sslrootcert=none.pem", "Cannot read none.pem"),
     ],
 )

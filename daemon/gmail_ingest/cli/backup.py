@@ -37,6 +37,8 @@ def backup(file: Path, keep: int | None) -> None:
 
     The daemon may be running. Tokens and settings are not included.
     """
+    from gmail_ingest.health import backup_outcome
+    from gmail_ingest.settings.state_folder import StateFolder
     from gmail_ingest.store.backup import naming_a_full_disk, write_backup
 
     if to_stdout := str(file) == "-":
@@ -52,6 +54,7 @@ def backup(file: Path, keep: int | None) -> None:
     if not (keep or to_stdout) and file.is_dir():
         raise Invalid(f"{file} is a folder; name a file, or add --keep N for dated backups in it.")
     with (
+        backup_outcome.noted(StateFolder(settings)) if keep else nullcontext(),
         naming_a_full_disk(),  # It can show as late as when the file is closed.
         next_backup(file, clock.now(), keep) if keep else nullcontext(file) as target,
         _standard_output() if to_stdout else _replacing(target) as output,
@@ -65,25 +68,38 @@ def backup(file: Path, keep: int | None) -> None:
 @click.command()
 @click.argument("file", type=click.File("rb"))
 @click.option("--replace", is_flag=True, help="Overwrite what the database holds.")
+@click.option("--with-users", is_flag=True, help="Let all the backup's users sign in, also any who were removed since.")
 @settings_options
-def restore(file: IO[bytes], replace: bool) -> None:
+def restore(file: IO[bytes], replace: bool, with_users: bool) -> None:
     """Load a backup into the embedded database, or the one at DATABASE_URL. Stop the daemon first."""
     from gmail_ingest.ingest.erasing import hash_file
+    from gmail_ingest.store import user_record
     from gmail_ingest.store.backup import check_restorable, restore_backup
 
     if not file.seekable():
         raise Invalid("A backup cannot be read from a pipe; save it to a file first.")
     check_restorable(file)
     settings = current_settings()
-    kept = hash_file.read_kept(settings)
+    kept, known_users = hash_file.read_kept(settings), user_record.token_hashes(settings)
 
     async def work(database: "Database") -> "Contents":
-        contents = await restore_backup(database, file, clock.now(), replace=replace, kept=kept)
+        contents = await restore_backup(
+            database, file, clock.now(), replace=replace, kept=kept, known_users=known_users, all_users=with_users
+        )
+        async with database.reading() as connection:
+            await user_record.keep(settings, connection)
         await apply_erasures(settings, database)
         return contents
 
     contents = with_database(settings, work, create=True)
     click.echo(f"Restored {counted(contents.contacts, 'contact')} and {counted(contents.messages, 'message')}.")
+    if contents.users_left_out:
+        advice = (
+            f"These users were left out, as they were or may have been removed since that backup: "
+            f"{', '.join(contents.users_left_out)}. To let them sign in with their tokens, restore again with "
+            "--replace --with-users, and then remove any who have left."
+        )
+        click.echo(advice, err=True)
     if not (any(kept) or replace):
         advice = (
             "This machine knows of no erasure since that backup. If there was one, the person is back until you run "

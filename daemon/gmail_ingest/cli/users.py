@@ -33,16 +33,18 @@ def add(name: str, role: str) -> None:
     """Add a user and print their token, which cannot be shown again."""
     import structlog
 
-    from gmail_ingest.store import users
+    from gmail_ingest.store import user_record, users
 
     user, token = User(checked_name(name), Role(role), clock.now(), author_name()), new_token()
+    settings = current_settings()
 
     async def work(database: "Database") -> None:
         async with database.reading() as connection:
             await users.add(connection, user, token_hash(token))
+            await user_record.keep(settings, connection)
         structlog.get_logger().info("user_added", name=user.name, role=role)
 
-    with_database(current_settings(), work, create=True)
+    with_database(settings, work, create=True)
     click.echo(token)
 
 
@@ -78,12 +80,15 @@ def remove(name: str) -> None:
     """Remove a user. Their token and sign-ins end at once, and their changes stay."""
     import structlog
 
-    from gmail_ingest.store import users
+    from gmail_ingest.store import user_record, users
+
+    settings = current_settings()
 
     async def work(database: "Database") -> User:
         async with database.reading() as connection:
             user = await users.remove(connection, name)
+            await user_record.keep(settings, connection)
         structlog.get_logger().info("user_removed", name=user.name)
         return user
 
-    click.echo(f"Removed {with_database(current_settings(), work).name}.")
+    click.echo(f"Removed {with_database(settings, work).name}.")

@@ -56,6 +56,7 @@ SIGNALS = {
     "quota_used_percent": Signal(_INGESTION, per_feed=False, most=100),
     "paused_seconds": Signal(_INGESTION, per_feed=False),
     "free_disk_gb": Signal(_HEALTH, per_feed=False, low_is_bad=True),
+    "backup_failed": Signal(_HEALTH, per_feed=False, most=1),
     "webhook_lag_seconds": Signal(WEBHOOK_PAGE, per_feed=False),
     "webhook_refused": Signal(WEBHOOK_PAGE, per_feed=False),
     "webhook_list_missing": Signal(WEBHOOK_PAGE, per_feed=False, most=1),

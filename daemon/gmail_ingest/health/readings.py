@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from gmail_ingest.base.wording import spoken
+from gmail_ingest.health import backup_outcome
 from gmail_ingest.health.catalog import TARGETS
 from gmail_ingest.health.monitors import Monitor
 from gmail_ingest.health.signals import age, free_disk_bytes, rest_of
@@ -13,6 +14,7 @@ from gmail_ingest.outlets.webhook.status import WebhookStatus
 from gmail_ingest.polling.feed import Feed
 from gmail_ingest.polling.state import PollingState
 from gmail_ingest.settings.model import Settings
+from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.runs.signals import FeedFigures, Rhythm
 
 _DATABASE_CODES = ("database_away", "database_refused")
@@ -133,6 +135,13 @@ class MailboxGauge(Gauge):
         if (free := free_disk_bytes(self._settings)) is None:
             return UNKNOWN
         return Reading(free / 1e9, f"{free // 10**6:,} MB are free.")
+
+    def _backup_failed(self, _now: datetime) -> Reading:
+        try:
+            cause = backup_outcome.failure(StateFolder(self._settings))
+        except OSError:
+            return UNKNOWN
+        return Reading(1, cause) if cause else Reading(0)
 
 
 class WebhookGauge(Gauge):

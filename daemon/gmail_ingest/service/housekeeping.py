@@ -12,6 +12,7 @@ from gmail_ingest.ingest.reprocess import finish_upgrade
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.polling.problems import Problem
 from gmail_ingest.settings.model import Settings
+from gmail_ingest.store import user_record
 from gmail_ingest.store.messages import texts
 from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs.roll_up import roll_up
@@ -60,6 +61,8 @@ async def catch_up_on_erasures(settings: Settings, database: Database, parsers: 
 async def tidy(settings: Settings, database: Database) -> None:
     now = clock.now()
     await roll_up(database, now)
+    async with database.reading() as connection:
+        await user_record.keep(settings, connection)  # Another machine may have changed them.
     if settings.raw_retention_days is not None:
         before = now - timedelta(days=settings.raw_retention_days)
         while True:

@@ -13,6 +13,8 @@ _FOR_OTHER_CLIENTS = re.compile(
     "|fallback_application_name|client_encoding"
     "|pgbouncer|connection_limit|pool_timeout|socket_timeout|statement_cache_size|supa|uselibpqcompat"  # Prisma, Node
 )
+# Checks of the server that asyncpg lacks. To connect without one would pretend to a safety that is not there.
+_NOT_ENFORCEABLE = re.compile(r"(?:channel_binding|gssencmode)=(?!(?:prefer|disable)$).+|require(?:_auth|peer)=.+")
 
 
 class DatabasePlace(NamedTuple):
@@ -38,6 +40,12 @@ def parse_database_url(text: str) -> DatabasePlace:
         sound = False
     if not sound:
         raise ValueError(_HOW_TO_WRITE)
+    for name, value in options.items():
+        if _NOT_ENFORCEABLE.fullmatch(f"{name}={value}"):
+            raise ValueError(
+                f"the database driver cannot enforce {name}, so replace that option with sslmode=verify-full, "
+                "which proves the server by its certificate"
+            )
     if not re.fullmatch("[0-9]{1,4}", seconds := options.pop("connect_timeout", "0")):
         raise ValueError("write connect_timeout as a whole number of seconds")
     if options.pop("ssl", "false").lower() not in ("false", "0", "disable"):

@@ -7,7 +7,7 @@ import errno
 import json
 import zipfile
 import zlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 from typing import IO, BinaryIO, NamedTuple, TypedDict, cast
@@ -36,6 +36,7 @@ class Manifest(TypedDict):
 class Contents(NamedTuple):
     contacts: int
     messages: int
+    users_left_out: Sequence[str] = ()  # by a restore into a new database
 
 
 async def write_backup(database: Database, output: IO[bytes], now: datetime) -> Contents:
@@ -94,11 +95,19 @@ def check_restorable(source: IO[bytes]) -> None:
 
 
 async def restore_backup(
-    database: Database, source: IO[bytes], now: datetime, *, replace: bool, kept: erasure.Removals | None = None
+    database: Database,
+    source: IO[bytes],
+    now: datetime,
+    *,
+    replace: bool,
+    kept: erasure.Removals | None = None,
+    known_users: Collection[str] = (),
+    all_users: bool = False,
 ) -> Contents:
     """All or nothing. What was erased or forgotten, by `kept` or in the database that it replaces, stays so.
 
-    Those erasures are only begun: stored mail is still to be gone through."""
+    Those erasures are only begun: stored mail is still to be gone through. A colleague who was removed since the backup
+    must not get back in, so a new database takes only the users whose token hashes are in `known_users`."""
     manifest = read_manifest(source)
     async with database.writing() as connection:
         await require_no_daemon(connection)
@@ -116,12 +125,22 @@ async def restore_backup(
         async with _without_indexes(connection, manifest["tables"]):
             await _load(connection, source, manifest)
         await schema.migrate(connection)
-        if in_use:  # A colleague who was removed since the backup must not get back in.
-            await connection.execute("TRUNCATE users; INSERT INTO users TABLE present_users")
+        left_out = await _choose_users(connection, None if all_users else () if in_use else known_users)
         await erasure.repeat(connection, removals, now)
         await restoring.put_back(connection, now)
         await connection.execute(f"ANALYZE {', '.join(TABLES)}")
-        return await _contents(connection)
+        return (await _contents(connection))._replace(users_left_out=() if in_use else left_out)
+
+
+async def _choose_users(connection: Connection, token_hashes: Collection[str] | None) -> list[str]:
+    """The present ones stay, with those of the backup that have these tokens, or all. Returns the others' names."""
+    await connection.execute("DELETE FROM users WHERE key IN (SELECT key FROM present_users)")
+    left_out = await connection.fetch(
+        "DELETE FROM users WHERE NOT $2 AND encode(token_hash, 'hex') <> ALL($1) RETURNING name",
+        *(list(token_hashes or ()), token_hashes is None),
+    )
+    await connection.execute("INSERT INTO users TABLE present_users")
+    return sorted(row["name"] for row in left_out)
 
 
 @asynccontextmanager
@@ -180,4 +199,4 @@ async def _holds_data(connection: Connection) -> bool:
 
 async def _contents(connection: Connection) -> Contents:
     row = await connection.fetchrow("SELECT (SELECT count(*) FROM contacts), (SELECT count(*) FROM messages)")
-    return Contents._make(row or ())
+    return Contents(*row or ())

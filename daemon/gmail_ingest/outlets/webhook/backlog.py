@@ -72,9 +72,8 @@ class WebhookBacklog:
         if audience != self._audience:  # The notice of its change may have been spent on the list as it was before.
             self._audience = audience
             self.compare_now()
-        # A misspelt name must not empty the receiver, but those who were sent are still erased.
-        only_erasures = not (audience.wanted or progress.list_seen)
-        if only_erasures:
+        # A list that is misspelt or gone must not empty the receiver, but those who were sent are still erased.
+        if not audience.wanted:
             self.compare_at = math.inf
         elif (began := time.monotonic()) >= self.compare_at:
             self.compare_at = math.inf
@@ -99,7 +98,7 @@ class WebhookBacklog:
             if not in_feed and position and position > progress.checkpoint:
                 return DueItem(contact_id, None, None)  # It has changed since, and has its place in the feed.
             event = event_for(change, sent.get(contact_id), members, progress.round, now)
-            if event and only_erasures and event.record.type != "contact.erased":
+            if event and not audience.wanted and event.record.type != "contact.erased":
                 event = None
             return DueItem(contact_id, event, position if in_feed else None)
 

@@ -3,7 +3,6 @@
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import sha256
 
 import orjson
 
@@ -12,6 +11,7 @@ from gmail_ingest.base.errors import Conflict
 from gmail_ingest.base.http_client import CallFailed, Endpoint
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.contacts import saved_lists
+from gmail_ingest.store.webhook.progress import short_hash
 
 ANSWER_SECONDS = 15
 
@@ -24,11 +24,11 @@ class WebhookReceiver:
 
     @property
     def id(self) -> int:
-        return _hash(self.url)
+        return short_hash(self.url)
 
     @property
     def list_hash(self) -> int | None:
-        return _hash(saved_lists.key_of(self.list_name)) if self.list_name else None
+        return short_hash(saved_lists.key_of(self.list_name)) if self.list_name else None
 
     def endpoint(self) -> Endpoint:
         return Endpoint(self.url, ANSWER_SECONDS)
@@ -68,7 +68,3 @@ def remedy_for(status: int | None) -> str:
     if status in (None, 404, 405, 410):
         return "check CONTACT_WEBHOOK_URL, and that the receiver is running"
     return "read the receiver's log"
-
-
-def _hash(text: str) -> int:
-    return int.from_bytes(sha256(text.encode()).digest()[:4]) >> 1

@@ -166,8 +166,8 @@ class WebhookSender:
         self._list_is_missing = not audience.wanted
         if not (progress := await stored.get(connection, receiver.id)):
             raise Failure("The webhook's checkpoint has gone from the database, so it starts afresh.")
-        if audience.saved and not progress.list_seen:
-            await stored.note_list_seen(connection, receiver.id, clock.now())
+        if bool(audience.saved) != progress.list_seen:
+            await stored.note_list_seen(connection, receiver.id, clock.now(), seen=bool(audience.saved))
             return await self._situation(connection)
         return progress, audience
 

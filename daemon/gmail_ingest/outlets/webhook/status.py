@@ -57,7 +57,7 @@ async def status_of(connection: Connection, receiver: WebhookReceiver, now: date
     sender = await stored.sender(connection, receiver.id)
     is_overruled = bool(sender) and progress.list_hash != receiver.list_hash
     ahead, oldest, behind = 0, None, progress.waiting_behind
-    if not is_overruled and (audience.wanted or (progress.list_seen and progress.list_hash == receiver.list_hash)):
+    if audience.wanted and not is_overruled:
         ahead, oldest = await sent_events.due_ahead(connection, progress, audience.wanted, MOST_COUNTED)
         if not sender:  # Nobody keeps the stored figure true.
             behind = len(await sent_events.due_behind(connection, progress, audience.wanted, MOST_COUNTED))

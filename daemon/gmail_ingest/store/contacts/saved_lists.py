@@ -14,6 +14,7 @@ from gmail_ingest.store.contacts.changes import Actor
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.contacts.filter_sql import FilterSql
 from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.webhook import progress
 
 LONGEST_NAME = 80
 _MOST_LAYERS = 8
@@ -76,7 +77,7 @@ async def save(
 async def delete(connection: Connection, name: str, webhook_list: str | None, actor: Actor) -> SavedList:
     """Its contacts stay."""
     saved = await get(connection, name)
-    if saved.key == key_of(webhook_list or ""):
+    if saved.key == key_of(webhook_list or "") or await progress.sender(connection, list_key=saved.key):
         raise Conflict("The contact webhook sends that list; an admin must change CONTACT_WEBHOOK_LIST first.")
     await changes.begin(connection, "list", actor, f"deleted list {saved.id}")
     await connection.execute("DELETE FROM saved_lists WHERE id = $1", saved.id)

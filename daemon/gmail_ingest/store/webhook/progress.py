@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
+from hashlib import sha256
 from uuid import UUID
 
 from gmail_ingest.store.postgres.connection import Connection, OwnConnection
@@ -19,7 +20,7 @@ class WebhookProgress:
     id: int
     round: UUID
     list_hash: int | None
-    list_seen: bool
+    list_seen: bool  # The list has been there since the checkpoint was last rewound.
     after_time: datetime
     after_id: int
     rewound_at: datetime
@@ -36,6 +37,11 @@ class WebhookProgress:
 
 
 _COLUMNS = ", ".join(field.name for field in fields(WebhookProgress))
+
+
+def short_hash(text: str) -> int:
+    """Of a URL or a list's key, which may hold a secret or a name."""
+    return int.from_bytes(sha256(text.encode()).digest()[:4]) >> 1
 
 
 async def get(connection: Connection, webhook_id: int) -> WebhookProgress | None:
@@ -64,15 +70,16 @@ async def wake_senders(connection: Connection) -> None:
     await connection.execute("SELECT pg_notify('contact_webhook', $1)", REQUEST)
 
 
-async def sender(connection: Connection, webhook_id: int | None = None) -> str | None:
-    """The host:pid of the daemon that sends to this receiver or, without one, to any."""
+async def sender(connection: Connection, webhook_id: int | None = None, *, list_key: str | None = None) -> str | None:
+    """The host:pid of the daemon that sends to this receiver, or sends this list. With neither, of any that sends."""
     name: str | None = await connection.fetchval(
         """
         SELECT replace(application_name, 'gmail-ingest ', '') FROM pg_locks JOIN pg_stat_activity USING (pid)
         WHERE locktype = 'advisory' AND granted AND datname = current_database()
           AND classid = $1 AND objid = coalesce($2, objid)
+          AND ($3::integer IS NULL OR objid::integer IN (SELECT id FROM webhooks WHERE list_hash = $3))
         """,
-        *(WEBHOOK_LOCK, webhook_id),
+        *(WEBHOOK_LOCK, webhook_id, short_hash(list_key) if list_key else None),
     )
     return name
 
@@ -88,8 +95,9 @@ async def follow(connection: Connection, webhook_id: int, now: datetime, list_ha
     )
 
 
-async def note_list_seen(connection: Connection, webhook_id: int, now: datetime) -> None:
-    await connection.execute(f"UPDATE webhooks SET list_seen = true, {_REWIND} WHERE id = $1", webhook_id, now)
+async def note_list_seen(connection: Connection, webhook_id: int, now: datetime, *, seen: bool) -> None:
+    """What changed while it was missing was passed over, so the feed is looked at again."""
+    await connection.execute(f"UPDATE webhooks SET list_seen = $3, {_REWIND} WHERE id = $1", webhook_id, now, seen)
 
 
 async def save(connection: Connection, progress: WebhookProgress) -> bool:

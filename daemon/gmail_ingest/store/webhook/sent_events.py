@@ -72,12 +72,10 @@ async def settle(connection: Connection, webhook_id: int, contact_id: int, refus
     )
 
 
-async def due_behind(
-    connection: Connection, progress: WebhookProgress, wanted: ContactFilter | None, most: int
-) -> list[int]:
+async def due_behind(connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int) -> list[int]:
     """Contacts that the feed will not bring up, of which the receiver has the wrong idea. None wants nobody."""
-    sql = FilterSql(wanted or ContactFilter())
-    members = f"SELECT id FROM {_CONTACTS} WHERE {sql.where if wanted else 'false'}"
+    sql = FilterSql(wanted)
+    members = f"SELECT id FROM {_CONTACTS} WHERE {sql.where}"
     rows = await connection.fetch(
         f"""
         SELECT contact_id FROM (
@@ -96,11 +94,11 @@ async def due_behind(
 
 
 async def due_ahead(
-    connection: Connection, progress: WebhookProgress, wanted: ContactFilter | None, most: int
+    connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int
 ) -> tuple[int, datetime | None]:
     """How many changes past the checkpoint concern the receiver, and the time of the first. None wants nobody."""
-    sql = FilterSql(wanted or ContactFilter())
-    member = "false" if wanted is None else "true" if sql.is_everybody else sql.where
+    sql = FilterSql(wanted)
+    member = "true" if sql.is_everybody else sql.where
     ((count, oldest),) = await connection.fetch(
         f"""
         SELECT count(*), min(updated_at) FROM (

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gmail_ingest.base import clock
 from gmail_ingest.base.users import Role, User, checked_name, new_token, token_hash
-from gmail_ingest.store import users
+from gmail_ingest.store import user_record, users
 from gmail_ingest.web.access import CurrentUser, needs
 from gmail_ingest.web.api.parameters import Page, RequestBody
 from gmail_ingest.web.api.routing import api_router
@@ -49,6 +49,7 @@ async def add_user(daemon: Daemon, author: CurrentUser, new: NewUser) -> AddedUs
     """The token cannot be shown again."""
     user, token = User(checked_name(new.name), new.role, clock.now(), author.name), new_token()
     await daemon.read(lambda db: users.add(db, user, token_hash(token)))
+    await daemon.read(lambda db: user_record.keep(daemon.settings, db))
     log.info("user_added", name=user.name, role=str(user.role))
     return AddedUser(user, token)
 
@@ -58,5 +59,6 @@ async def add_user(daemon: Daemon, author: CurrentUser, new: NewUser) -> AddedUs
 async def remove_user(daemon: Daemon, name: str) -> User:
     """Their token and sign-ins end at once, and their changes stay."""
     user = await daemon.read(lambda db: users.remove(db, name))  # Never behind an import's turn to write.
+    await daemon.read(lambda db: user_record.keep(daemon.settings, db))
     log.info("user_removed", name=user.name)
     return user
