@@ -1,11 +1,21 @@
 """Which words in a text are the erased person's."""
 
+import json
+
 import pytest
 
 from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.ingest.erasing.blanker import Blanker
+from gmail_ingest.ingest.erasing.clues import Clues
 from gmail_ingest.ingest.erasing.finder import Finder
+from gmail_ingest.mail.mime.addresses import unspell
+from gmail_ingest.mail.mime.markup import html_to_text
 
+CLUES = Clues.of(
+    ["kim@acme.example", "jm@werk.example", "hanako@会社.example", "sob@gmail.com", "ana.ruiz@acme.example"],
+    ["Kim Lee", "Jörg van Müller", "山田 花子", "Sean O'Brien"],
+    ["2025550143", "2079460958"],
+)
 PEOPLE = [
     Marks.of(["kim@acme.example"], names=["Kim Lee"], mobiles=["2025550143"], details=["Press Secretary"]),
     Marks.of(["jm@werk.example"], names=["Jörg van Müller"], phones=["2079460958"]),
@@ -54,6 +64,9 @@ def test_the_person_is_blanked(text, expected):
     assert blanked(text) == expected
     again = expected.replace("#", "[erased]")
     assert not Blanker(FINDER, [again]).finds_somebody
+    for hit in FINDER.hits(text):
+        assert CLUES.are_in(found := text[hit.start : hit.end])
+        assert list(CLUES.sift([(1, "Bo Chen"), row := (2, json.dumps([found], ensure_ascii=False))])) == [row]
 
 
 @pytest.mark.parametrize(
@@ -70,3 +83,27 @@ def test_the_person_is_blanked(text, expected):
 )
 def test_others_are_left_alone(text):
     assert blanked(text) == text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<span>K</span>im <b style='{'color:red;' * 30}'>L</b>ee",
+        "J&ouml;rg&nbsp;M&#252;ller",
+        "Kim" + "&nbsp;" * 20 + "Lee",
+        "a < b, says Kim Lee > c",
+        '<img alt="Kim Lee">',
+        '<a href="mailto:%6b%69%6d@acme.example">Write</a>',
+        '<a href="https://linkedin.com/in/j%C3%B6rg-m%C3%BCller">Profile</a>',
+        "ana [dot] ruiz [at] <i>acme</i> [dot] example",
+        "<b>202</b> 555<!-- x -->-0143",
+        "٢٠٢٥٥٥٠١٤٣",
+    ],
+)
+def test_the_clues_pass_html_in_which_the_person_is_found(html):
+    assert FINDER.hits(unspell(html_to_text(html)))
+    assert CLUES.are_in_html(html)
+
+
+def test_the_clues_rule_out_other_text():
+    assert not CLUES.are_in_html("<p>Ask Bo Lee, or kim@other.example on 202 555 0144.</p>")

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import io
 import zipfile
+import zlib
 from email import message_from_bytes, policy
 
 import pytest
@@ -50,6 +51,17 @@ def workbook(text):
     return data.getvalue()
 
 
+def pdf(*pieces):
+    """As programs write them: compressed, and with a line in pieces."""
+    page = zlib.compress(b"BT /F 12 Tf 20 100 Td [%s] TJ ET" % b" 9 ".join(b"(%s)" % text for text in pieces))
+    return (
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R"
+        b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
+        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%s\nendstream endobj\ntrailer<</Root 1 0 R>>\n"
+    ) % (len(page), page)
+
+
 def from_bo(subject, text="", **headers):
     return letter(BO, f"The budget is agreed. {text}\n\n{BOS_SIGNATURE}", subject, **headers)
 
@@ -80,6 +92,7 @@ ATTACHED = [
     with_part(from_bo("CSV"), f"Name,Email\nK,{KIM}\n".encode("utf-16"), "csv"),
     with_part(from_bo("JSON"), b'{"to": "kim\\u0040acme.example"}', "json", "application"),
     with_part(from_bo("Excel"), workbook("Kim Lee"), "octet-stream", "application"),
+    with_part(from_bo("PDF"), pdf(b"Ask K", b"im Lee"), "pdf", "application"),
 ]
 DEAD_LETTERS = [
     f"Subject: About Kim Lee\r\n\r\nWrite to {KIM}\r\n".encode(),
@@ -152,6 +165,22 @@ async def test_attachments_of_mail_that_was_stored_whole_are_searched(environmen
         assert "The budget is agreed." in shown.text
         assert [file.name for file in shown.attachments] == ["list"]
         assert b"base64" not in text
+
+
+async def test_the_preview_counts_files_that_cannot_be_searched(environment, database, sql, program):
+    await take_in(database, OWN)
+    await take_in(database, with_part(from_bo("Stored without its picture"), b"\x89PNG", "png", "image"))
+    mail = [
+        with_part(from_bo("Picture"), b"\x89PNG", "png", "image"),
+        with_part(from_bo("Scan"), pdf(), "pdf", "application"),
+        with_part(from_bo("Damaged"), b"%PDF-1.4 and no more", "octet-stream", "application"),
+        with_part(from_bo("Readable"), pdf(b"Ana Ruiz"), "pdf", "application"),
+        with_part(from_bo("Goes anyway", "Ask Kim Lee."), b"\x89PNG", "png", "image"),
+    ]
+    for raw in mail:
+        (whole := arrival(raw)).parsed.packed = pack(raw)
+        await store_arrivals(database, [whole])
+    assert "PDFs in 3 messages: these cannot be searched" in program.run("contacts", "erase", "--dry-run", KIM).stdout
 
 
 async def test_what_the_team_and_the_daemon_wrote_down_is_blanked(environment, database, sql):

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from html import unescape
 
 from gmail_ingest.mail.fingerprint import fingerprint, fingerprint_header
@@ -19,6 +19,8 @@ from gmail_ingest.mail.mime.parts import MESSAGE_TYPES, Part, TreeReader
 from gmail_ingest.mail.mime.reader import body_text, read_root
 from gmail_ingest.mail.mime.wrappers import OMITTED_HEADER
 from gmail_ingest.mail.problems import Unreadable
+
+UNREAD_FILE = "\0"  # stands for the text of a picture, a recording or a scan
 
 _HEADER = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 # They describe the bytes that go, or are pictures.
@@ -42,16 +44,22 @@ def read_tree(raw: bytes) -> Part | None:
     return root
 
 
-def texts_in(root: Part, shown: str | None = None, *, with_attachments: bool = True) -> Iterator[str]:
+def texts_in(
+    root: Part, shown: str | None = None, *, with_attachments: bool = True, with_html: bool = True
+) -> Iterator[str]:
     """`shown` is the body's text, where that has been worked out already."""
     yield from (mailbox.email for mailbox in parse_mailboxes(root.headers.get("reply-to")))  # however damaged
     for part in root.walk(into_messages=True):
         yield decode_words(decode(part.headers.block, likely=root.headers.likely_charset))
         if part is not root or not part.is_body:
             yield part.file_name
-        if part.children or not (with_attachments or part.is_read) or part.content_type.startswith(_NEVER_TEXT):
+        if part.children or not (part.is_read or (with_attachments and not part.headers.raw(OMITTED_HEADER))):
             continue
-        if part.content_type == "text/html":
+        if part.content_type.startswith(_NEVER_TEXT):
+            yield UNREAD_FILE
+        elif part.content_type == "text/html":
+            if not with_html:
+                continue
             is_shown = shown is not None and part is root and len(part.text) < MAX_TEXT_CHARACTERS
             yield unspell(shown or "") if is_shown else unspell(html_to_text(part.text))
         elif part.is_body:
@@ -77,10 +85,24 @@ def rewritten(root: Part, raw: bytes, blank: Callable[[str], str], stand_in: str
 def _file_text(part: Part) -> str:
     if (data := part.data()).startswith(b"PK\x03\x04"):
         return _zipped_text(data)
+    if not part.is_read and b"%PDF-" in data[:1024]:
+        return _pdf_text(data)
     if part.content_type in ("text/vcard", "text/calendar"):
         return _FOLD.sub("", part.text)
     text = decode(data, part.parameters.get("charset", ""))
     return _JSON_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text) if "\\" in text else text
+
+
+def _pdf_text(data: bytes) -> str:
+    import pypdfium2  # Few messages have one.
+
+    with suppress(pypdfium2.PdfiumError), closing(pypdfium2.PdfDocument(data)) as document:
+        texts = []
+        for page in document:
+            with closing(page):
+                texts.append(page.get_textpage().get_text_bounded())
+        return "\n".join(texts).strip() or UNREAD_FILE
+    return UNREAD_FILE
 
 
 def _zipped_text(data: bytes) -> str:

@@ -28,6 +28,7 @@ class ErasurePreview:
     dead_letters: int  # of other people, which lose their bytes
     other_contacts: int  # in whose evidence or notes the person is blanked
     namesake_messages: int  # are left alone
+    unsearched_messages: int  # are left alone, and hold a picture or a scan that might show the person
     duplicates: list[LikelyDuplicate]  # are left alone
     token: str  # changes whenever any of this does, or the messages behind the counts
 
@@ -64,7 +65,7 @@ class Erasure:
         async with self._database.reading() as connection:
             person = await identify(connection, self._emails, self._settings.own_addresses)
         if not self._scan or self._scan.people != (person.marks,):
-            self._scan = Scan(self._database, self._parsers, (person.marks,))
+            self._scan = Scan(self._database, self._parsers, (person.marks,), person.clues)
         await (scan := self._scan).look(advance)
         messages = [row for (row,) in scan.found["messages"].values()]
         async with self._database.reading() as connection:
@@ -81,6 +82,7 @@ class Erasure:
             dead_letters=sum(others.values()),
             other_contacts=len(contacts),
             namesake_messages=sum(found.finding is Finding.NAMESAKE for _, found, _ in messages),
+            unsearched_messages=len(scan.with_unread_files.difference(own, others)),
             duplicates=person.duplicates,
             token="",
         )

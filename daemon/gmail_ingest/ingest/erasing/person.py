@@ -13,6 +13,7 @@ from gmail_ingest.contacts.erasure_marks import Marks, spellings_of, words_of
 from gmail_ingest.contacts.identity import identity_key, is_own, untagged_key
 from gmail_ingest.contacts.search_keys import name_key
 from gmail_ingest.contacts.typed_values import checked_address
+from gmail_ingest.ingest.erasing.clues import Clues
 from gmail_ingest.store.contacts import addresses, erasure_facts, hiding
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -41,6 +42,7 @@ class ErasedPerson:
     shared_phones: list[str]
     duplicates: list[LikelyDuplicate]
     marks: Marks
+    clues: Clues
 
 
 def erasable_address(typed: str) -> str:
@@ -112,7 +114,8 @@ async def identify(connection: Connection, emails: Sequence[str], own: Collectio
         n: card_of(combine(listed)) for n in sorted(alike) if (listed := [d for d in others.get(n, ()) if d.email])
     }
     duplicates = [LikelyDuplicate(n, card["email"], card["name"], card["organization"]) for n, card in cards.items()]
-    return ErasedPerson(keys, _keys_in(groups), names, sorted(phones), sorted(all_numbers - phones), duplicates, marks)
+    shared_phones, clues = sorted(all_numbers - phones), Clues.of(keys, names, _national(phones))
+    return ErasedPerson(keys, _keys_in(groups), names, sorted(phones), shared_phones, duplicates, marks, clues)
 
 
 async def _addresses_of(connection: Connection, emails: Sequence[str]) -> tuple[list[str], Groups]:

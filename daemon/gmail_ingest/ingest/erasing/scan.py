@@ -1,5 +1,6 @@
 """Goes through all that is stored for erased people. Workers read it, and the write lock is held only to write."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing
@@ -9,6 +10,7 @@ from functools import partial
 
 from gmail_ingest.base import clock
 from gmail_ingest.contacts.erasure_marks import Marks
+from gmail_ingest.ingest.erasing.clues import Clues
 from gmail_ingest.ingest.erasing.findings import NOBODY, Finding, PageResult, Search
 from gmail_ingest.ingest.workers.jobs import BATCH_MESSAGES
 from gmail_ingest.ingest.workers.pool import Parsers, WorkerDied
@@ -18,11 +20,12 @@ from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
 Advance = Callable[[int], None]  # told how many more messages are done
-_Reader = Callable[[Connection, Scope, Row | None], Awaitable[list[Row]]]
+_Reader = Callable[[Connection, Scope, Row | None, int], Awaitable[list[Row]]]
 _Writer = Callable[[Connection, Sequence[Row], datetime], Awaitable[None]]
 
 _IN_WORKERS = "gmail_ingest.ingest.erasing.stored_rows"
 _ROWS = 1000
+_HEADINGS = 5000
 _PACKED_BYTES = 500_000  # New mail waits for the same worker, so a page is a fraction of a second's work.
 
 
@@ -39,16 +42,22 @@ class _Page:
         return sum(len(value) for row in self.rows for value in row if isinstance(value, bytes | str))
 
 
+_Pages = Callable[[Scope], AsyncIterator[list[_Page]]]
+
+
 class Scan:
     """After its first look, it reads only what has been written since, and what it must change."""
 
-    def __init__(self, database: Database, parsers: Parsers, people: tuple[Marks, ...]) -> None:
+    def __init__(
+        self, database: Database, parsers: Parsers, people: tuple[Marks, ...], clues: Clues | None = None
+    ) -> None:
         self.people = people
+        self.with_unread_files: set[int] = set()  # ids of messages
         self.found: dict[str, dict[object, list[Row]]] = defaultdict(dict)  # by table and key
         self._database = database
         self._parsers = parsers
         self._since: int | None = None
-        self._search = Search(people)
+        self._search = Search(people, clues=clues)
         self._erasures = 0
 
     async def look(self, advance: Advance) -> None:
@@ -63,7 +72,9 @@ class Scan:
             async with self._database.reading() as connection:
                 self._erasures = await erasure.count(connection)
                 unfinished = await erasure.people(connection, only_unfinished=True)
-            self._search = self._search._replace(people=tuple(dict.fromkeys(self.people + unfinished)), rewrite=True)
+            people = tuple(dict.fromkeys(self.people + unfinished))
+            clues = self._search.clues if people == self.people else None
+            self._search = self._search._replace(people=people, clues=clues, rewrite=True)
             try:
                 await self._go_through(advance)
                 break
@@ -75,11 +86,10 @@ class Scan:
     async def _go_through(self, advance: Advance) -> None:
         """Claims and entries first, because they show whose a name or a number is besides."""
         rows = erasure_rows
-        await self._table("statements", partial(rows.statements, most=_ROWS), rows.write_statements)
-        await self._table("entries", partial(rows.entries, most=_ROWS), rows.write_entries)
-        read_messages = partial(rows.messages, most=BATCH_MESSAGES, most_bytes=_PACKED_BYTES)
-        await self._table("messages", read_messages, _write_messages, advance)
-        await self._table("skipped_headings", partial(rows.skipped_headings, most=_ROWS), rows.write_skipped_headings)
+        await self._table("statements", partial(self._pages, rows.statements, sift=True), rows.write_statements)
+        await self._table("entries", partial(self._pages, rows.entries, sift=True), rows.write_entries)
+        await self._table("messages", partial(self._message_pages, advance), _write_messages, advance)
+        await self._table("skipped_headings", partial(self._pages, rows.skipped_headings), rows.write_skipped_headings)
         for place in rows.FREE_TEXTS if self._search.rewrite else ():
             async with self._database.reading() as connection:
                 texts = await rows.free_texts(connection, place)
@@ -87,7 +97,7 @@ class Scan:
                 result = await self._examine("json_texts" if place.is_json else "plain_texts", texts[start:][:_ROWS])
                 await self._write(partial(rows.write_free_texts, place=place), result.rows)
 
-    async def _table(self, name: str, read: _Reader, write: _Writer, advance: Advance = lambda _: None) -> None:
+    async def _table(self, name: str, pages_of: _Pages, write: _Writer, advance: Advance = lambda _: None) -> None:
         found = self.found[name]
         scope = Scope(self._since, list(found) if self._search.rewrite or name != "messages" else ())
         if name != "messages" and not self._search.rewrite:
@@ -96,10 +106,11 @@ class Scan:
         async def examine(pages: list[_Page]) -> tuple[list[Row], PageResult]:
             return pages[0].rows, await self._examine(name, pages[0].rows)
 
-        async with aclosing(self._parsers.in_order(examine, self._pages(read, scope))) as results:
+        async with aclosing(self._parsers.in_order(examine, pages_of(scope))) as results:
             async for rows, result in results:
                 if result.bystanders != NOBODY:
                     self._search = self._search._replace(bystanders=self._search.bystanders.joined(result.bystanders))
+                self.with_unread_files.update(result.with_unread_files)
                 if self._search.rewrite:
                     await self._write(write, result.rows)
                 else:
@@ -109,15 +120,35 @@ class Scan:
                         found.setdefault(row[0], []).append(row)
                 advance(len(rows))
 
-    async def _pages(self, read: _Reader, scope: Scope) -> AsyncIterator[list[_Page]]:
+    async def _pages(self, read: _Reader, scope: Scope, *, sift: bool = False) -> AsyncIterator[list[_Page]]:
+        async for rows in self._rows(read, scope, _ROWS):
+            if rows := list(self._search.clues.sift(rows)) if sift and self._search.clues else rows:
+                yield [_Page(rows)]
+
+    async def _message_pages(self, advance: Advance, scope: Scope) -> AsyncIterator[list[_Page]]:
+        """Of a message without bytes there is only the heading, so no worker need see it unless that has a clue."""
+        async for headings in self._rows(erasure_rows.headings, scope, _HEADINGS):
+            suspects = self._search.clues.sift(headings) if self._search.clues else headings
+            known = self.found["messages"]  # What was found may have gone since.
+            ids = sorted(
+                {row[0] for row in suspects}.union(n for n, has_bytes, _ in headings if has_bytes or n in known)
+            )
+            advance(len(headings) - len(ids))
+            while ids:
+                async with self._database.reading() as connection:
+                    rows = await erasure_rows.messages(connection, ids[:BATCH_MESSAGES], _PACKED_BYTES)
+                ids = ids[bisect(ids, rows[-1][0]) if rows else BATCH_MESSAGES :]
+                yield [_Page(rows)]
+
+    async def _rows(self, read: _Reader, scope: Scope, most: int) -> AsyncIterator[list[Row]]:
         last = None
         while True:
             async with self._database.reading() as connection:
-                rows = await read(connection, scope, last)
+                rows = await read(connection, scope, last, most)
             if not rows:
                 return
             last = rows[-1][:2]
-            yield [_Page(rows)]
+            yield rows
 
     async def _examine(self, name: str, rows: list[Row]) -> PageResult:
         call = partial(self._parsers.call, _IN_WORKERS, f"in_{name}")

@@ -10,6 +10,7 @@ from gmail_ingest.contacts.hashing import address_hash
 from gmail_ingest.extract.headers.mailboxes import is_role
 from gmail_ingest.ingest.erasing import blanked_mail
 from gmail_ingest.ingest.erasing.blanker import BLANK, Blanker, is_shared_mailbox
+from gmail_ingest.ingest.erasing.clues import Clues
 from gmail_ingest.ingest.erasing.finder import Finder, Kind, finder_for
 from gmail_ingest.ingest.erasing.findings import NOBODY, Bystanders, Finding, Heading, Screened
 from gmail_ingest.ingest.workers.jobs import Parsed, pack, unpack
@@ -73,6 +74,7 @@ def screen_message(
     as_bytes: bool = False,
     with_attachments: bool = True,
     rewrite: bool = False,
+    clues: Clues | None = None,
 ) -> Screened:
     sender = heading.sender or ""
     owners = [(email, person) for email in (sender, *authors) for person in finder.owners(email)]
@@ -83,6 +85,10 @@ def screen_message(
     texts = [from_line, heading.subject or "", heading.publication or ""]
     as_bytes = as_bytes or bool(mail and mail.damage and mail.damage.reason in _PAST_A_LIMIT)
     root = mail.root if mail and not mail.damage else blanked_mail.read_tree(raw) if raw and not as_bytes else None
+    if root and clues:
+        plain = [*texts, *blanked_mail.texts_in(root, with_html=False)]
+        if not (clues.are_in("\n".join(plain)) or any(map(clues.are_in_html, blanked_mail.sources_in(root)))):
+            return Screened(Finding.NOBODY, heading, has_unread_files=blanked_mail.UNREAD_FILE in plain)
     if root:
         texts += blanked_mail.texts_in(root, mail.text if mail else None, with_attachments=with_attachments)
         for source in blanked_mail.sources_in(root, with_attachments=with_attachments):
@@ -91,7 +97,8 @@ def screen_message(
         texts.append(decode(raw))
     blanker = Blanker(finder, texts, sender, bystanders)
     if not blanker.finds_somebody:
-        return Screened(Finding.NAMESAKE if blanker.spares_a_namesake else Finding.NOBODY, heading)
+        finding = Finding.NAMESAKE if blanker.spares_a_namesake else Finding.NOBODY
+        return Screened(finding, heading, has_unread_files=blanked_mail.UNREAD_FILE in texts)
     name, subject = blanker.blank(from_line).rpartition(" <")[0] or None, blanker.blank(heading.subject or "") or None
     publication = heading.publication
     if publication and finder.owners(publication):

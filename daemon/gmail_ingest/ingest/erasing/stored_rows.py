@@ -53,7 +53,7 @@ def in_skipped_headings(search: Search, rows: Sequence[Row]) -> PageResult:
 
 def in_messages(search: Search, rows: Sequence[Row]) -> PageResult:
     """A row has the id, what was found, and whether it is a dead letter with bytes."""
-    finder, changed = finder_for(search.people), []
+    finder, changed, with_unread_files = finder_for(search.people), [], []
     for number, is_newsletter, packed, damaged, reason, *heading in rows:
         found = screen_message(
             finder,
@@ -63,10 +63,13 @@ def in_messages(search: Search, rows: Sequence[Row]) -> PageResult:
             is_newsletter=is_newsletter,
             as_bytes=search.as_bytes or reason in KILLS_PARSERS,
             rewrite=search.rewrite and not damaged,
+            clues=search.clues,
         )
+        if found.has_unread_files:
+            with_unread_files.append(number)
         if found.finding is not Finding.NOBODY:
             changed.append((number, found, damaged is not None))
-    return PageResult(changed)
+    return PageResult(changed, with_unread_files=with_unread_files)
 
 
 def in_plain_texts(search: Search, rows: Sequence[Row]) -> PageResult:

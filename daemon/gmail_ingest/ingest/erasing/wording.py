@@ -26,6 +26,9 @@ def what_stays(preview: ErasurePreview) -> list[tuple[str, str]]:
         stays.append((", ".join(preview.shared_phones), "shared with others"))
     if preview.namesake_messages:
         stays.append((counted(preview.namesake_messages, "message"), "the name there is somebody else's"))
+    if preview.unsearched_messages:
+        files = f"Pictures, recordings and scanned or locked PDFs in {counted(preview.unsearched_messages, 'message')}"
+        stays.append((files, "these cannot be searched, so the person may be in them"))
     return stays
 
 

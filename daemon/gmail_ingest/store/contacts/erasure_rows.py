@@ -95,26 +95,42 @@ async def skipped_headings(connection: Connection, scope: Scope, last: Row | Non
     )
 
 
-async def messages(connection: Connection, scope: Scope, last: Row | None, most: int, most_bytes: int) -> list[Row]:
-    """Id, whether it is a newsletter, its stored text, its bytes and reason as a dead letter, and its heading."""
+async def headings(connection: Connection, scope: Scope, last: Row | None, most: int) -> list[Row]:
+    """Each message's id, whether any of its bytes are stored, and its heading as one text."""
     return await _rows(
         connection,
         f"""
+        SELECT id, message_texts.message_id IS NOT NULL OR quarantine.message_id IS NOT NULL,
+               concat_ws(' ', sender_name, sender, subject, publication)
+        FROM messages
+        LEFT JOIN message_texts ON message_texts.message_id = id AND message_texts.message_id > $3
+        LEFT JOIN quarantine ON quarantine.message_id = id AND quarantine.message_id > $3
+        WHERE id > $3 AND {_in_scope("id", "messages", "message_texts", "quarantine")} ORDER BY id LIMIT $4
+        """,
+        *(scope, last[0] if last else 0, most),
+    )
+
+
+async def messages(connection: Connection, ids: Sequence[int], most_bytes: int) -> list[Row]:
+    """The first few: id, whether it is a newsletter, stored text, bytes and reason as a dead letter, and heading."""
+    rows = await connection.fetch(
+        """
         WITH next AS (
             SELECT id, 'newsletter' = ANY(sources) AS is_newsletter, packed, raw_payload, reason_code,
                    sender, sender_name, subject, publication,
                    coalesce(octet_length(packed), 0) + coalesce(octet_length(raw_payload), 0) AS bytes
             FROM messages
-            LEFT JOIN message_texts ON message_texts.message_id = id AND message_texts.message_id > $3
-            LEFT JOIN quarantine ON quarantine.message_id = id AND quarantine.message_id > $3
-            WHERE id > $3 AND {_in_scope("id", "messages", "message_texts", "quarantine")} ORDER BY id LIMIT $4
+            LEFT JOIN message_texts ON message_texts.message_id = id AND message_texts.message_id = ANY($1)
+            LEFT JOIN quarantine ON quarantine.message_id = id AND quarantine.message_id = ANY($1)
+            WHERE id = ANY($1)
         )
         SELECT id, is_newsletter, packed, raw_payload, reason_code, sender, sender_name, subject, publication
         FROM (SELECT *, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before FROM next) AS sized
-        WHERE bytes_before < $5 ORDER BY id
+        WHERE bytes_before < $2 ORDER BY id
         """,
-        *(scope, last[0] if last else 0, most, most_bytes),
+        *(ids, most_bytes),
     )
+    return list(map(tuple, rows))
 
 
 async def message_count(connection: Connection) -> int:

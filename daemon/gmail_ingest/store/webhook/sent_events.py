@@ -73,7 +73,7 @@ async def settle(connection: Connection, webhook_id: int, contact_id: int, refus
 
 
 async def due_behind(connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int) -> list[int]:
-    """Contacts that the feed will not bring up, of which the receiver has the wrong idea. None wants nobody."""
+    """Contacts that the feed will not bring up, of which the receiver has the wrong idea."""
     sql = FilterSql(wanted)
     members = f"SELECT id FROM {_CONTACTS} WHERE {sql.where}"
     rows = await connection.fetch(
@@ -96,7 +96,7 @@ async def due_behind(connection: Connection, progress: WebhookProgress, wanted: 
 async def due_ahead(
     connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int
 ) -> tuple[int, datetime | None]:
-    """How many changes past the checkpoint concern the receiver, and the time of the first. None wants nobody."""
+    """How many changes past the checkpoint concern the receiver, and the time of the first."""
     sql = FilterSql(wanted)
     member = "true" if sql.is_everybody else sql.where
     ((count, oldest),) = await connection.fetch(
