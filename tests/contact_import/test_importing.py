@@ -162,3 +162,49 @@ def test_the_export_command_writes_files(program, tmp_path):
     assert written.startswith(b"PK")
     program.run("contacts", "export", "-o", "all.xlsx", "--list", "none such", status=1)
     assert (tmp_path / "all.xlsx").read_bytes() == written and not list(tmp_path.glob(".*unfinished"))
+
+
+@pytest.mark.parametrize("later", [LIST + "new@a.example\n", LIST.rpartition("sam@")[0]], ids=["more", "fewer"])
+@pytest.mark.parametrize("tags", [(), ("spring",)])
+async def test_undoing_an_import_leaves_what_a_later_one_held_too(database, sql, later, tags):
+    alone = await bring(database, later, tags=tags)
+    expected = _values(await all_contacts(database))
+    await undo(database, alone.change_id)
+    first = await bring(database, LIST.replace("Met in May", "Met in May at the pier"), tags=("winter",))
+    second = await bring(database, later, tags=tags)
+    assert (await bring(database, later, tags=tags)).change_id is None
+    await undo(database, first.change_id)
+    assert _values(await all_contacts(database)) == expected
+    await undo(database, second.change_id)
+    assert not await sql.fetchval("SELECT count(*) FROM addresses")
+
+
+async def test_addresses_that_two_imports_joined_part_with_the_last_undo(database):
+    file = f"Email,Email 2,Notes\n{KIM},kim@home.example,"
+    first, second = await bring(database, file + "One"), await bring(database, file + "Two")
+    await undo(database, first.change_id)
+    assert [(c["emails"], c["note"]) for c in (await all_contacts(database)).values()] == [
+        ([KIM, "kim@home.example"], "Two")
+    ]
+    await undo(database, second.change_id)
+    assert await all_contacts(database) == {}
+
+
+@pytest.mark.parametrize("earlier", ["", "an opt-out", "the row while subscribed"])
+async def test_an_unsubscribed_row_that_was_overruled_stays_so_until_it_differs(database, earlier):
+    file = f"Email Address,Title,Status\n{KIM},Editor,unsubscribed\n"
+    if earlier == "an opt-out":
+        await claimed(database, KIM, 0, "person", Claim(Field.OPTED_OUT, "yes"))
+    elif earlier:
+        await bring(database, file.replace("unsub", "sub"))
+    await bring(database, file)
+    await edit(database, KIM, do_not_mail=[])
+    for again in (file, file + "sam@globex.example\n"):
+        assert "allowed mail again" in (await bring(database, again)).problems[0].cause
+        assert not (await all_contacts(database))[KIM]["doNotMail"]
+    await bring(database, file.replace("Editor", "Owner"))
+    assert (await all_contacts(database))[KIM]["doNotMail"]
+
+
+def _values(contacts):
+    return {email: contact | {"id": 0, "createdAt": 0, "updatedAt": 0} for email, contact in contacts.items()}

@@ -117,3 +117,28 @@ async def test_alumni_are_not_given_the_university_as_their_employer(database):
     found = await all_contacts(database)
     assert found["bo@cs.eastfold.edu"]["organization"] == "Eastfold University"
     assert found["bo@alumni.eastfold.edu"]["organization"] is None
+
+
+@pytest.mark.parametrize(
+    ("domain", "stated", "silent", "shown"),
+    [
+        ("tue.example", ["Eastfold University of Technology"], 2, "Eastfold University of Technology"),
+        (
+            "gauges.example",
+            ["Gauges Auctions", "Gauges Networks", "Gauges Networks", "Ferry Sales"],
+            0,
+            "Gauges Networks",
+        ),
+        ("eastfold.gov", ["Eastfold National Laboratories"], 0, "Eastfold National Laboratories"),
+        ("house.gov", ["Office of Rep. Dana Orr"], 1, "house.gov"),
+        ("hub.example", ["Globex", "Initech"], 0, "hub.example"),
+        ("fastnet.example", ["Globex"], 10, "fastnet.example"),
+    ],
+)
+async def test_an_organization_shows_the_name_that_its_people_state(database, sql, domain, stated, silent, shown):
+    for number, name in enumerate([*[[]] * silent, *stated]):
+        await claimed(database, f"invented{number}@{domain}", organization=name)
+    assert await sql.fetchval("SELECT name FROM organizations") == shown
+    assert list((await employers(database)).values())[:silent] == [None] * silent
+    async with database.reading() as connection:
+        assert len(await listing.page(connection, ContactFilter(search=shown), None, 20)) == silent + len(stated)

@@ -31,7 +31,7 @@ def as_files(*contents):
 
 async def _read_here(files, options):
     reader = ContactFiles(files, options)
-    yield reader.layouts
+    yield reader.layouts, reader.digest
     yield list(reader.rows())
 
 

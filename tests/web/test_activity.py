@@ -11,7 +11,7 @@ from tests.support.curating import act, edit, undo
 from tests.support.exporting import bring
 from tests.support.letters import letter, numbered
 from tests.support.news import OPT_OUT, add_a_week_of_news, add_issues, bounce, day
-from tests.support.storing import all_contacts, take_in
+from tests.support.storing import all_contacts, claimed, take_in
 from tests.web.serving import add_user, every, get, refusal
 
 
@@ -166,3 +166,12 @@ async def test_a_forwarded_newsletter_is_not_the_colleagues(client, database):
     await take_in(database, letter("Al Roy <al@team.example>", text, "Fwd: Issue 1"), source=Source.NEWSLETTER)
     (publication,) = await every(client, "/api/publications")
     assert (publication["name"], publication["domain"]) == ("Acme News", "acme.example")
+
+
+async def test_a_move_and_a_departure_link_to_the_message_that_first_told_of_them(client, database):
+    jobs = ("Globex", "Initech", "Globex Inc.", "Globex", "Globex")  # She has gone back to her first employer.
+    mail = [await claimed(database, "kim@lee.example", n, organization=name) for n, name in enumerate(jobs)]
+    replies = [await claimed(database, "lee@acme.example", n, left="yes") for n in (7, 8)]
+    left, moved = await every(client, "/api/activity", type=["left", "moved"])
+    assert (moved["messageId"], moved["line"], moved["at"][:10]) == (mail[2].message_id, "Globex Inc.", "2025-01-03")
+    assert (left["messageId"], left["at"][:10]) == (replies[0].message_id, "2025-01-08")

@@ -11,7 +11,7 @@ from gmail_ingest.store.postgres import searching
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import all_contacts, take_in
 from tests.support.waiting import eventually
-from tests.web.serving import contact_id, every, get, refusal
+from tests.web.serving import add_user, contact_id, every, get, refusal
 
 
 @pytest.mark.parametrize("nearby", [0, 2, 6000], ids=["by the index", "by both", "by nearby rows"])
@@ -146,3 +146,28 @@ async def test_an_abandoned_export_frees_its_connection(client, database, sql):
         assert refusal(await client.get("/api/contacts/export")) == (409, "conflict")
     await eventually(lambda: holding(0), 5)
     assert (await client.get("/api/contacts/export?q=nobody")).status_code == 200
+
+
+@pytest.mark.parametrize("name", ["Harbor Notes", "Pia Orr", "Dana from Harbor"])
+async def test_a_publishers_changing_addresses_are_merged_and_parted_in_one_step(client, database, name):
+    for word in ("spring", "news", "budget-vote"):
+        await take_in(database, letter(f"{name} <{word}@harbornotes.example>"), source=Source.NEWSLETTER)
+    ids = [contact["id"] for contact in await every(client, "/api/contacts")]
+    assert "Merge these 3" in (await client.get("/contacts/duplicates")).text
+    await client.post("/contacts/merge", data={"ids": ids, "keep": ids[0]})
+    assert [len(contact["emails"]) for contact in await every(client, "/api/contacts")] == [3]
+    (change,) = await every(client, "/api/activity", type="edited")
+    assert change["detail"] == "merged 3 contacts"
+    await client.post(f"/api/changes/{change['id']}/undo")
+    assert [contact["id"] for contact in await every(client, "/api/contacts")] == ids
+
+
+@pytest.mark.parametrize("pattern", ["kim@acme.example", "@acme.example"])
+async def test_an_admin_can_erase_a_hidden_contact(client, database, pattern):
+    await take_in(database, signed())
+    home = f"/contacts/{await contact_id(client, 'kim')}"
+    await client.post("/api/hidden", json={"pattern": pattern})
+    assert f'href="{home}/erase"' in (await client.get(home, follow_redirects=True)).text
+    assert "kim@acme.example" in (await client.get(f"{home}/erase")).raise_for_status().text.replace("<wbr>", "")
+    editor = await add_user(client, "ed", "editor")
+    assert "/erase" not in (await client.get(home, headers=editor, follow_redirects=True)).raise_for_status().text

@@ -44,12 +44,12 @@ async def import_contacts(
     options = replace(options, tags=tuple(tag for text in options.tags if (tag := checked(Field.TAG, text, "").value)))
     report = ImportReport(options.dry_run)
     async with aclosing(read_apart(files, options)) as batches:
-        report.files = await anext(batches)
+        report.files, digest = await anext(batches)
         with collecting_seldom():
-            await _Import(database, options, author, own_addresses, on_problem, report).run(batches)
+            await _Import(database, options, author, own_addresses, on_problem, report, digest).run(batches)
     if report.change_id:
         async with database.writing() as connection:
-            await imports.describe(connection, report.change_id, f"{_sources(report)}: {report.totals}")
+            await imports.finish(connection, report.change_id, f"{_sources(report)}: {report.totals}", digest)
         log.info("contacts_imported", change=report.change_id, added=report.added, updated=report.updated)
     return report
 
@@ -62,6 +62,7 @@ class _Import:
     own_addresses: Collection[str]  # They may have grown since the daemon last applied them.
     on_problem: Callable[[RowProblem], None]
     report: ImportReport
+    digest: int
     expects_new: bool = True  # Most rows of the last batch were new.
 
     async def run(self, batches: AsyncIterable[_Batch]) -> None:
@@ -96,8 +97,10 @@ class _Import:
         try:
             async with self.database.reading() if options.dry_run else self.database.writing() as connection:
                 drafts = await _without_erased(connection, rows, drafts)
-                plan = plan_batch(rows, await _stored(connection, rows, own), drafts, options, most_examples)
-                if not options.dry_run and (plan.entries or plan.new):
+                plan = plan_batch(
+                    rows, await _stored(connection, rows, own, self.digest), drafts, options, most_examples
+                )
+                if not options.dry_run and (plan.entries or plan.new or plan.repeats):
                     await self._write(connection, plan, drafts)
         except NoDatabase:
             if not options.dry_run:
@@ -115,7 +118,7 @@ class _Import:
         created = await addresses.create(connection, plan.new)
         rows = [*plan.entries, *(EntryRow(created[key], entries) for key, entries in plan.new.items())]
         rows += await imports.join(connection, plan.joined)
-        await changes.write_entries(connection, report.change_id, rows)
+        await changes.write_entries(connection, report.change_id, [*rows, *plan.repeats])
         contact_ids = await imports.contacts_by_address(connection, [row.address_id for row in rows])
         in_hand, hosts = {}, set(plan.joined.values())
         for key, draft in drafts.items():
@@ -159,9 +162,9 @@ async def _without_erased(connection: Connection, rows: list[ContactRow], drafts
     return {key: draft for key, draft in drafts.items() if key not in changed}
 
 
-async def _stored(connection: Connection, rows: list[ContactRow], own: set[str]) -> Stored:
+async def _stored(connection: Connection, rows: list[ContactRow], own: set[str], digest: int) -> Stored:
     keys = [identity_key(email) for row in rows for email in (*row.emails, *row.shared_emails)]
-    contact_ids = await imports.contacts_at(connection, keys)
+    contact_ids = await addresses.contacts_at(connection, keys)
     groups, organizations = await profiles.load(connection, set(contact_ids.values()))
     return Stored(
         contact_ids,
@@ -170,6 +173,7 @@ async def _stored(connection: Connection, rows: list[ContactRow], own: set[str])
         await erasure.erased_among(connection, keys),
         own | await addresses.hidden_among(connection, keys),
         await imports.creation_times(connection, [row.check.contact_id for row in rows if row.check]),
+        await imports.stands(connection, digest),
     )
 
 

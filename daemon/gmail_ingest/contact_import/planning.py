@@ -16,6 +16,7 @@ from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.contacts.organizations import Organization
+from gmail_ingest.contacts.repeats import in_force
 from gmail_ingest.contacts.typed_values import TypedValue
 from gmail_ingest.outlets.formats.row_check import OTHER_EMAIL, origin_of
 from gmail_ingest.store.contacts import merging, profiles
@@ -37,6 +38,7 @@ class Stored:
     erased: set[str] = field(default_factory=set)
     hidden: set[str] = field(default_factory=set)
     created: Mapping[int, str] = field(default_factory=dict)  # the contacts that the rows' checks name
+    has_these_files: bool = False  # An earlier import holds all that this one would repeat.
 
     def group_at(self, key: str) -> list[AddressDetails]:
         return self.groups.get(self.contact_ids.get(key, 0), [])
@@ -49,6 +51,7 @@ class Stored:
 class BatchPlan:
     new: dict[str, list[TeamEntry]] = field(default_factory=dict)  # by the key of an address that is not stored yet
     entries: list[EntryRow] = field(default_factory=list)
+    repeats: list[EntryRow] = field(default_factory=list)  # They change no contact.
     joined: dict[str, str] = field(default_factory=dict)  # a new address, and the one whose contact it is part of
     added: int = 0
     updated: int = 0
@@ -93,10 +96,12 @@ def plan_batch(
         elif not group and keys[0] not in plan.new and (draft := drafts.get(keys[0])) and draft.row is row:
             entries, problems, plan.new[keys[0]] = {0: draft.entries}, row.problems, draft.entries
         else:
-            entries = _list_entries(row, keys[0], group, options, problems)
+            _add_tags(row, options)
+            problems += row.problems
             if group:
-                plan.entries += (EntryRow(*item) for item in entries.items())
+                entries = _for_known(row, keys, stored, plan, problems)
             else:
+                entries = {0: entries_for_new(row)}
                 plan.new[keys[0]] = [*plan.new.get(keys[0], ()), *entries[0]]
         joined = _join_other_addresses(row, stored, plan, problems) if len(keys) > 1 else []
         plan.problems += (RowProblem(row.file, row.line, problem) for problem in dict.fromkeys(problems))
@@ -138,17 +143,21 @@ def _edits(row: ContactRow, contact: Combined, options: ImportOptions, problems:
     return entries
 
 
-def _list_entries(
-    row: ContactRow, key: str, group: list[AddressDetails], options: ImportOptions, problems: list[str]
-) -> Entries:
-    """Under the id 0 for an address that is not stored yet."""
-    _add_tags(row, options)
-    problems += row.problems
-    if not group:
-        return {0: entries_for_new(row)}
-    details = next(details for details in group if details.record.key == key)
-    entries = entries_for_known(row, details, problems)
-    return {details.record.id: entries} if entries else {}
+def _for_known(row: ContactRow, keys: list[str], stored: Stored, plan: BatchPlan, problems: list[str]) -> Entries:
+    """Returns the entries that may change the contact."""
+    contact_id = stored.contact_ids[keys[0]]
+    group = {details.record.key: details for details in stored.groups[contact_id]}
+    planned = EntryRow(group[keys[0]].record.id, entries_for_known(row, group[keys[0]], problems))
+    is_repeat = planned.typed[0].action == Action.REPEAT
+    if not is_repeat:
+        plan.entries.append(planned)
+    if not stored.has_these_files:
+        plan.repeats += [planned] if is_repeat else []
+        for other in (group[key].record for key in keys[1:] if key in group):
+            if (brought := other.brought_by_team) and brought.action == Action.IMPORT:
+                plan.repeats.append(EntryRow(other.id, [TeamEntry(Field.EMAIL, Action.REPEAT, brought.value)]))
+                plan.repeats += [EntryRow(other.id, [], contact_id)] if other.own_contact_id != contact_id else []
+    return {} if is_repeat else {planned.address_id: planned.typed}
 
 
 def _add_tags(row: ContactRow, options: ImportOptions) -> None:
@@ -174,10 +183,8 @@ def _join_other_addresses(row: ContactRow, stored: Stored, plan: BatchPlan, prob
 
 def _with_entries(records: list[AddressRecord], entries: Entries, joined: list[str]) -> list[AddressDetails]:
     now = moment_of(clock.now())
-    records = [
-        replace(record, entries=[*record.entries, *(TeamEntry(*e[:5], now) for e in entries.get(record.id, ()))])
-        for record in records
-    ]
+    dated = {number: [TeamEntry(*entry[:5], now) for entry in planned] for number, planned in entries.items()}
+    records = [replace(record, entries=in_force([*record.entries, *dated.get(record.id, ())])) for record in records]
     records += (AddressRecord(identity_key(e), [], [TeamEntry(Field.EMAIL, Action.IMPORT, e)]) for e in joined)
     return list(map(details_of, records))
 

@@ -20,7 +20,7 @@ _MOST_CPU_SECONDS = 600
 
 
 async def read_apart(files: Sequence[ContactFile], options: ImportOptions) -> AsyncGenerator[list[Any], None]:
-    """The files' layouts, and then their rows and problems in batches."""
+    """The files' layouts and digest, and then their rows and problems in batches."""
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__),
         stdin=asyncio.subprocess.PIPE,
@@ -79,7 +79,7 @@ def _main() -> None:
     except Invalid as error:
         _send("refused", str(error))
     else:
-        _send("items", files.layouts)
+        _send("items", [files.layouts, files.digest])
         rows = files.rows()
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             _send("items", batch)

@@ -6,7 +6,9 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
 
@@ -50,7 +52,12 @@ class ContactFiles:
         if options.encoding and not webencodings.lookup(options.encoding):
             raise Invalid(f"There is no encoding {options.encoding[:40]!r}; name one such as windows-1250.")
         self._region = options.phone_region
-        self._sources = [source for file in files for source in _sources(file, options)]
+        self._sources: list[_RowSource] = []
+        digest = blake2b(repr(replace(options, dry_run=False)).encode(), digest_size=8)
+        for file in files:
+            digest.update(data := _contents(file))
+            self._sources += _sources(file, data, options)
+        self.digest = int.from_bytes(digest.digest(), signed=True)
         self.layouts = [source.layout for source in self._sources]
         _check_choices(self.layouts, options)
         if any(layout.question for layout in self.layouts):
@@ -123,8 +130,8 @@ def _fold_into(first: ContactRow, later: ContactRow) -> Iterator[RowProblem]:
     del first.problems[told:]
 
 
-def _sources(file: ContactFile, options: ImportOptions) -> list[_RowSource]:
-    data, guessed = _contents(file), False
+def _sources(file: ContactFile, data: bytes, options: ImportOptions) -> list[_RowSource]:
+    guessed = False
     if data.startswith(tables.WORKBOOK_SIGNATURES):
         found = tables.workbook_tables(file.name, data)
     else:

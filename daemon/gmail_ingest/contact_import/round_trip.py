@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.base.folding import folded_words
+from gmail_ingest.contact_import.listed_entries import OVERRULED
 from gmail_ingest.contact_import.report import ColumnUse
 from gmail_ingest.contact_import.rows import (
     ROUNDED_NUMBER,
     ContactRow,
-    has_lost_letters,
     is_yes,
     phones_in,
     split_list,
@@ -21,6 +21,7 @@ from gmail_ingest.contacts.card import Combined
 from gmail_ingest.contacts.claims import MANY_VALUED, PERSON, Field
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
+from gmail_ingest.contacts.repeats import has_lost_letters
 from gmail_ingest.contacts.typed_values import TypedValue, checked
 from gmail_ingest.outlets.formats.csv_text import unguarded
 from gmail_ingest.outlets.formats.parts import split_name
@@ -61,7 +62,10 @@ class EditedRow:
         for name, values in self._listed.values.items():
             for value in values:
                 if name == Field.DO_NOT_MAIL:
-                    self._apply(ContactEdit({name: ["yes"]}))
+                    if any(name in details.edits and not details.opt_out for details in self._contact.addresses):
+                        self._problems.append(OVERRULED)
+                    else:
+                        self._apply(ContactEdit({name: ["yes"]}))
                 elif (
                     name == Field.BOUNCED
                     or " ".join(value.value.split()) in known

@@ -156,13 +156,6 @@ def is_yes(cell: str) -> bool:
     return bool(cell) and cell.lower() not in _NO
 
 
-def has_lost_letters(whole: str, cell: str) -> bool:
-    """Saved in a Windows encoding, a letter that it lacks becomes a question mark."""
-    return len(whole) == len(cell) and all(
-        old == new or (new in "?\ufffd" and not old.isascii()) for old, new in zip(whole, cell, strict=True)
-    )
-
-
 def split_list(cell: str) -> list[str]:
     return [text for text in _BETWEEN_VALUES.split(cell) if text]
 

@@ -89,6 +89,14 @@ def details_of(record: AddressRecord) -> AddressDetails:
     return details
 
 
+def cover(details: AddressDetails, opt_out: Claim) -> None:
+    """With the opt-out of an address that differs only in a plus tag, since both nearly always reach one person.
+
+    The team's mark on a tagged address is for that one alone."""
+    if not (details.opt_out or (opt_out.author and "+" in opt_out.label)):
+        details.opt_out = None if _is_overruled(details, opt_out, Field.DO_NOT_MAIL) else opt_out
+
+
 def _spelling(record: AddressRecord, said: Fields, edits: dict[str, FieldEdit]) -> str | None:
     if claims := said.get(Field.EMAIL):
         return claims[0].value
@@ -101,8 +109,12 @@ def _unless_overruled(details: AddressDetails, name: Field, overruling: Field) -
     if not (claims := details.said.get(name)):
         return None
     latest = max(claims, key=lambda claim: (claim.moment, claim.value))
+    return None if _is_overruled(details, latest, overruling) else latest
+
+
+def _is_overruled(details: AddressDetails, mark: Claim, overruling: Field) -> bool:
     edit = details.edits.get(overruling)
-    return None if edit and not edit.added and edit.latest.moment >= latest.moment else latest
+    return bool(edit and not edit.added and edit.latest.moment >= mark.moment)
 
 
 def _until_owner_writes(details: AddressDetails, mark: Claim | None) -> Claim | None:

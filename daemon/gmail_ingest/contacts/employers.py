@@ -28,6 +28,12 @@ _TRADES = _words(
     "university institute foundation association technology technologies systems software research engineering "
     "industries international solutions services partners associates consulting media news publishing bank"
 )
+_SCHOOLS = _words("school college faculty")
+_UNIVERSITIES = _SCHOOLS | _words("university univ universitat universite universidad institute tech state academy")
+_BUSINESSES = _LEGAL_FORMS | _words(
+    "times post herald tribune journal gazette daily news media magazine radio press partners associates consulting "
+    "strategies communications industries systems solutions software technologies bank"
+)
 _SAY_NOTHING = _JOINING | _LEGAL_FORMS | _OFFICE_HOLDERS | _words("office offices u us united states hon honorable")
 _PUBLIC_BODY = re.compile(r"\.(?:gov|mil|edu)$|(?:^|\.)(?:gov|govt|gouv|gob|gv|gc|go|mil|edu|ac)\.\w\w$|\.\w\w\.us$")
 _OF_ANY_OFFICE = _words("state city county district")
@@ -38,6 +44,12 @@ _HOLDERS_NAME = re.compile(
 )
 _SUPPORTERS = re.compile(r"(?i)^(?:friends of|citizens for|(?:committee to )?(?:re-?)?elect|team) ")
 _CAMPAIGN = re.compile(rf"{_SUPPORTERS.pattern}| for ")
+# These match folded words. "Ohio Department of Health" says whose it is, and "Department of Physics" does not.
+_AGENCY = re.compile(
+    r"(?<!^the) (?:(?:department|dept|bureau|division|office) of |(?:police|fire|health) (?:department|dept)$)"
+)
+_BARE_AGENCY = re.compile(r"^(?:the )?(?:department|dept|bureau) of ")
+_GOVERNMENT = re.compile(r"^(?:the )?(?:state|commonwealth|city|town|county) of |\b(?:county|government)$")
 _PARENT = re.compile(r"(?i)\b(?:holdings?|subsidiary)\b|^an? .+ company$")
 _LEAST_ABBREVIATION = 3
 _SHARE_OF_DOMAIN = 0.6
@@ -90,7 +102,7 @@ def is_job_change(old: str, new: str, domain: str | None) -> bool:
         return False
     if domain and (_PARENT.search(new) or (is_public_body(domain) and _INSTITUTES & (old_words | new_words))):
         return False
-    if same_name(old, new) or _is_part(old_words, new_words) or _is_part(new_words, old_words):
+    if same_name(old, new) or _is_part(old, new) or _is_part(new, old):
         return False
     if domain is None:
         return True
@@ -105,10 +117,21 @@ def _share_a_first_name_alone(old: str, new: str) -> bool:
     )
 
 
-def _is_part(part: set[str], whole: set[str]) -> bool:
+def _is_part(name: str, of: str) -> bool:
+    """Whether the one may be a department of the other."""
+    (part, text), (whole, whole_text) = ((set(words), " ".join(words)) for words in map(folded_words, (name, of)))
     if {"law", "office"} <= part:  # a firm of its own
         return False
-    return bool(whole & _LEGISLATURES) if part & _OFFICE_HOLDERS else bool(part & _DEPARTMENTS)
+    if part & _OFFICE_HOLDERS:
+        return bool(whole & _LEGISLATURES)
+    if _AGENCY.search(text):
+        is_there = not set(_telling_words(name)).isdisjoint(_telling_words(of))
+        return is_there and bool(_GOVERNMENT.search(whole_text) or ("university" in part and whole & _UNIVERSITIES))
+    if _BARE_AGENCY.match(text):
+        return not whole & (_BUSINESSES | _OFFICE_HOLDERS)
+    if part & _SCHOOLS:
+        return bool(whole & _UNIVERSITIES) or (len(whole) == 1 and of.isupper())
+    return bool(part & _DEPARTMENTS)
 
 
 def _abbreviates(short: str, full: str) -> bool:

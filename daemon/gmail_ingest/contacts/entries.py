@@ -15,6 +15,7 @@ class Action(StrEnum):
     REMOVE = "remove"
     REVERT = "revert"  # The field follows the mail again.
     IMPORT = "import"  # Evidence as of that day, which a later signature can replace.
+    REPEAT = "repeat"  # Imported, though an earlier import said so too. See repeats.py.
 
 
 class TeamEntry(NamedTuple):

@@ -6,10 +6,19 @@ from typing import NamedTuple
 
 from gmail_ingest.base.clock import UNDATED
 from gmail_ingest.contacts.address import AddressDetails
-from gmail_ingest.contacts.claims import Claim, Field, date_of
+from gmail_ingest.contacts.claims import SAME_MAILBOX, Claim, Field, date_of
+from gmail_ingest.contacts.employers import same_name
 from gmail_ingest.contacts.entries import Action
 from gmail_ingest.contacts.search_keys import stored_form
 from gmail_ingest.contacts.standing import IMPORTED
+
+
+class FirstTold(NamedTuple):
+    """The first message from then on that gave one of these values."""
+
+    since: datetime
+    field: str
+    values: list[str]
 
 
 class Event(NamedTuple):
@@ -24,6 +33,7 @@ class Event(NamedTuple):
     name: str | None
     search: str
     is_news: bool  # Otherwise it only keeps the address from being mailed.
+    first_told: FirstTold | None = None  # where the date, line and message are still those of a later one
 
 
 def events_of(addresses: Sequence[AddressDetails]) -> Iterator[Event]:
@@ -34,16 +44,17 @@ def events_of(addresses: Sequence[AddressDetails]) -> Iterator[Event]:
     opted_out = next((details for details in addresses if details.opt_out), None)
     for details in addresses:
         if (move := details.move) and move.new.place != IMPORTED and not details.record.hidden:
-            wordings = (claim for claim in details.said[Field.ORGANIZATION] if claim.value == move.new.value)
-            since = min(claim.first_moment for claim in wordings)
-            claim = move.new._replace(moment=since) if since > move.old.moment else move.new
-            yield _event("moved", details, addresses, claim, f"{move.old.value} → {move.new.value}")
+            wordings = [claim for claim in details.said[Field.ORGANIZATION] if same_name(claim.value, move.new.value)]
+            event = _event("moved", details, addresses, move.new, f"{move.old.value} → {move.new.value}")
+            yield _as_first_told(event, wordings, after=move.old.moment)
         if details.bounce:
             yield _event("bounced", details, addresses, details.bounce, details.bounce.value)
         if left := details.departure:
-            yield _event("left", details, addresses, left._replace(moment=left.first_moment or left.moment))
-        if details.opt_out:
-            yield _event("opted_out", details, addresses, details.opt_out)
+            yield _as_first_told(_event("left", details, addresses, left), [left])
+        if (claim := details.opt_out) and claim.place == SAME_MAILBOX:
+            yield _event("opted_out", details, addresses, claim, claim.label)._replace(is_news=False)
+        elif claim:
+            yield _event("opted_out", details, addresses, claim)
         elif opted_out and opted_out.opt_out:  # It is the person who wants no mail, at any address.
             yield _event("opted_out", details, addresses, opted_out.opt_out, _email(opted_out))._replace(is_news=False)
 
@@ -61,6 +72,13 @@ def _event(
         search="\n".join(map(stored_form, words)),
         is_news=bool(claim.date) and not (claim.author or details.record.hidden),
     )
+
+
+def _as_first_told(event: Event, claims: list[Claim], after: int = 0) -> Event:
+    since = date_of(max(after + 1, min(claim.first_moment for claim in claims))) or UNDATED
+    if since >= event.at:
+        return event
+    return event._replace(first_told=FirstTold(since, claims[0].field, [claim.value for claim in claims]))
 
 
 def _email(details: AddressDetails) -> str:

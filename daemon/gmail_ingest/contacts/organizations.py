@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gmail_ingest.base.folding import folded_words
 from gmail_ingest.contacts.address import AddressDetails
 from gmail_ingest.contacts.claims import OWNER, PERSON, Authority, Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of, registered_domain
@@ -17,6 +18,7 @@ _MANY_OFFICES = re.compile(
     r"assemblee-nationale|^parl\.|^europa\.eu$|^(?:city|town|county|state)of|(?:city|county)\.(?:org|us|net)$"
 )
 _FOR_MEMBERS = re.compile(r"@(?:alum(?:ni|nus|nae)?\.[^.]+\.|(?:acm|ieee|computer)\.org$)")
+_CONTACTS_PER_WITNESS = 10  # With fewer, it may be a provider that no list knows.
 
 
 class Organization(NamedTuple):
@@ -26,6 +28,7 @@ class Organization(NamedTuple):
     domain: str
     team_name: str | None
     agreed_name: str | None
+    name: str  # as its page shows it
 
 
 def has_many_employers(domain: str) -> bool:
@@ -59,6 +62,19 @@ def agreed_name(domain: str, people: Mapping[str, int]) -> str | None:
         label = domain.partition(".")[0]
         return name if len(label) > 2 and label in (initials(name), name.lower()) and share > 1 / 2 else None
     return name if (share > 1 / 2 if is_whole_of_domain(name, domain) else agreeing > 1 and share >= 3 / 4) else None
+
+
+def usual_name(domain: str, people: Mapping[str, int], contacts: int) -> str | None:
+    """For its own page, where nobody's card depends on it and the domain stands beside it, so less will do."""
+    ranked = sorted(people, key=lambda name: (-people[name], len(name), name))
+    label = domain.partition(".")[0]
+    if has_many_employers(domain):
+        is_one_body = all(same_name(ranked[0], other) for other in ranked)
+        return ranked[0] if ranked and is_one_body and label in folded_words(ranked[0])[:1] else None
+    if spelling := next((name for name in ranked if spells_domain(name, domain)), None):
+        return spelling
+    agreeing = sum(people[other] for other in ranked if same_name(ranked[0], other))
+    return ranked[0] if 2 * agreeing > sum(people.values()) and agreeing * _CONTACTS_PER_WITNESS >= contacts else None
 
 
 def apply_organization(details: AddressDetails, organization: Organization) -> None:

@@ -57,9 +57,14 @@ def stored_form(text: str) -> str:
 
 def name_key(card: Card) -> str | None:
     """Contacts with equal keys are suggested as duplicates. Middle names are ignored, and one word is too little."""
-    if card["kind"] != PERSON:
-        return " ".join(folded_words(card["name"] or card["organization"] or "")) or None
-    words = folded_words(stored_form(card["name"] or ""))
+    is_person = card["kind"] == PERSON
+    name = card["name"] or ("" if is_person else card["organization"] or "")
+    words = folded_words(stored_form(name))
     if len(words) == 1 and not words[0].isascii():  # Some scripts write a whole name without a space.
         return "".join(sorted(words[0])) if _HAN.fullmatch(words[0]) else words[0]  # Either part may come first.
+    # A publisher's addresses are not all taken for the same kind, so a short name's key does not depend on it.
+    if len(words) == 1 and name != card["organization"] and card["domain"] and "newsletter" in card["feeds"]:
+        return f"{words[0]} at {card['domain']}"
+    if not is_person and len(words) != 2:
+        return " ".join(words) or None
     return " ".join(sorted((words[0], words[-1]))) if len(words) > 1 else None

@@ -8,6 +8,8 @@ from gmail_ingest.contacts.claims import moment_of
 from gmail_ingest.contacts.entries import TeamEntry
 from gmail_ingest.contacts.evidence import load_claims
 from gmail_ingest.contacts.identity import patterns_for
+from gmail_ingest.contacts.repeats import in_force
+from gmail_ingest.store.contacts import events
 from gmail_ingest.store.postgres.connection import Connection
 
 
@@ -29,6 +31,12 @@ async def ids_of(connection: Connection, keys: Collection[str]) -> dict[str, int
     """Of those that are stored."""
     rows = await connection.fetch("SELECT key, id FROM addresses WHERE key = ANY($1)", list(keys))
     return {row["key"]: row["id"] for row in rows}
+
+
+async def contacts_at(connection: Connection, keys: Collection[str]) -> dict[str, int]:
+    """The contact's id for each of these addresses that is stored."""
+    rows = await connection.fetch("SELECT key, contact_id FROM addresses WHERE key = ANY($1)", list(keys))
+    return {row["key"]: row["contact_id"] for row in rows}
 
 
 async def contacts_of(connection: Connection, address_ids: Collection[int]) -> list[int]:
@@ -63,7 +71,7 @@ async def of_contacts(connection: Connection, contact_ids: Collection[int]) -> d
         records[address_id].entries = [*records[address_id].entries, *entries]
     hidden = await hidden_among(connection, [record.key for record in records.values()])
     for record in records.values():
-        record.hidden = record.key in hidden
+        record.hidden, record.entries = record.key in hidden, record.entries and in_force(record.entries)
     return groups
 
 
@@ -94,8 +102,12 @@ async def matching(connection: Connection, patterns: Collection[str]) -> dict[in
     return {number: key for number, key in rows if not patterns_for(key).isdisjoint(patterns)}
 
 
-async def delete(connection: Connection, address_ids: Collection[int]) -> None:
-    """With their claims and entries. Their contacts must be refreshed or retired."""
-    for table in ("claims", "statements", "spare_evidence", "entries", "events"):
+async def delete(connection: Connection, address_ids: Collection[int]) -> set[int]:
+    """With their claims and entries. Their contacts must be refreshed or retired, as must those returned."""
+    if not address_ids:
+        return set()
+    covered = await events.replace(connection, address_ids, [])
+    for table in ("claims", "statements", "spare_evidence", "entries"):
         await connection.execute(f"DELETE FROM {table} WHERE address_id = ANY($1)", list(address_ids))
     await connection.execute("DELETE FROM addresses WHERE id = ANY($1)", list(address_ids))
+    return covered

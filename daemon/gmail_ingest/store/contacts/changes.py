@@ -16,7 +16,7 @@ ChangeKind = Literal[
 ]
 UNDOABLE = ("edit", "add", "import", "merge", "hide", "distinct")
 MOST_OTHERS = 1000
-_DONE = {"add": "added", "remove": "removed", "import": "imported"}
+_DONE = {"add": "added", "remove": "removed", "import": "imported", "repeat": "imported again"}
 _MARKS = {  # when cleared, and when set
     "do_not_mail": ("allowed mail again", "marked as do not mail"),
     "bounced": ("marked as working", "marked as bounced"),

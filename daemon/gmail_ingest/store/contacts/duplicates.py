@@ -36,6 +36,13 @@ class Namesakes:
     def open_pairs(self) -> list[tuple[Contact, Contact]]:
         return [(a, b) for a, b in combinations(self.contacts, 2) if Pair((a["id"], b["id"])) not in self.distinct]
 
+    @property
+    def is_one_publisher(self) -> bool:
+        """All send newsletters from one domain, and nobody has told any two apart."""
+        first, *others = self.contacts
+        alike = all(c["domain"] == first["domain"] and "newsletter" in c["feeds"] for c in self.contacts)
+        return bool(first["domain"]) and alike and 2 * len(self.open_pairs) == len(others) * len(self.contacts)
+
 
 @dataclass(frozen=True)
 class DistinctContacts:

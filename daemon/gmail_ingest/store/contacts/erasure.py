@@ -59,9 +59,9 @@ async def begin(connection: Connection, person: Marks, keys: Collection[str], no
     )
     await erasure_rows.clear_own_mail(connection, await authored(connection, person, keys), now)
     await hiding.forget_addresses(connection, keys)
-    await addresses.delete(connection, [row["id"] for row in rows])
+    covered = await addresses.delete(connection, [row["id"] for row in rows])
     await profiles.retire(connection, [Retired(row["own_contact_id"], "erased") for row in rows], now)
-    await profiles.refresh(connection, {row["contact_id"] for row in rows}, now)
+    await profiles.refresh(connection, covered | {row["contact_id"] for row in rows}, now)
     await _drop_deserted_organizations(connection, {registered_domain(host_of(key)) for key in keys})
 
 

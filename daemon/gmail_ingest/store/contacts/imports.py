@@ -6,12 +6,6 @@ from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
 from gmail_ingest.store.postgres.connection import Connection
 
 
-async def contacts_at(connection: Connection, keys: Collection[str]) -> dict[str, int]:
-    """The contact's id for each of these addresses that is stored."""
-    rows = await connection.fetch("SELECT key, contact_id FROM addresses WHERE key = ANY($1)", list(keys))
-    return {row["key"]: row["contact_id"] for row in rows}
-
-
 async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:
     rows = await connection.fetch("SELECT id, contact_id FROM addresses WHERE id = ANY($1)", list(address_ids))
     return {row["id"]: row["contact_id"] for row in rows}
@@ -41,12 +35,16 @@ async def join(connection: Connection, hosts: Mapping[str, str]) -> list[EntryRo
 
 
 async def part_joined(connection: Connection, change_id: int) -> list[int]:
-    """Takes out again what that import joined. Returns the contacts that they were part of."""
+    """Takes out again what that import alone joined. Returns the contacts that they were part of."""
     rows = await connection.fetch(
         """
         UPDATE addresses SET contact_id = before.own_contact_id, merged_via = NULL
         FROM entries JOIN addresses AS before ON before.id = address_id
         WHERE change_id = $1 AND typed = '[]' AND NOT undone AND addresses.id = address_id
+          AND NOT EXISTS (
+              SELECT FROM entries AS other WHERE other.address_id = before.id AND other.change_id <> $1
+                AND other.typed = '[]' AND other.while_in IS NOT NULL AND NOT other.undone
+          )
         RETURNING before.contact_id
         """,
         change_id,
@@ -54,8 +52,15 @@ async def part_joined(connection: Connection, change_id: int) -> list[int]:
     return [contact_id for (contact_id,) in rows]
 
 
-async def describe(connection: Connection, change_id: int, summary: str) -> None:
+async def finish(connection: Connection, change_id: int, summary: str, digest: int) -> None:
     await connection.execute("UPDATE changes SET summary = $2 WHERE id = $1", change_id, summary)
+    await connection.execute("INSERT INTO import_digests VALUES ($1, $2)", change_id, digest)
+
+
+async def stands(connection: Connection, digest: int) -> bool:
+    """Whether an import of the same files and options was finished, and has not been undone."""
+    query = "SELECT true FROM import_digests JOIN changes ON id = change_id WHERE digest = $1 AND undone_at IS NULL"
+    return bool(await connection.fetchval(query, digest))
 
 
 async def past(connection: Connection, before: int | None, most: int) -> list[TeamChange]:

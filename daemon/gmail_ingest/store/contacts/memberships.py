@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from gmail_ingest.contacts.address import AddressDetails
-from gmail_ingest.contacts.organizations import Organization, agreed_name, stated_employer
+from gmail_ingest.contacts.organizations import Organization, agreed_name, stated_employer, usual_name
 from gmail_ingest.contacts.search_keys import stored_form
 from gmail_ingest.store.postgres.connection import Connection
 
@@ -18,7 +18,7 @@ async def by_domain(connection: Connection, domains: Collection[str]) -> dict[st
     """The organization that each domain is, or has been joined into."""
     rows = await connection.fetch(
         """
-        SELECT own.domain, root.id, root.domain, root.team_name, root.agreed_name
+        SELECT own.domain, root.id, root.domain, root.team_name, root.agreed_name, root.name
         FROM organizations AS own JOIN organizations AS root ON root.id = coalesce(own.joined_into, own.id)
         WHERE own.domain = ANY($1)
         """,
@@ -45,7 +45,7 @@ async def update(
         rows = await connection.fetch(
             "INSERT INTO organizations (domain) SELECT unnest($1::text[]) RETURNING id, domain", new
         )
-        organizations |= {domain: Organization(number, domain, None, None) for number, domain in rows}
+        organizations |= {domain: Organization(number, domain, None, None, domain) for number, domain in rows}
     stated: dict[tuple[int, int], str] = {}
     for contact_id, addresses in contacts.items():
         for details in addresses:
@@ -102,7 +102,7 @@ async def _write(connection: Connection, gone: set[_Membership], come: set[_Memb
 
 
 async def recount(connection: Connection, organization_ids: Collection[int]) -> set[int]:
-    """Returns those whose agreed name changed. One that nobody belongs to goes, unless the team has worked on it."""
+    """Returns those whose name changed. One that nobody belongs to goes, unless the team has worked on it."""
     updates, renamed, empty = [], set(), []
     names: dict[int, dict[str, int]] = defaultdict(dict)
     for number, name, contacts in await connection.fetch(
@@ -115,9 +115,9 @@ async def recount(connection: Connection, organization_ids: Collection[int]) -> 
         *(list(organization_ids), _NAMES_WEIGHED),
     ):
         names[number][name] = contacts
-    for number, domain, team_name, before, contacts, joined in await connection.fetch(
+    for number, domain, team_name, *before, contacts, joined in await connection.fetch(
         """
-        SELECT id, domain, team_name, agreed_name,
+        SELECT id, domain, team_name, agreed_name, usual_name,
                (SELECT sum(contacts) FROM employer_names WHERE organization_id = id),
                ARRAY(SELECT domain FROM organizations WHERE joined_into = own.id ORDER BY domain)
         FROM organizations AS own WHERE id = ANY($1)
@@ -125,18 +125,21 @@ async def recount(connection: Connection, organization_ids: Collection[int]) -> 
         list(organization_ids),
     ):
         name = agreed_name(domain, names[number])
-        usual = list(names[number])[:_NAMES_SEARCHED]
-        search = "\n".join(map(stored_form, filter(None, (team_name, name, domain, *joined, *usual))))
-        updates.append((number, name, contacts or 0, search))
-        if name != before:
+        usual = None if name else usual_name(domain, names[number], contacts or 0)
+        common = list(names[number])[:_NAMES_SEARCHED]
+        search = "\n".join(map(stored_form, filter(None, (team_name, name, usual, domain, *joined, *common))))
+        updates.append((number, name, usual, contacts or 0, search))
+        if [name, usual] != before:
             renamed.add(number)
         if not contacts:
             empty.append(number)
     if updates:
         await connection.execute(
             """
-            UPDATE organizations SET agreed_name = new.name, contacts = new.contacts, search = new.search
-            FROM unnest($1::bigint[], $2::text[], $3::integer[], $4::text[]) AS new (id, name, contacts, search)
+            UPDATE organizations
+            SET agreed_name = new.agreed, usual_name = new.usual, contacts = new.contacts, search = new.search
+            FROM unnest($1::bigint[], $2::text[], $3::text[], $4::integer[], $5::text[])
+                AS new (id, agreed, usual, contacts, search)
             WHERE organizations.id = new.id AND organizations.id = ANY($1)
             """,
             *zip(*updates, strict=True),

@@ -12,7 +12,7 @@ from gmail_ingest.store.contacts.changes import Actor, EntryRow
 from gmail_ingest.store.postgres.connection import Connection
 
 
-async def merge(connection: Connection, kept_id: int, other_id: int, actor: Actor) -> int:
+async def merge(connection: Connection, kept_id: int, other_id: int, actor: Actor, change_id: int | None = None) -> int:
     """The kept contact's main address stays the main one. Returns the change's id."""
     both = await _derive_both(connection, kept_id, other_id)
     brought = await connection.fetchval(
@@ -27,7 +27,7 @@ async def merge(connection: Connection, kept_id: int, other_id: int, actor: Acto
         """,
         *(kept_id, other_id),
     )
-    change_id = await changes.begin(connection, "merge", actor)
+    change_id = change_id or await changes.begin(connection, "merge", actor)
     await changes.write_entries(connection, change_id, [EntryRow(brought, [], kept_id)])
     if chosen := [details.record.id for details in both[other_id].addresses if details.claim(Field.MAIN)]:
         revert = [TeamEntry(Field.MAIN, Action.REVERT)]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.address import AddressDetails, details_of
 from gmail_ingest.contacts.card import Combined, card_of, combine, including_hidden, listed
-from gmail_ingest.contacts.events import Event, events_of, new_since
+from gmail_ingest.contacts.events import events_of, new_since
 from gmail_ingest.contacts.organizations import Organization, apply_organization
 from gmail_ingest.contacts.search_keys import name_key, search_text
-from gmail_ingest.store.contacts import addresses, memberships
+from gmail_ingest.store.contacts import addresses, events, memberships
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
 
@@ -44,7 +44,7 @@ async def derive(connection: Connection, contact_ids: Collection[int]) -> dict[i
 
 async def load(connection: Connection, contact_ids: Collection[int]) -> tuple[Groups, dict[str, Organization]]:
     """All their addresses, listed or not, and their organizations by domain."""
-    groups = await _load(connection, contact_ids)
+    groups = await _load(connection, contact_ids, {})
     domains = {details.domain for group in groups.values() for details in group if details.domain}
     return groups, await memberships.by_domain(connection, domains)
 
@@ -57,13 +57,17 @@ async def refresh(
     Those `in_hand` are just as they are stored, and are not read back."""
     waiting = sorted(contact_ids)
     renamed_in: dict[int, int] = {}  # for each organization, where the last batch that changed its name began
+    again: set[int] = set()
     for start in range(0, len(waiting), AT_ONCE):
-        renamed = await _refresh(connection, waiting[start : start + AT_ONCE], now, in_hand or {})
+        renamed, covered = await _refresh(connection, waiting[start : start + AT_ONCE], now, in_hand or {})
         renamed_in |= dict.fromkeys(renamed, start)
+        again |= covered
     if renamed_in:
         place = {contact_id: position for position, contact_id in enumerate(waiting)}
         members = await memberships.members(connection, renamed_in)
-        await refresh(connection, {member for member, of in members if place.get(member, -1) < renamed_in[of]}, now)
+        again.update(member for member, of in members if place.get(member, -1) < renamed_in[of])
+    if again:
+        await refresh(connection, again, now)
 
 
 async def refresh_addresses(connection: Connection, address_ids: Collection[int], now: datetime) -> None:
@@ -71,21 +75,22 @@ async def refresh_addresses(connection: Connection, address_ids: Collection[int]
         await refresh(connection, await addresses.contacts_of(connection, address_ids), now)
 
 
-async def _refresh(connection: Connection, contact_ids: list[int], now: datetime, in_hand: Groups) -> set[int]:
-    groups = {number: in_hand[number] for number in contact_ids if number in in_hand}
-    if len(groups) < len(contact_ids):
-        groups |= await _load(connection, [number for number in contact_ids if number not in groups])
+async def _refresh(
+    connection: Connection, contact_ids: list[int], now: datetime, in_hand: Groups
+) -> tuple[set[int], set[int]]:
+    """Returns the organizations that were renamed, and the contacts that a changed opt-out may cover."""
+    groups = await _load(connection, contact_ids, in_hand)
     active = {number: listed(groups.get(number, ())) for number in contact_ids}
     organizations, renamed = await memberships.update(connection, active)
     contacts = combined(groups, organizations)
     await _write_cards(connection, contacts, organizations, now)
     await _write_dates(connection, contacts)
-    await _write_events(connection, groups)
+    covered = await _write_events(connection, groups)
     gone = [Retired(number, "removed") for number in contact_ids if number not in contacts]
     for number, group in groups.items():
         gone += (Retired(d.record.own_contact_id, "merged", number) for d in group if d.record.own_contact_id != number)
     await retire(connection, {retired.id: retired for retired in gone}.values(), now)
-    return renamed
+    return renamed, covered
 
 
 async def retire(connection: Connection, gone: Collection[Retired], now: datetime) -> None:
@@ -109,9 +114,13 @@ async def retire(connection: Connection, gone: Collection[Retired], now: datetim
         )
 
 
-async def _load(connection: Connection, contact_ids: Collection[int]) -> Groups:
-    groups = await addresses.of_contacts(connection, contact_ids)
-    return {number: list(map(details_of, group)) for number, group in groups.items()}
+async def _load(connection: Connection, contact_ids: Collection[int], in_hand: Groups) -> Groups:
+    groups = {number: in_hand[number] for number in contact_ids if number in in_hand}
+    if missing := [number for number in contact_ids if number not in groups]:
+        stored = await addresses.of_contacts(connection, missing)
+        groups |= {number: list(map(details_of, group)) for number, group in stored.items()}
+    await events.apply_opt_outs(connection, (details for group in groups.values() for details in group))
+    return groups
 
 
 def combined(groups: Groups, organizations: Mapping[str, Organization]) -> dict[int, Combined]:
@@ -139,7 +148,7 @@ async def _write_cards(
             for number, contact in everyone[start : start + _CARDS_AT_ONCE]:
                 card = card_of(contact)
                 theirs = (organizations[details.domain] for details in contact.addresses if details.domain)
-                search = search_text(card, filter(None, (each.team_name or each.agreed_name for each in theirs)))
+                search = search_text(card, (each.name for each in theirs if each.name != each.domain))
                 if (card, search) != stored.get(number):
                     changed.append((number, as_json(card), search, name_key(card)))
             if changed:
@@ -178,11 +187,10 @@ async def _write_dates(connection: Connection, contacts: Mapping[int, Combined])
         )
 
 
-async def _write_events(connection: Connection, groups: Groups) -> None:
+async def _write_events(connection: Connection, groups: Groups) -> set[int]:
     everyone = [details.record.id for group in groups.values() for details in group]
-    await connection.execute("DELETE FROM events WHERE address_id = ANY($1)", everyone)
-    if events := [(number, *event) for number, group in groups.items() for event in events_of(group)]:
-        await connection.copy_records_to_table("events", records=events, columns=("contact_id", *Event._fields))
+    new = [(number, event) for number, group in groups.items() for event in events_of(group)]
+    return await events.replace(connection, everyone, new)
 
 
 async def _change_time(connection: Connection, now: datetime) -> datetime:

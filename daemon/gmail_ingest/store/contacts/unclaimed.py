@@ -32,8 +32,7 @@ async def drop_and_refresh(connection: Connection, address_ids: Collection[int],
         """,
         list(address_ids),
     )
-    await addresses.delete(connection, unknown)
-    await profiles.refresh(connection, contact_ids, now)
+    await profiles.refresh(connection, {*contact_ids, *await addresses.delete(connection, unknown)}, now)
 
 
 async def after_forgetting(connection: Connection, address_ids: Collection[int], now: datetime) -> Unlisted:
@@ -42,6 +41,7 @@ async def after_forgetting(connection: Connection, address_ids: Collection[int],
     contact_ids = await addresses.contacts_of(connection, address_ids)
     before = await _listed(connection, contact_ids)
     await claims.rebuild(connection, address_ids)
+    covered: set[int] = set()
     for start in range(0, len(contact_ids), profiles.AT_ONCE):
         groups = await addresses.of_contacts(connection, contact_ids[start : start + profiles.AT_ONCE])
         dropped = []
@@ -52,8 +52,8 @@ async def after_forgetting(connection: Connection, address_ids: Collection[int],
             if going and (staying := [record for record in group if record not in going]):
                 await _hand_over(connection, contact_id, going, staying)
             dropped += [record.id for record in going]
-        await addresses.delete(connection, dropped)
-    await profiles.refresh(connection, contact_ids, now)
+        covered |= await addresses.delete(connection, dropped)
+    await profiles.refresh(connection, covered.union(contact_ids), now)
     after = await _listed(connection, contact_ids)
     return Unlisted(len(before.keys() - after), sum(max(before.get(n, 0) - count, 0) for n, count in after.items()))
 

@@ -22,7 +22,7 @@ _COLUMNS = "id, name, domain, contacts, ARRAY(SELECT domain FROM organizations W
 @dataclass(frozen=True)
 class ListedOrganization:
     id: int
-    name: str  # the team's, or else what its people agree on, or else its domain
+    name: str  # the team's, or else what its people call it, or else its domain
     domain: str
     contacts: int
     joined_domains: list[str]

@@ -54,6 +54,8 @@ async def described(connection: Connection, change_ids: list[int]) -> dict[int, 
             detail = f"imported {summary or 'a list'}"
         elif kind == "hide":
             detail = await _hidden_by(connection, number)
+        elif kind == "merge" and (merged := await _merged_by(connection, number)) > 1:
+            detail = f"merged {merged + 1} contacts"
         elif kind != "edit":
             detail = _VERBS.get(kind, summary)
         elif is_listed:
@@ -72,6 +74,13 @@ async def _values_of(connection: Connection, change_id: int) -> str:
     values = (ChangedValue(*entry) for (typed,) in rows for entry in typed if entry[0] != "email")
     words = " ".join("; ".join(dict.fromkeys(value.description for value in values)).split())
     return words if len(words) <= _LONGEST else words[: _LONGEST - 1] + "…"
+
+
+async def _merged_by(connection: Connection, change_id: int) -> int:
+    count: int = await connection.fetchval(
+        "SELECT count(*) FROM entries WHERE change_id = $1 AND typed = '[]'", change_id
+    )
+    return count
 
 
 async def _hidden_by(connection: Connection, change_id: int) -> str:

@@ -80,21 +80,21 @@ async def merge(
     request: Request,
     daemon: Daemon,
     user: CurrentUser,
-    ids: Annotated[list[BodyId], Form(min_length=2, max_length=2)],
+    ids: Annotated[list[BodyId], Form(min_length=2, max_length=stored.MOST_SHOWN)],
     keep: Annotated[BodyId, Form()],
 ) -> Response:
-    other = ids[1] if keep == ids[0] else ids[0]
-
     async def work(db: Connection) -> tuple[Contact, int | None]:
-        now_in = {await contacts.merged_into(db, number) or number for number in (keep, other)}
+        now_in = {await contacts.merged_into(db, number) or number for number in (keep, *ids)}
         if len(now_in) == 1:  # as when a colleague was quicker
             return await contacts.get(db, now_in.pop()), None
-        change_id = await merging.merge(db, keep, other, acting(user))
-        log.info("contacts_merged", id=keep, other_id=other)
+        change_id = None
+        for other in sorted(set(ids) - {keep}):
+            change_id = await merging.merge(db, keep, other, acting(user), change_id)
+            log.info("contacts_merged", id=keep, other_id=other)
         return await contacts.get(db, keep), change_id
 
     kept, change_id = await daemon.write(work)
-    said = f"Merged. The main address is {kept['email']}." if change_id else "Those two were merged already."
+    said = f"Merged. The main address is {kept['email']}." if change_id else "Those were merged already."
     return go_to(request, _same_page(request, kept["id"]), said, undo=undo_of(change_id))
 
 

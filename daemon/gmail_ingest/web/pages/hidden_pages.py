@@ -6,6 +6,8 @@ from fastapi import APIRouter, Form, Request
 from starlette.responses import Response
 
 from gmail_ingest.base.users import Role
+from gmail_ingest.contacts.identity import identity_key, patterns_for
+from gmail_ingest.store.contacts import addresses
 from gmail_ingest.web.access import CurrentUser, needs
 from gmail_ingest.web.api import hiding
 from gmail_ingest.web.api.parameters import Cursor, Search
@@ -20,7 +22,11 @@ router = APIRouter(prefix="/contacts/hidden", include_in_schema=False)
 @router.get("")
 @needs(Role.VIEWER)
 async def hidden(request: Request, daemon: Daemon, q: Search = "", cursor: Cursor = "") -> Response:
-    return render(request, "hidden.html", page=await hiding.list_hidden(daemon, q, cursor))
+    page = await hiding.list_hidden(daemon, q, cursor)
+    typed = identity_key(q)
+    keys = [typed, *(item.pattern for item in page.items)]
+    contact_ids = await daemon.read(lambda db: addresses.contacts_at(db, keys))
+    return render(request, "hidden.html", page=page, contact_ids=contact_ids, typed=typed, covering=patterns_for(typed))
 
 
 @router.post("")
