@@ -106,4 +106,4 @@ def test_the_clues_pass_html_in_which_the_person_is_found(html):
 
 
 def test_the_clues_rule_out_other_text():
-    assert not CLUES.are_in_html("<p>Ask Bo Lee, or kim@other.example on 202 555 0144.</p>")
+    assert not CLUES.are_in_html("<p>Ask Bo Chen, or kim@other.example on 202 555 0144.</p>")
