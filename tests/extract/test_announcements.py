@@ -27,6 +27,16 @@ BULK = {"List_Unsubscribe": "<https://harbornotes.example/leave>"}
         "Recipient: {}",
         "Please add {} to your contacts.",
         "Write to {}.u today.",
+        "To be excluded from our mailings, please email us at {}",
+        "To be taken out of this database:\n\n{}",
+        "Send a message with REMOVE in the subject line to: {}",
+        "Delete <mailto:{}>",
+        "mailto:{}?subject=exclude",
+        'Send an email to "{}"\nif you no longer wish to receive these.',
+        '<form action="mailto:{}" method="post">',
+        "Why keep a long address like {}?",
+        "Tides mailing list <{}>",
+        "> From:\tJo Park [SMTP:{}]",
     ],
 )
 def test_an_address_for_leaving_or_the_readers_own_is_no_contact(text):
@@ -40,6 +50,9 @@ def test_an_address_for_leaving_or_the_readers_own_is_no_contact(text):
         "Contact us <mailto:{}> | Unsubscribe",
         "To unsubscribe, use the link below\nFor anything else that comes to mind, please write to {}",
         "Please write to {} if you would like to speak.",
+        "Ask for an interview <mailto:{}?subject=Exclusive>",
+        "Sign the letter <mailto:{}?subject=Stop the bill>",
+        "Write to {} for details of the offer.",
     ],
 )
 def test_an_address_near_an_unsubscribe_notice_is_still_a_contact(text):

@@ -112,7 +112,7 @@ def test_one_listed_word_does_not_veto_a_name(display, name):
     assert contacts(letter(sender=f"{display} <x1@acme.example>")) == {"x1@acme.example": person(name)}
 
 
-@pytest.mark.parametrize("display", ["Harbor Trust", "Front Desk", "Zentora Inc.", "Sales Team"])
+@pytest.mark.parametrize("display", ["Harbor Trust", "Acme Front Desk", "Zentora Inc.", "Acme Sales Team"])
 def test_a_body_is_no_person(display):
     assert contacts(letter(sender=f"{display} <x1@acme.example>")) == {"x1@acme.example": organization(display)}
 

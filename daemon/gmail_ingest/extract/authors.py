@@ -17,7 +17,7 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.cues import Score, is_recording, record
 from gmail_ingest.extract.fields.name_parsing import VIA, Name, read_name
-from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.organizations import is_function, score_organization
 from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.fields.phrases import is_phrase
 from gmail_ingest.extract.fields.titles import is_title
@@ -139,10 +139,8 @@ def _is_at_writers_platform(email: str) -> bool:
 def _shared_mailbox(shown: str, line: str) -> list[Claim]:
     if not shown or (shown[0].islower() and shown.count(" ") > 2):  # "do not reply to this"
         return []
-    return [
-        Claim(Field.DISPLAY_NAME, shown, line=line, rule="display_name"),
-        Claim(Field.ORGANIZATION, shown, line=line, strength=Strength.WEAK, rule="display_name"),
-    ]
+    name = Claim(Field.DISPLAY_NAME, shown, line=line, rule="display_name")
+    return [name] if is_function(shown) else [name, name._replace(field=Field.ORGANIZATION, strength=Strength.WEAK)]
 
 
 def _in_order_of_address(name: str, shown: str, email: str) -> str:

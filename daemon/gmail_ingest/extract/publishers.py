@@ -9,7 +9,7 @@ from gmail_ingest.extract.body.footers import read_footer
 from gmail_ingest.extract.body.rosters import affiliation_elsewhere
 from gmail_ingest.extract.cards import ContactDraft, at_most
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.organizations import is_named_after, repeats_brand
+from gmail_ingest.extract.fields.organizations import is_function, is_named_after, repeats_brand
 from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.fields.places import is_place
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_machine, share_a_site
@@ -80,7 +80,7 @@ def _bodies(publisher: ContactDraft, footer: Sequence[Claim]) -> list[Claim]:
     stated = [fact for fact in footer if fact.field is Field.ORGANIZATION]
     bodies = [*(fact for fact in own if fact.rule != "display_name"), *stated]
     shown = publisher.facts(Field.DISPLAY_NAME)
-    if shown and not names.is_person(shown[0].value):
+    if shown and not names.is_person(shown[0].value) and not is_function(shown[0].value):
         bodies.append(shown[0]._replace(field=Field.ORGANIZATION, value=_without_publication_words(shown[0].value)))
     return at_most(Strength.WEAK, bodies)
 

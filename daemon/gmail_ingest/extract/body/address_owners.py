@@ -27,6 +27,13 @@ _LEADS_TO_ADDRESS = re.compile(
 _PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
 _BY = re.compile(r"^(?:(?:Written|Edited) by|[Bb]y) ")
 _BYLINE = re.compile(r"\w+ (?:\w\. )?[\w'’-]+")
+_HAN_NAME = "[\u4e00-\u9fff\uac00-\ud7a3]{1,2} ?[\u4e00-\u9fff\uac00-\ud7a3]{1,2}?"
+_POLITE = "先生|小姐|女士|老师|老師|经理|經理"
+_MARKED_NAME = re.compile(
+    rf"(?:联 ?系 ?人|聯[系絡繫]人|担当者?|담당자) ?[:：] ?(?!.(?:{_POLITE}))({_HAN_NAME})(?:{_POLITE})?(?!\w)"
+    rf"|^({_HAN_NAME}) ?(?:先生|小姐|女士)$",
+    re.MULTILINE,
+)
 _Name = tuple[Name, int, int]  # with its start and end
 ANY_ADDRESS = " x@x.xx"  # stands for the address, so that a label before it is cut off
 
@@ -119,7 +126,8 @@ def _without_tail(candidate: _Name, text: str, email: str) -> _Name:
 
 
 def _is_spelled(email: str, name: str) -> bool:
-    return names.spells(email, name) and not names.is_brand(email, name) and not names.is_anothers(email, name)
+    is_a_thing = names.is_brand(email, name) or names.is_plain_english(name)
+    return names.spells(email, name) and not is_a_thing and not names.is_anothers(email, name)
 
 
 def name_after(after: str, email: str) -> str | None:
@@ -133,6 +141,12 @@ def given_name_before(before: str, email: str) -> str | None:
     start = before.rfind(f" {given}") + len(given) + 1
     is_beside = start > len(given) and _LEADS_TO_ADDRESS.fullmatch(before, start)
     return given if is_beside and given.lower() in COMMON_GIVEN_NAMES else None
+
+
+def unspaced_name_before(before: str) -> str | None:
+    """Chinese, Japanese and Korean names have no capitals. A label or a form of address marks them."""
+    found = None if before.isascii() else _MARKED_NAME.findall("\n".join(before.split("\n")[-6:]))
+    return "".join(found[-1]) if found else None
 
 
 def name_nearby(text: str, found: Found) -> str | None:

@@ -32,7 +32,12 @@ def name_of_domain(text: str, host: str) -> Claim | None:
     if not brands:
         return None
     opening = max(brands, key=len)[:3]
-    clues = (opening.title(), opening.upper(), *(["Universi"] if _ACADEMIC.search(host) else []))
+    clues = (
+        opening.title(),
+        opening.upper(),
+        *(f"{opening[0].upper()}{mark}{opening[1:].title()}" for mark in "'’" if opening[0] in "dlo"),
+        *(["Universi"] if _ACADEMIC.search(host) else []),
+    )
     lines = dict.fromkeys(line for clue in clues for line in islice(_lines_with(text[:_MAX_TEXT], clue), _MAX_PLACES))
     candidates = {candidate: line for line in lines for candidate in _candidates(line, brands, clues)}
     best = max(candidates, key=_preference, default=None)

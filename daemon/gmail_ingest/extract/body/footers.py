@@ -14,15 +14,20 @@ from gmail_ingest.extract.fields.places import has_postcode, is_place, postal_ad
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
 _OUR_NUMBER = re.compile(
-    r" (?=[umo])(?:(?<=[Cc]all |tact |each |ling )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
-    r"(?:us|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
+    r" (?=[uUmo])(?:(?<=[Cc]all |CALL |tact |each |ling |hone )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
+    r"(?:us|U[Ss]|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
 )
-_SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)){0,160}")
+_SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)|(?:(?<= at| on| or)|(?<= at[: ])|(?<= at: ))\n|\n(?=at )){0,160}")
+_CALL = re.compile(
+    r"(?i)\W*(?:(?:for|to) (?!.*(?:remov|unsub))[\w ,']{3,50}?[ ,])?(?:or |please |just )?"
+    r"call(?: now| today| toll.free){0,2}(?: at| on)?[ :]+(?=[+(\d])"
+)
 _LABELLED = re.compile(
     r"\W*(?:Phone|Tel|Telefon[eo]?|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax|Toll.?free|Voice|电话|電話)\b",
     re.IGNORECASE,
 )
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
+_LAST_LINES = 12  # where "For details, call" is the publisher's own invitation
 _MAX_LINES = 70
 _MAX_PROSE = 7
 
@@ -44,12 +49,14 @@ def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
         is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
         if is_small_print and at > start - 4 and line[0] != ">":
             facts += read_phones(line, locale, footer[at - 1])
+        elif at >= len(footer) - _LAST_LINES and (call := _CALL.match(line[:200])):
+            facts += [fact._replace(line=line) for fact in read_phones(line[: call.end() + 22], locale)][:1]
         if ("http" in line or "www." in line) and len(line) < 1000:
             facts += read_links(line, brands, any_site=False)
     for cue in islice(_OUR_NUMBER.finditer(text), 20):
         if sentence := _SENTENCE.match(text, cue.end()):
             line = text[max(cue.start() - 60, 0) : cue.start()].rpartition("\n")[2] + text[cue.start() : sentence.end()]
-            facts += [fact._replace(line=line) for fact in read_phones(sentence[0], locale)]
+            facts += [fact._replace(line=line) for fact in read_phones(sentence[0].replace("\n", " "), locale)]
     owner = read_imprint(footer, offices, brands)
     return [fact._replace(strength=Strength.FAIR) for fact in facts] + ([owner] if owner else [])
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.extract.body.lines import phrases_of
@@ -40,7 +41,9 @@ _IMPRINT_WORDS = (
 )
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"
 _YEAR = re.compile(_YEARS)
-_COPYRIGHT = re.compile(rf"(?:(?:©|\([cC]\)|(?i:Copyright))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by )?(.*)")
+_COPYRIGHT = re.compile(
+    rf"(?:(?:©|\([cC]\)|(?i:Copyright(?:ed)?\b))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by (?:the\b ?)?)?(.*)"
+)
 _NAME_END = re.compile(
     r"\s*[|·•(<\[;]|\s{3}|\s[-–—]\s|,(?! ?(?i:inc|llc|ltd|l\.l\.c|llp)\b)|: |[.,]? (?i:all rights|alle rechte|"
     r"tous droits|todos los|and not|not authori|and (?:its|authori)|p\.? ?o\.? box|"
@@ -54,8 +57,12 @@ _LEGAL_NOTICE = re.compile(
     r"[A-Za-z]{2,11}+)[.,]{0,2} (?:accepts? no|(?:does|do) not accept|"
     r"All [Rr]ights [Rr]eserved|(?:is )?(?:an? (?:limited )?company )?[Rr]egistered (?:in|office)|is authori[sz]ed and)"
 )
+_MANGLED = re.compile("[¢-¬¯-¾ÿ]")
 _NO_NAME = ("all ", "notice", "polic", "paid for")
-_WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to)$")
+_WRAPPED = re.compile(r"(?i) (?:for|of|the|and|to|by)$")
+_ISSUED_BY = re.compile(
+    r"(?i)^(?:an? )?(?:(?:press|news|media) \w+|message|statement|newsletter|update) from (?:the )?"
+)
 
 
 def read_sponsor(text: str) -> Claim | None:
@@ -96,17 +103,23 @@ def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
 def _copyright_holder(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
     """The last, unless another is named after the domain: the rest are of pictures and quotations."""
     notices = (
-        line
-        for line in reversed(footer)
+        f"{line} {below}" if _WRAPPED.search(line) else line
+        for line, below in reversed(list(pairwise([*footer, ""])))
         if "©" in line or "opyright" in line or "(C) " in line or "(c) " in line or "COPYRIGHT" in line
     )
     holders = [
         Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="copyright")
         for line in notices
-        if _is_a_body(name := _holder_in(line[:1000]))
+        if _is_a_body(name := _holder_in(line[:1000])) and (repeats_brand(name, brands) or _is_proper_name(name))
     ]
     named = (holder for holder in holders if repeats_brand(holder.value, brands))
     return next(named, holders[0] if holders else None)
+
+
+def _is_proper_name(name: str) -> bool:
+    """A © also turns up in mangled text, and before the words of a sentence."""
+    is_written_so = (not name.islower() or "." in name) and not _MANGLED.search(name)
+    return len(name) > 2 and is_written_so and "label" not in score_organization(name).cues
 
 
 def _holder_in(line: str) -> str:
@@ -147,7 +160,7 @@ def _answerable(footer: Sequence[str]) -> Claim | None:
 
 def _cut(text: str) -> str:
     """Up to where the name ends."""
-    name = _NAME_END.split(text[:200].lstrip(" *_"), 1)[0].strip(" *_]")
+    name = _NAME_END.split(_ISSUED_BY.sub("", text[:200].lstrip(" *_")), 1)[0].strip(" *_]")
     name = name[: street_start(name)].strip(" ,.")
     last = name.rpartition(" ")[2]
     return f"{name}." if is_legal_form(last) and ("." in last or last in ("Inc", "Corp", "Co")) else name

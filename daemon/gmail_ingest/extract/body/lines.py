@@ -11,6 +11,10 @@ from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.lexicon.words import read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
+SENTENCE_END = re.compile(
+    r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
+    r"\s+(?=[A-Z])|\n\s*\n"
+)
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))
 _SIGN_OFF_OPENINGS = frozenset(sign_off[:3] for sign_off in _SIGN_OFFS)
 _TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")

@@ -6,9 +6,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
-from gmail_ingest.contacts.domains import (
-    host_of,
-)
+from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.address_owners import (
     ANY_ADDRESS,
     given_name_before,
@@ -16,10 +14,12 @@ from gmail_ingest.extract.body.address_owners import (
     name_before,
     name_nearby,
     names_in,
+    unspaced_name_before,
 )
 from gmail_ingest.extract.body.contact_blocks import read_contact_block
 from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
-from gmail_ingest.extract.body.lines import is_prose, phrases_of
+from gmail_ingest.extract.body.lines import SENTENCE_END, is_prose, phrases_of
+from gmail_ingest.extract.body.offering import is_offered
 from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_beside
 from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
@@ -27,36 +27,10 @@ from gmail_ingest.extract.fields.organizations import score_organization
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, HomeRegion, Locale, is_number_line, read_phones
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_placeholder, is_role
-from gmail_ingest.extract.lexicon.words import WordList, words_of
 from gmail_ingest.mail.limits import MAX_CONTACTS
 from gmail_ingest.mail.mime.addresses import Found, find_addresses
 from gmail_ingest.mail.problems import Reason, Unreadable
 
-_SUBSCRIPTION = WordList("subscription_words")
-
-_SENTENCE_END = re.compile(
-    r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
-    r"\s+(?=[A-Z])|\n\s*\n"
-)
-_OFFERED = re.compile(
-    r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
-    r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_QUOTED_HEADER = re.compile(r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author): |On .*\d)[^\n]*$")
-# What goes on to say why one would write there: "Click <mailto:…> here to unsubscribe", "…?subject=Remove".
-_PURPOSE = re.compile(
-    r"(?i)>? ?(?:(?:here|hier|ici|aqu[ií]|qui),? )?"
-    r"(?:to|para|pour|per|um|if|with|and (?:put|type|write)) [^.|<\n]{3,50}"
-)
-_COMMAND = re.compile(r"(?i)(?:\?subject=|>? with [^.|<\n]{0,25}?)\W?(?:unsub|remove|stop\b|baja|opt.?out)")
-_READERS_OWN = re.compile(
-    r"(?i)(?:^|\n)\W{0,3}(?:dear|hello|hi|hallo|hola|bonjour|(?:sent to|mailed to|recipient|subscriber|account|"
-    r"user ?name|login|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?$"
-)
-_ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
-_CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
-_ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
 _SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
 _WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
@@ -87,7 +61,7 @@ def find_mentions(
         if (
             counts.get(found.email, 0) < _MAX_OCCURRENCES
             and is_wanted(found.email)
-            and (_continues_list(text, occurrences, found) or _is_offered(text, found, headed))
+            and (_continues_list(text, occurrences, found) or is_offered(text, found, headed=headed))
         ):
             counts[found.email] = counts.get(found.email, 0) + 1
             occurrences.append(found)
@@ -123,40 +97,6 @@ def _continues_list(text: str, offered: Sequence[Found], found: Found) -> bool:
     return not _SENTENCE_WORD.search(text, offered[-1].end, found.start)
 
 
-def _is_offered(text: str, found: Found, headed: bool) -> bool:
-    before = text[max(found.start - 120, 0) : found.start]
-    if headed and not _OFFERED.search(text[max(found.start - 300, 0) : found.start]):
-        return False
-    if _ACCOUNT_DETAILS.search(before) or _READERS_OWN.search(before, max(len(before) - 30, 0)):
-        return False
-    token = re.split(r"[\s<(]", before)[-1]
-    if (
-        is_placeholder(found.email)
-        or token == "@"
-        or ("/" in token and "http" in token)
-        or _CUT_SHORT.match(text, found.end)
-        or _COMMAND.match(text, found.end)
-    ):
-        return False
-    if (purpose := _PURPOSE.match(text, found.end)) and _SUBSCRIPTION.occurs_in(words_of(purpose[0])[:6]):
-        return False
-    if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
-        return False
-    return not _is_about_subscribing(text[max(found.start - 200, 0) : found.start])
-
-
-def _is_about_subscribing(before: str) -> bool:
-    """By the words just before an address, or by how their sentence opens: "To unsubscribe, …"."""
-    clause = _SENTENCE_END.split(before.replace(":\n\n", ":\n"))[-1].rpartition("|")[2]
-    is_instruction = clause.startswith(("To ", "If ")) and not _ANOTHER_PURPOSE.search(clause)
-    if is_instruction and _SUBSCRIPTION.occurs_in(words_of(clause)[:9]):
-        return True
-    above, _, own_line = clause[-120:].rpartition("\n")
-    if len(own_line) > 25 or not (is_prose(above.rpartition("\n")[2]) or above.endswith(":")):
-        clause = own_line
-    return _SUBSCRIPTION.occurs_in(words_of(clause[-120:])[-12:])
-
-
 def _read(
     text: str, found: Found, floor: int, ceiling: int, region: HomeRegion, sender: str, directory: Locale | None
 ) -> Mention:
@@ -187,6 +127,8 @@ def _read(
             other := name_after(after, found.email) or (not directory and name_nearby(text, found))
         ):
             facts.append(Claim(Field.NAME, other, line=line, rule="name_that_address_spells"))
+        elif not is_role(found.email) and (marked := unspaced_name_before(before)):
+            facts.append(Claim(Field.NAME, marked, line=line, rule="name_before_address"))
         elif given := given_name_before(before, found.email):
             facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK, rule="given_name"))
     locale = Locale(before + after, [found.email, sender], region)
@@ -231,12 +173,12 @@ def _lines_with_phones(before: str, between: str | None, after: str, *, is_last:
     """The text around an address whose numbers are its owner's."""
     *above, start = (before if between is None else between).split("\n")
     rest, *below = after.split("\n")
-    lines = [_SENTENCE_END.split(_ASIDE.sub("", start))[-1][-120:]]
+    lines = [SENTENCE_END.split(_ASIDE.sub("", start))[-1][-120:]]
     if between is not None and len(above) < 9:
         lines += [line for line in above if not is_prose(line) or len(above) == 1]
     else:
         lines += _number_lines(above[1:][::-1])
-    rest = _SENTENCE_END.split(rest)[0]
+    rest = SENTENCE_END.split(rest)[0]
     runs_to_next = not below and not is_last
     if other := next((at for name, at, _ in names_in(rest) if runs_to_next or names.is_person(name.full)), None):
         return [*lines, rest[:other]]

@@ -18,6 +18,7 @@ _EDGES = " *_-–—,;:~/®™"
 _COMPANY_LABEL = re.compile(r"\W*(?:company|organi[sz]ation|firma|employer) ?:", re.IGNORECASE)
 _UNSPACED_COMPANY = re.compile(r"(\S*(?:公司|会社|大学|大學|研究所|研究院)\S*)\s+(.+)")
 _OPEN_NAME = re.compile(r"(?:Department|Ministry|Committee|Office|Commission|Institute|Center) (?:of|on|for) ")
+_BROKEN_OFF = re.compile(r" (?:in|of|at|for|to|with) (?:the|an?|Mrs?|Ms|Dr)$")  # by the end of a line
 _DEPARTMENT = frozenset(["department", "field_of_work", "ends_as_a_field", "two_topics"])
 _NO_FIELD = frozenset(["sentence", "place", "label", "number", "building", "a_persons_name", "lower_case"])
 
@@ -160,7 +161,7 @@ def _run_on(text: str, brands: tuple[str, ...]) -> tuple[str, str] | None:
         if rest[:1] in (["of"], ["for"], ["with"], ["to"], ["in"]):
             rest = rest[2:] if rest[1:2] == ["the"] else rest[1:]
         if rest and rest[0].lower() not in JOINING_WORDS and rest[0][0].isupper() and not is_legal_form(rest[0]):
-            role, body = " ".join(parts[: last + 1]), " ".join(rest)
+            role, body = " ".join(parts[: last + 1]).rstrip("."), " ".join(rest)
             if is_title(role) and score_organization(body, brands).total > 3:
                 return role, body
     return None
@@ -226,6 +227,7 @@ def _without_stop(text: str) -> str:
         text = text[1:-1]
     if text.count("(") != text.count(")"):
         text = text.partition("(")[0].strip(" )") or text.strip("()")
+    text = _BROKEN_OFF.sub("", text).rstrip(_EDGES)
     if not text.endswith("."):
         return text
     last = text.replace(",", " ").rpartition(" ")[2]

@@ -38,8 +38,9 @@ _DOTTED_LOGIN = re.compile(r"(?<=\w\w)[._](?!(?i:com|org|net)$)(?=\w\w)")
 _DOTTED_NAME = re.compile(r"(?<=[a-z]{3})[._](?=[A-Z][a-z])")
 _ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（]([A-Za-z. -]+ [A-Za-z-]+)[)）]")  # 山田 太郎 (Taro Yamada)
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
+_GLUED_HONORIFIC = re.compile(r"(?i)^(?:mrs?|ms|dr|prof)\.(?=[^\W\d]{2,}+ )")  # Dr.Kim Lee
 _TWO_WORD_OFFICE = re.compile(r"^(Council|Assembly|Congress) [Mm]ember ")
-LATIN = re.compile("[A-Za-z]")
+LATIN = re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]")
 _QUOTES = " \"'“”‘’*_~-–—"
 
 
@@ -60,7 +61,7 @@ def read_name(display: str) -> Name | None:
     if not text.isascii() and (romanized := _ROMANIZED.fullmatch(text)):
         text = romanized[1]
     text = _TWO_WORD_OFFICE.sub(r"\1member ", _ASIDE.sub(" ", text).strip(_QUOTES))
-    text, mark, affiliation = _split_affiliation(text)
+    text, mark, affiliation = _split_affiliation(_GLUED_HONORIFIC.sub(r"\g<0> ", text))
     text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
     if "@" not in text:
         text = (_DOTTED_NAME if " " in text else _DOTTED_LOGIN).sub(" ", text)

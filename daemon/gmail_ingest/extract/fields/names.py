@@ -10,7 +10,14 @@ from gmail_ingest.extract.fields.cues import Score, score
 from gmail_ingest.extract.fields.name_parsing import ALSO_NAMES, DEGREES, GENERATIONS, HONORIFICS, LATIN, PARTICLES
 from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
-from gmail_ingest.extract.lexicon.vocabulary import COMMON_GIVEN_NAMES, GIVEN_NAMES, SURNAMES, VERBS, is_ordinary
+from gmail_ingest.extract.lexicon.vocabulary import (
+    COMMON_GIVEN_NAMES,
+    GIVEN_NAMES,
+    SURNAMES,
+    VERBS,
+    is_in_dictionary,
+    is_ordinary,
+)
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, squeeze, words_of
 
 if TYPE_CHECKING:
@@ -56,6 +63,8 @@ def _score_words(name: str) -> Score:
         and all(word in GIVEN_NAMES or word in SURNAMES or not is_ordinary(word) for word in others)
     )
     first = words[0] if words else ""
+    has_no_name = len(words) > 1 and first not in GIVEN_NAMES and not any(word in SURNAMES for word in words)
+    is_english = has_no_name and all(map(is_in_dictionary, words))
     return score(
         "person",
         name,
@@ -64,11 +73,9 @@ def _score_words(name: str) -> Score:
         known_surname=len(words) > 1 and words[-1] in SURNAMES,
         middle_initial=len(parts) == 3 and len(parts[1].rstrip(".")) == 1 and parts[1] not in ("A", "I"),
         uncommon_words=(is_also_name or not listed)
+        and not is_english
         and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
-        ordinary_words=len(words) > 1
-        and first not in GIVEN_NAMES
-        and not any(word in SURNAMES for word in words)
-        and all(map(is_ordinary, words)),
+        ordinary_words=is_english,
         unspaced_name=not listed and UNSPACED_NAME.fullmatch(name),
         single_word=len(parts) == 1,
         listed_word_also_a_name=is_also_name,
@@ -209,6 +216,10 @@ def is_anothers(email: str, name: str) -> bool:
     long_words = [word for word in local_words(email) if len(word) > 2]
     shared = sum(any(word[:3] == part[:3] or part in word for part in name_words(name)) for word in long_words)
     return len(long_words) == 2 and shared < 2 and not owns(email, name)
+
+
+def is_plain_english(name: str) -> bool:
+    return "ordinary_words" in _score_words(name).cues
 
 
 def is_brand(email: str, name: str) -> bool:

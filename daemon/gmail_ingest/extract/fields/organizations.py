@@ -26,6 +26,7 @@ from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 
 _BUILDINGS = WordList("buildings")
 _LABELS = frozenset(read_entries("labels"))
+_FUNCTION_WORDS = frozenset(read_entries("function_words"))
 _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "laboratory", "center", "program"}
 
 _PUBLIC_OFFICE = re.compile(
@@ -130,6 +131,11 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         or (not is_office and _BOAST.search(phrase))
         or (words[0] in VERBS and (lower > 0 or "on" in words)),
     )
+
+
+def is_function(shown: str) -> bool:
+    """Whether a display name says only what a mailbox is for, as "Sales Department" and "Mailer" do."""
+    return _FUNCTION_WORDS.issuperset(words_of(shown))
 
 
 def _is_coined(word: str) -> bool:

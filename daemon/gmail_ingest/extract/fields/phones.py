@@ -104,7 +104,8 @@ class Locale:
             return to_e164(number, "CN") if is_chinese and (labelled or not number.isdigit()) else None
         if is_american and self._of_clock and regions == (self._of_clock,):
             regions = ()  # People abroad keep American numbers, and write them as Americans do.
-        for region in (*regions, self.default):
+        is_abroad = bool(label_regions) and not labelled and _country_code(label_regions[0]) != 1
+        for region in label_regions[:1] if is_abroad and is_american else (*regions, self.default):
             if _suits(number, region, labelled or region in label_regions, is_american) and (
                 full := to_e164(number, region)
             ):

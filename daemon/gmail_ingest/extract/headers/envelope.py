@@ -2,9 +2,11 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from gmail_ingest.contacts.identity import untagged_key
+from gmail_ingest.extract.body.offering import is_for_subscriptions
 from gmail_ingest.extract.body.quoting import is_forward
 from gmail_ingest.extract.cards import MAX_VALUE_LENGTH, tidy
 from gmail_ingest.extract.fields.names import looks_personal
@@ -14,7 +16,6 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 from gmail_ingest.mail.mime.reader import Mail
 
 _DELIVERY_HEADERS = ("resent-to", "x-original-to", "envelope-to", "x-forwarded-to", "x-forwarded-for", "bcc")
-_UNSUBSCRIBING = re.compile(r"o unsubscribe.{0,100}")
 _LIST_ID = re.compile(r"<([^<>]+)>")
 
 
@@ -90,10 +91,12 @@ class Envelope:
         ]
 
     def _takes_commands(self, box: NamedAddress) -> bool:
-        """A nameless address beside a no-reply sender, to which the text says to write to unsubscribe."""
-        if box.name or not is_machine(self._mail.sender.email) or is_role(box.email) or looks_personal(box.email):
+        """A nameless address that the text gives only for unsubscribing."""
+        if box.name or box.email == self._mail.sender.email or is_role(box.email) or looks_personal(box.email):
             return False
-        return any(box.email in line.lower() for line in _UNSUBSCRIBING.findall(self._mail.text))
+        text = self._mail.text
+        places = [found for found in islice(find_addresses(text), 200) if found.email == box.email]
+        return bool(places) and all(is_for_subscriptions(text, found) for found in places[:3])
 
     def is_list(self, email: str) -> bool:
         key = untagged_key(email)
@@ -101,4 +104,6 @@ class Envelope:
 
     @cached_property
     def _posting_addresses(self) -> set[str]:
-        return self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+        keys = self._keys("list-post", "x-beenthere", "x-mailing-list", "mailing-list")
+        owner = self._headers.get("sender").strip("< >").lower()  # The oldest list servers say no more.
+        return keys | {untagged_key(owner.removeprefix("owner-"))} if owner.startswith("owner-") else keys

@@ -30,6 +30,12 @@ _SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{<]{_AT_WORD} ?({_SPELLED_DOMAIN
 _SPOKEN = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
 )
+_BARE_AT = re.compile(r" (?:at|AT) (?=(?!www\.)(?:[a-z0-9-]{1,63}+\.){1,4}[a-z]{2,10}+\.?(?![^\s,;)>\]]))")
+_BARE_LOCAL = re.compile(
+    r"(?:(?P<label>(?i:e-?mail|contact) ?: ?)|[,:] | at |[(<\[]|  )(?!us$|me$)(?P<local>[a-z][a-z0-9._-]{1,40})$"
+)
+_CAPITALISED = re.compile(r"\b[A-Z][a-z]{2,}")
+_GROUPED = re.compile(r"\{ ?([\w.-]{1,64}+(?: ?[,|] ?[\w.-]{1,64}+){0,11}) ?\}@((?:[\w-]{1,63}+\.){1,5}[a-z]{2,10})")
 
 # Newer Pythons drop a whole list for one bad entry unless told not to; older ones lack the argument.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
@@ -75,10 +81,31 @@ def _trim(backwards: str, domain: str) -> str:
 
 
 def unspell(text: str) -> str:
-    """Turns `kim [at] acme [dot] example` into an address."""
+    """Turns `kim [at] acme [dot] example` into an address, and `{kim,sam}@acme.example` into two."""
+    if "}@" in text:
+        text = _GROUPED.sub(_spread, text)
+    text = _join_bare_ats(text)
     if not _may_be_spelled(text):
         return text
     return "\n".join(_unspell_line(line) if _may_be_spelled(line) else line for line in text.split("\n"))
+
+
+def _spread(grouped: re.Match[str]) -> str:
+    return ", ".join(f"{local}@{grouped[2]}" for local in re.split("[ ,|]+", grouped[1]))
+
+
+def _join_bare_ats(text: str) -> str:
+    """`klee at acme.example` reads like "editor at acme.example", so it needs a label, or the name just before."""
+
+    def joined(at: re.Match[str]) -> str:
+        line = text[max(at.start() - 120, 0) : at.start()].rpartition("\n")[2]
+        if not (local := _BARE_LOCAL.search(line)):
+            return at[0]
+        names = _CAPITALISED.findall(line, 0, local.start())
+        is_meant = local["label"] or at[0] == " AT " or any(name.lower() in local["local"] for name in names[-8:])
+        return "@" if is_meant else at[0]
+
+    return _BARE_AT.sub(joined, text)
 
 
 def _may_be_spelled(text: str) -> bool:

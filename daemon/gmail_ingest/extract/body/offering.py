@@ -1,0 +1,77 @@
+"""Whether a text offers an address as a contact. Most others are for leaving a list, or are the reader's own."""
+
+import re
+
+from gmail_ingest.extract.body.lines import SENTENCE_END, is_prose
+from gmail_ingest.extract.headers.mailboxes import is_placeholder
+from gmail_ingest.extract.lexicon.words import WordList, words_of
+from gmail_ingest.mail.mime.addresses import Found
+
+_SUBSCRIPTION = WordList("subscription_words")
+
+_HEADING = re.compile(
+    r"(?:media|presse?)[ -]?(?:contacts?|inquiries|enquiries|kontakt)"
+    r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_QUOTED_HEADER = re.compile(
+    r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author|Sender|Return-Path):\s|On .*\d)[^\n]*$|(?:\n|[ap]m )To: ?<?$"
+)
+_LEAVE = r"(?:unsub|remove|(?:delete|exclude|cancel|stop|off|baja)(?![a-z]| [a-z]{3})|opt.?out)"
+# What goes on to say why one would write there: "Click <mailto:…> here to unsubscribe", "…?subject=Remove".
+_PURPOSE = re.compile(
+    r"(?i)[>\"]{0,2}\s?(?:(?:click )?(?:here|hier|ici|aqu[ií]|qui),? )?"
+    r"(?:to|for|para|pour|per|um|if|with|requesting|asking|and (?:put|type|write)) [^.|<\n]{3,50}"
+)
+_COMMAND_AFTER = re.compile(rf"(?i)(?:\?subject=|>?\swith [^.|<\n]{{0,25}}?\b)\W?{_LEAVE}")
+_COMMAND_BEFORE = re.compile(
+    rf"(?i)\b{_LEAVE}\w*(?:\W{{1,2}}(?:in|as) (?:the )?subject[^.@]{{0,30}}|(?: me| click here)?\W{{0,3}}<?mailto:)$"
+)
+_NO_CONTACT_BEFORE = re.compile(
+    r"(?i)(?:(?:^|\n)\W{0,3}(?:dear|hello|hi|hallo|hola|bonjour|(?:sent to|mailed to|recipient|subscriber|account|"
+    r"user ?name|login|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?"
+    r"|(?:action|value)=\"(?:mailto:)?"  # markup that was sent as text
+    r"|\w mailing list[ -]{1,3}(?:<|\[ ?)"
+    r"|(?:address|e-?mail) like:?\s)$"
+)
+_ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
+_CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
+_ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
+_GAP_BEFORE_ADDRESS = re.compile(r"(?:(?<=:)|(?<=\bto)|(?<=\bat)) ?\n\s*(?=(?:<?mailto:)?$)")
+
+
+def is_offered(text: str, found: Found, *, headed: bool) -> bool:
+    """With `headed`, only under a heading such as "Media contact"."""
+    before = text[max(found.start - 120, 0) : found.start]
+    if headed and not _HEADING.search(text[max(found.start - 300, 0) : found.start]):
+        return False
+    if _ACCOUNT_DETAILS.search(before) or _NO_CONTACT_BEFORE.search(before, max(len(before) - 30, 0)):
+        return False
+    token = re.split(r"[\s<(]", before)[-1]
+    if (
+        is_placeholder(found.email)
+        or token == "@"
+        or ("/" in token and "http" in token)
+        or _CUT_SHORT.match(text, found.end)
+    ):
+        return False
+    if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
+        return False
+    return not is_for_subscriptions(text, found)
+
+
+def is_for_subscriptions(text: str, found: Found) -> bool:
+    """By the words just before or after an address, or by how their sentence opens: "To unsubscribe, …"."""
+    before = _GAP_BEFORE_ADDRESS.sub(" ", text[max(found.start - 200, 0) : found.start])
+    if _COMMAND_AFTER.match(text, found.end) or _COMMAND_BEFORE.search(before[-70:]):
+        return True
+    if (purpose := _PURPOSE.match(text, found.end)) and _SUBSCRIPTION.occurs_in(words_of(purpose[0])[:6]):
+        return True
+    clause = SENTENCE_END.split(before.replace(":\n\n", ":\n"))[-1].rpartition("|")[2]
+    is_instruction = clause.startswith(("To ", "If ")) and not _ANOTHER_PURPOSE.search(clause)
+    if is_instruction and _SUBSCRIPTION.occurs_in(words_of(clause)[:9]):
+        return True
+    above, _, own_line = clause[-120:].rpartition("\n")
+    if len(own_line) > 25 or not (is_prose(above.rpartition("\n")[2]) or above.endswith(":")):
+        clause = own_line
+    return _SUBSCRIPTION.occurs_in(words_of(clause[-120:])[-12:])
