@@ -41,6 +41,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
     from gmail_ingest.ingest.own_addresses import apply_own_addresses
     from gmail_ingest.ingest.reprocess import finish_upgrade
     from gmail_ingest.ingest.selection import LabelSelection
+    from gmail_ingest.ingest.workers.jobs import BATCH_BYTES
     from gmail_ingest.ingest.workers.pool import Parsers
     from gmail_ingest.mail.files.mail_files import MailFiles
     from gmail_ingest.store.postgres.database import NoDatabase
@@ -59,6 +60,8 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
 
     async def work(database: "Database") -> None:
         with Parsers(settings.phone_region) as parsers, progress_bar("Importing", files.total_bytes) as advance:
+            if files.total_bytes > BATCH_BYTES:
+                parsers.start()
             job = Import(files, selection, source, parsers, lambda messages: advance(messages, files.bytes_read))
             if not dry_run:
                 await apply_erasures(settings, database)

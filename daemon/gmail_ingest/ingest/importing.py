@@ -13,12 +13,13 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.card import Card
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.ingest.batches import in_batches
+from gmail_ingest.ingest.catching_up import catch_up
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.preview import cards_in
 from gmail_ingest.ingest.selection import LabelSelection
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.summary import log_quarantine, log_summary
-from gmail_ingest.ingest.workers.jobs import Job
+from gmail_ingest.ingest.workers.jobs import BATCH_MESSAGES, Job
 from gmail_ingest.ingest.workers.pool import Parsers
 from gmail_ingest.mail.files import takeout
 from gmail_ingest.mail.files.mail_files import FiledMessage, MailFiles
@@ -30,6 +31,10 @@ from gmail_ingest.store.messages import writing
 from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import runs
 from gmail_ingest.store.runs.runs import Run, Tally
+
+# From here on, contacts and publications that mail only repeats are derived once, at the end. That reads all their
+# mail's claims, which would cost a short import more than it saved.
+_MANY_MESSAGES = 500
 
 
 class _Batch(NamedTuple):
@@ -58,6 +63,7 @@ class Import:
                 async for batch in batches:
                     await self._store_batch(database, batch, run.tally, run.started_at)
                     batch.arrivals.clear()  # They may be large, and so may the next.
+            await catch_up(database, BATCH_MESSAGES)
             self.selection.require_mail()
             run.status, run.error = "success", None
         except (Failure, OSError) as error:
@@ -100,9 +106,10 @@ class Import:
         return tally
 
     async def _store_batch(self, database: Database, batch: _Batch, tally: Tally, started_at: datetime) -> None:
-        for origin, outcome in zip(
-            batch.origins, await store_arrivals(database, batch.arrivals, parsers=self.parsers), strict=True
-        ):
+        outcomes = await store_arrivals(
+            database, batch.arrivals, parsers=self.parsers, rebuild_later=tally.found >= _MANY_MESSAGES
+        )
+        for origin, outcome in zip(batch.origins, outcomes, strict=True):
             tally.found += outcome.is_news
             tally.count(outcome, str(outcome.message_id))  # A file's name could outlast an erasure.
             log_quarantine(outcome, self.source, origin=origin)
@@ -127,7 +134,7 @@ class Import:
                 for named in ids:
                     if named.gmail_id in given_up:
                         unknown.pop(named.fingerprint, None)
-            jobs = [Job(message.raw, self.source, sent=sent_from(message) is not None) for message in unknown.values()]
+            jobs = [Job(message.raw, self.source, sent=takeout.is_sent(message.raw)) for message in unknown.values()]
             results = await self.parsers.parse(jobs)
             arrivals = [
                 Arrival(
@@ -137,14 +144,11 @@ class Import:
                     parsed,
                     takeout.received_at(message.from_line),
                     imported=True,
-                    sent_from=sent_from(message),
+                    sent_from=mailbox if job.sent else None,
                 )
-                for (identity, message), parsed in zip(unknown.items(), results, strict=True)
+                for (identity, message), job, parsed in zip(unknown.items(), jobs, results, strict=True)
             ]
             return _Batch(arrivals, [message.origin for message in unknown.values()], len(messages) - len(unknown), ids)
-
-        def sent_from(message: FiledMessage) -> str | None:
-            return mailbox if "sent" in map(takeout.system_label, takeout.labels_of(message.raw)) else None
 
         async with aclosing(
             self.parsers.in_order(read, in_batches(self.selection.apply(self.files.messages())))

@@ -50,7 +50,8 @@ class _Reading:
 async def store(
     connection: Connection, arrivals: Sequence[Arrival], now: datetime, *, rebuild_later: bool = False
 ) -> list[Outcome]:
-    """With `rebuild_later`, the addresses of which an earlier reading said otherwise are left marked as stale."""
+    """With `rebuild_later`, what is new is derived at once. What mail only repeats, and what an earlier reading said
+    otherwise, is left marked as stale for `catch_up`."""
     outcomes, readings = await _match(connection, arrivals, now)
     if readings:
         for mailbox, sender in {(r.arrival.sent_from, r.arrival.parsed.sender) for r in readings}:
@@ -60,9 +61,7 @@ async def store(
         await _write_claims(
             connection, [r for r in readings if r.arrival.parsed.claims is not None], now, rebuild_later
         )
-        keys = {r.arrival.parsed.publication for r in readings if r.arrival.source == Source.NEWSLETTER}
-        keys.update(reading.stored.publication for reading in readings if reading.stored)
-        await publications.refresh(connection, [key for key in keys if key])
+        await _write_publications(connection, readings, rebuild_later)
     return outcomes
 
 
@@ -153,6 +152,15 @@ async def _write_messages(connection: Connection, readings: Sequence[_Reading], 
         await writing.settle_again(connection, [outcome.message_id for outcome in again], mended)
 
 
+async def _write_publications(connection: Connection, readings: Sequence[_Reading], rebuild_later: bool) -> None:
+    named = [r.arrival.parsed.publication for r in readings if r.arrival.source == Source.NEWSLETTER]
+    named += [reading.stored.publication for reading in readings if reading.stored]
+    keys = set(filter(None, named))
+    if keys and rebuild_later:
+        keys -= await publications.mark_stale(connection, keys)
+    await publications.refresh(connection, keys)
+
+
 async def _write_claims(
     connection: Connection, readings: Sequence[_Reading], now: datetime, rebuild_later: bool
 ) -> None:
@@ -165,11 +173,15 @@ async def _write_claims(
     unchanged, stale = await claims.withdraw_differing(connection, earlier, statements)
     if redated := [reading.outcome.message_id for reading in readings if reading.replaces_import]:
         stale.update(await claims.redate(connection, redated))
-    absorbed = await claims.absorb(connection, [s for s in statements if (s.message_id, s.key) not in unchanged])
+    news = [statement for statement in statements if (statement.message_id, statement.key) not in unchanged]
+    repeated: set[str] = set()
+    if rebuild_later:
+        news, repeated = await claims.file_repeats(connection, news)
+    absorbed = await claims.absorb(connection, news)
     if stale and not rebuild_later:
         await unclaimed.rebuild(connection, stale, now)
     await profiles.refresh_addresses(connection, absorbed.address_ids - stale, now)
-    known = absorbed.were_contacts | {key for _, key in unchanged}
+    known = absorbed.were_contacts | repeated | {key for _, key in unchanged}
     hidden = await addresses.hidden_among(connection, {statement.key for statement in statements})
     for statement in statements:
         if statement.makes_contact and statement.key not in hidden:

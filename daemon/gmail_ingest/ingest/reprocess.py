@@ -5,14 +5,13 @@ from functools import partial
 
 import structlog
 
-from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
+from gmail_ingest.ingest.catching_up import catch_up
 from gmail_ingest.ingest.intake import Arrival
 from gmail_ingest.ingest.storing import store_arrivals
 from gmail_ingest.ingest.summary import log_quarantine
 from gmail_ingest.ingest.workers.jobs import BATCH_BYTES, BATCH_MESSAGES, Job, unpack
 from gmail_ingest.ingest.workers.pool import Parsers
-from gmail_ingest.store.contacts import claims, unclaimed
 from gmail_ingest.store.messages import publications, rereading, texts
 from gmail_ingest.store.messages.texts import StoredText
 from gmail_ingest.store.postgres.database import Database
@@ -35,7 +34,7 @@ async def reprocess(database: Database, parsers: Parsers, advance: Callable[[int
 async def finish_upgrade(database: Database, parsers: Parsers, *, beside_polling: bool) -> None:
     """Gives mail that an older release stored today's reading. It carries on where it was interrupted."""
     most = _BESIDE_POLLING if beside_polling else BATCH_MESSAGES
-    await _rebuild_stale(database, 4 * most)
+    await catch_up(database, 4 * most)
     async with database.reading() as connection:
         remaining = await rereading.remaining(connection)
     if remaining:
@@ -92,18 +91,10 @@ async def _store(database: Database, parsers: Parsers, arrivals: list[Arrival], 
 
 
 async def _finish(database: Database, most: int) -> None:
-    await _rebuild_stale(database, most)
+    await catch_up(database, most)
     await _record_publications(database, most)
     async with database.reading() as connection:
         await rereading.finish(connection)
-
-
-async def _rebuild_stale(database: Database, most: int) -> None:
-    while True:
-        async with database.writing() as connection:
-            if not (stale := await claims.stale(connection, most)):
-                return
-            await unclaimed.rebuild(connection, stale, clock.now())
 
 
 async def _record_publications(database: Database, most: int) -> None:

@@ -22,6 +22,7 @@ log = structlog.get_logger()
 _BATCH = 2000
 _RETRY_SECONDS = 60
 _ERASURE_SECONDS = 600
+_CATCH_UP_SECONDS = 600
 
 
 async def keep_house(settings: Settings, database: Database) -> None:
@@ -34,12 +35,14 @@ async def keep_house(settings: Settings, database: Database) -> None:
 
 
 async def upgrade_stored_mail(database: Database, parsers: Parsers) -> None:
+    """Again from time to time, for what an interrupted import or `reprocess` has left stale."""
     while True:
         try:
-            return await finish_upgrade(database, parsers, beside_polling=True)
+            await finish_upgrade(database, parsers, beside_polling=True)
+            await asyncio.sleep(_CATCH_UP_SECONDS)
         except Exception as error:
             log.warning("stored_mail_rereading_postponed", error=Problem.of(error).text)
-        await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(_RETRY_SECONDS)
 
 
 async def keep_erasures(settings: Settings, database: Database, parsers: Parsers) -> None:

@@ -98,6 +98,12 @@ class Parsers:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def start(self) -> None:
+        """Before they are needed, so that they load while the caller does something else."""
+        with suppress(OSError):  # It is met again, and reported, with the first job.
+            while len(self._idle) < self.processes:
+                self._idle.append(_Worker(self._phone_region))
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+import stringzilla
+
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES
 
 # Writers disagree on escaping and on blank lines, so only a whole separator counts: "From", a sender and a date.
@@ -37,7 +39,7 @@ def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[tuple[bytes, bytes]]:
         chunk = stream.read(_CHUNK_BYTES)
         buffer += chunk
         start = 0
-        while found := separator.search(buffer, max(searched, start - 1)):
+        while found := _search(separator, buffer, max(searched, start - 1)):
             yield from _message(from_line, buffer, start, found.start())
             from_line, start = bytes(found[0]).strip(), found.end()
         if not chunk:
@@ -48,8 +50,14 @@ def split_mbox(stream: IO[bytes], head: bytes) -> Iterator[tuple[bytes, bytes]]:
         searched = max(0, len(buffer) - _SEPARATOR_BYTES)
 
 
+def _search(separator: re.Pattern[bytes], buffer: bytearray, start: int) -> re.Match[bytes] | None:
+    """Skips to the next "From " line first, which is several times faster than the pattern's own search."""
+    line = stringzilla.find(buffer, b"\nFrom ", start)
+    return separator.search(buffer, max(line - len(b"\n\r"), start)) if line >= 0 else None
+
+
 def _message(from_line: bytes, buffer: bytearray, start: int, end: int) -> Iterator[tuple[bytes, bytes]]:
     with memoryview(buffer) as view:
         raw = bytes(view[start:end])
     if raw and not raw.isspace():
-        yield from_line, _ESCAPED_FROM.sub(b"\n", raw) if b">From " in raw else raw
+        yield from_line, _ESCAPED_FROM.sub(b"\n", raw) if stringzilla.contains(raw, b">From ") else raw

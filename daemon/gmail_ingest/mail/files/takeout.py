@@ -40,6 +40,10 @@ def is_reply(raw: bytes) -> bool:
     return bool(_REPLY.search(split_message(raw)[0]))
 
 
+def is_sent(raw: bytes) -> bool:
+    return "sent" in map(system_label, labels_of(raw))
+
+
 @lru_cache(maxsize=1024)
 def system_label(name: str) -> str | None:
     """Which of Gmail's own labels this is, in any language: spam, drafts or sent."""

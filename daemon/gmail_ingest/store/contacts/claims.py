@@ -90,9 +90,39 @@ async def absorb(connection: Connection, statements: Sequence[Statement]) -> Abs
         condensing[key].add(same[0].said, source, same[-1].message_id, [s.received_at for s in same], len(same))
     by_id = {ids[key]: address for key, address in condensing.items()}
     await _recall_spare(connection, by_id, [(ids[s.key], s.said) for s, *_ in alike.values() if s.key in crowded])
-    await _insert(connection, statements, [same[0] for same in alike.values()], ids)
+    await connection.execute(
+        "INSERT INTO statements SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::jsonb[]) ON CONFLICT DO NOTHING",
+        *zip(*((ids[key], digest, same[0].json) for (key, digest, _), same in alike.items()), strict=True),
+    )
+    await _insert_claims(connection, statements, ids)
     await _save(connection, by_id, rebuilt=False)
     return Absorbed(set(by_id), were_contacts)
+
+
+async def file_repeats(connection: Connection, statements: Sequence[Statement]) -> tuple[list[Statement], set[str]]:
+    """Stores those that earlier mail has made word for word, and leaves their addresses stale.
+
+    Returns the others, and the keys of which the repeats show that they were contacts already.
+    """
+    if not statements:
+        return [], set()
+    rows = await connection.fetch(
+        """
+        WITH repeated AS (
+            SELECT key, digest, id FROM unnest($1::text[], $2::bigint[]) AS new (key, digest),
+            LATERAL (SELECT id FROM addresses WHERE key = new.key LIMIT 1) AS address,
+            LATERAL (SELECT FROM statements WHERE address_id = id AND digest = new.digest LIMIT 1) AS known
+        ), marked AS (
+            UPDATE addresses SET stale = true WHERE id = ANY(ARRAY(SELECT id FROM repeated)) AND NOT stale
+        )
+        TABLE repeated
+        """,
+        *zip(*{(statement.key, statement.digest) for statement in statements}, strict=True),
+    )
+    known = {(key, digest) for key, digest, _ in rows}
+    if repeats := [s for s in statements if (s.key, s.digest) in known]:
+        await _insert_claims(connection, repeats, {key: number for key, _, number in rows})
+    return [s for s in statements if (s.key, s.digest) not in known], {s.key for s in repeats if s.makes_contact}
 
 
 async def withdraw_differing(
@@ -212,19 +242,9 @@ async def _recall_spare(
             condensing[address_id].evidence.append(Claim(*claim))
 
 
-async def _insert(
-    connection: Connection, statements: Sequence[Statement], distinct: Sequence[Statement], ids: dict[str, int]
-) -> None:
-    await connection.execute(
-        """
-        WITH said AS (
-            INSERT INTO statements SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::jsonb[]) ON CONFLICT DO NOTHING
-        )
-        INSERT INTO claims SELECT * FROM unnest($4::bigint[], $5::bigint[], $6::text[], $7::timestamptz[], $8::bigint[])
-        """,
-        *zip(*((ids[s.key], s.digest, s.json) for s in distinct), strict=True),
-        *zip(*((s.message_id, ids[s.key], s.source, s.received_at, s.digest) for s in statements), strict=True),
-    )
+async def _insert_claims(connection: Connection, statements: Sequence[Statement], ids: Mapping[str, int]) -> None:
+    rows = [(s.message_id, ids[s.key], s.source, s.received_at, s.digest) for s in statements]
+    await connection.copy_records_to_table("claims", records=rows)
 
 
 async def _save(connection: Connection, condensing: dict[int, _Condensing], *, rebuilt: bool) -> None:

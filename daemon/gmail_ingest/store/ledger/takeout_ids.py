@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.store.ledger.ledger import FOLLOW_MESSAGE, START_OVER
-from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.connection import Connection, checking_many_references
 
 _SET_ASIDE = "ledger.mailbox_id = $1 AND ledger.source_id = ANY($2) AND ledger.state = 'waiting' AND priority = 3"
 
@@ -19,25 +19,26 @@ class TakeoutId(NamedTuple):
 
 async def record(connection: Connection, ids: Sequence[TakeoutId], imported_at: datetime) -> None:
     """After their messages are stored. Backlog that waits under these ids is set aside."""
-    await connection.execute(
-        f"""
-        WITH recorded AS (
-            INSERT INTO takeout_ids AS old
-            SELECT gmail_id, CASE WHEN min(id) = max(id) THEN min(id) END, $4, bool_or(is_reply)
-            FROM unnest($1::text[], $2::bytea[], $3::boolean[]) AS new (gmail_id, fingerprint, is_reply),
-            LATERAL (SELECT id FROM messages WHERE fingerprint = new.fingerprint LIMIT 1) AS stored
-            GROUP BY gmail_id
-            ON CONFLICT (gmail_id) DO UPDATE SET message_id = NULL
-            WHERE old.message_id IS DISTINCT FROM excluded.message_id
-            RETURNING gmail_id, message_id
+    async with checking_many_references(connection, len(ids)):
+        await connection.execute(
+            f"""
+            WITH recorded AS (
+                INSERT INTO takeout_ids AS old
+                SELECT gmail_id, CASE WHEN min(id) = max(id) THEN min(id) END, $4, bool_or(is_reply)
+                FROM unnest($1::text[], $2::bytea[], $3::boolean[]) AS new (gmail_id, fingerprint, is_reply),
+                LATERAL (SELECT id FROM messages WHERE fingerprint = new.fingerprint LIMIT 1) AS stored
+                GROUP BY gmail_id
+                ON CONFLICT (gmail_id) DO UPDATE SET message_id = NULL
+                WHERE old.message_id IS DISTINCT FROM excluded.message_id
+                RETURNING gmail_id, message_id
+            )
+            UPDATE ledger SET {START_OVER}, priority = 3
+            WHERE gmail_id = ANY(ARRAY(SELECT gmail_id FROM recorded WHERE message_id IS NOT NULL))
+              AND (state = 'waiting' AND priority = 2 OR skip_reason = 'too_old')
+            """,
+            *zip(*ids, strict=True),
+            imported_at,
         )
-        UPDATE ledger SET {START_OVER}, priority = 3
-        WHERE gmail_id = ANY(ARRAY(SELECT gmail_id FROM recorded WHERE message_id IS NOT NULL))
-          AND (state = 'waiting' AND priority = 2 OR skip_reason = 'too_old')
-        """,
-        *zip(*ids, strict=True),
-        imported_at,
-    )
 
 
 async def known(connection: Connection, gmail_ids: Sequence[str]) -> set[str]:

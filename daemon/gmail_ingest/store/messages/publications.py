@@ -36,6 +36,30 @@ async def unrecorded(connection: Connection) -> list[str]:
     return found
 
 
+async def mark_stale(connection: Connection, keys: Collection[str]) -> set[str]:
+    """Returns those that it could mark, which are those that have a publication."""
+    found = await connection.fetchval(
+        """
+        WITH marked AS (UPDATE publication_keys SET stale = true WHERE key = ANY($1) AND NOT stale)
+        SELECT ARRAY(SELECT key FROM publication_keys WHERE key = ANY($1))
+        """,
+        list(keys),
+    )
+    return set(found)
+
+
+async def take_stale(connection: Connection, most: int) -> list[str]:
+    """The caller must refresh them in the same transaction."""
+    rows = await connection.fetch(
+        """
+        UPDATE publication_keys SET stale = false
+        WHERE key = ANY(ARRAY(SELECT key FROM publication_keys WHERE stale ORDER BY key LIMIT $1)) RETURNING key
+        """,
+        most,
+    )
+    return [row["key"] for row in rows]
+
+
 async def refresh(connection: Connection, keys: Collection[str]) -> None:
     """After messages with these values of `publication` came, changed or went."""
     if not keys:

@@ -8,7 +8,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.mail.problems import Unreadable
 from gmail_ingest.store.ledger import ledger
 from gmail_ingest.store.messages.message_search import message_words
-from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.connection import Connection, checking_many_references
 
 
 class KnownMessage(NamedTuple):
@@ -99,10 +99,11 @@ async def write_messages(connection: Connection, messages: Sequence[MessageRow],
 async def write_texts(connection: Connection, texts: Sequence[tuple[int, bytes]]) -> None:
     """A text that is stored already stays as it is."""
     if texts:
-        await connection.execute(
-            "INSERT INTO message_texts SELECT * FROM unnest($1::bigint[], $2::bytea[]) ON CONFLICT DO NOTHING",
-            *zip(*texts, strict=True),
-        )
+        async with checking_many_references(connection, len(texts)):
+            await connection.execute(
+                "INSERT INTO message_texts SELECT * FROM unnest($1::bigint[], $2::bytea[]) ON CONFLICT DO NOTHING",
+                *zip(*texts, strict=True),
+            )
 
 
 async def drop_texts(connection: Connection, message_ids: Sequence[int]) -> None:
