@@ -8,7 +8,7 @@ SELECT setseed(0.5);
 CREATE FUNCTION pg_temp.skewed(most integer) RETURNS integer LANGUAGE sql AS 'SELECT floor(most * random() ^ 3)::integer';
 CREATE TEMPORARY TABLE late_indexes AS
 SELECT indexname, indexdef FROM pg_indexes
-WHERE tablename IN ('messages', 'profiles', 'contact_dates', 'claims', 'ledger') AND indexdef NOT LIKE '%UNIQUE%';
+WHERE tablename IN ('messages', 'profiles', 'contact_index', 'claims', 'ledger') AND indexdef NOT LIKE '%UNIQUE%';
 DO $$ BEGIN EXECUTE (SELECT 'DROP INDEX ' || string_agg(indexname, ', ') FROM late_indexes); END $$;
 SET session_replication_role = replica;  -- No foreign key is checked, and no trigger runs.
 
@@ -96,7 +96,7 @@ UNION ALL SELECT 2, id, jsonb_build_array(ARRAY['email', 'set', email], ARRAY['t
 UNION ALL SELECT id, id, jsonb_build_array(ARRAY['email', 'set', email], ARRAY['note', 'set', 'Prefers a call.'])
 FROM known WHERE id % 50 = 17;
 
-INSERT INTO profiles (id, status, card, search, name_key, created_at, updated_at)
+INSERT INTO profiles (id, status, card, name_key, created_at, updated_at)
 SELECT id, 'active', jsonb_build_object(
     'email', email, 'kind', kind, 'name', name, 'organization', organization, 'title', title, 'phones', phones,
     'phoneTypes', jsonb_object(phones, array_fill('work'::text, ARRAY[cardinality(phones)])),
@@ -105,10 +105,13 @@ SELECT id, 'active', jsonb_build_object(
     'note', CASE WHEN id % 50 = 17 THEN 'Prefers a call.' END, 'doNotMail', opted_out,
     'doNotMailReason', CASE WHEN opted_out THEN 'opted_out' END, 'phoneExtensions', '{}'::jsonb,
     'organizationLearnt', false, 'details', '[]'::jsonb
-), concat_ws(E'\n', folded, lower(organization), lower(title), array_to_string(tags, E'\t'), email, coalesce(phones[1], '')),
-   folded, created, CASE WHEN id % 4 = 0 THEN greatest(created, latest) ELSE created END
+), folded, created, CASE WHEN id % 4 = 0 THEN greatest(created, latest) ELSE created END
 FROM known ORDER BY id;
-INSERT INTO contact_dates (contact_id, first_seen, last_seen, new_since) SELECT id, first_seen, last_seen, first_seen FROM known;
+INSERT INTO contact_index
+SELECT id, created_at, updated_at, kind = 'person', phones <> '{}', bounced, opted_out, feed = 'rep' AND NOT imported,
+       feed = 'newsletter' AND NOT imported, first_seen, last_seen, first_seen, nullif(tags, '{}'),
+       concat_ws(E'\n', folded, lower(organization), lower(title), array_to_string(tags, E'\t'), email, coalesce(phones[1], ''))
+FROM known JOIN profiles USING (id) ORDER BY id;
 
 INSERT INTO organizations (id, domain, agreed_name, contacts, search)
 SELECT employer, domain, organization, count(*), lower(organization) || E'\n' || domain FROM known GROUP BY 1, 2, 3;

@@ -29,7 +29,7 @@ async def test_a_list_adds_and_updates_and_undo_takes_it_back(database, sql):
     kim = (await all_contacts(database))[KIM]
     assert (kim["title"], kim["tags"], kim["note"]) == ("Editor", ["press", "spring"], "Met in May")
     assert kim["phoneTypes"] == {"+12025550143": "work"}
-    assert not await sql.fetchval("SELECT count(new_since) FROM contact_dates")
+    assert not await sql.fetchval("SELECT count(new_since) FROM contact_index")
     await undo(database, report.change_id)
     after = await all_contacts(database)
     assert list(after) == [KIM] and after[KIM] | {"updatedAt": 0} == before[KIM] | {"updatedAt": 0}

@@ -25,7 +25,7 @@ from tests.support.storing import all_contacts, tables_holding, take_in
 SEEDS, STEPS = (range(60), 300) if SOAK else (range(3), 150)
 DOMAINS = ("acme.example", "globex.example", "harbor.example")
 ADDRESSES = [f"kim{number}@{domain}" for number in range(3) for domain in DOMAINS]
-DERIVED = ("memberships", "employer_names", "events", "contact_dates", "organizations", "addresses", "profiles")
+DERIVED = ("memberships", "employer_names", "events", "contact_index", "organizations", "addresses", "profiles")
 
 
 class TeamWalk:

@@ -23,7 +23,7 @@ DERIVED = (
     "SELECT key, stale FROM publication_keys",
 )
 EMPTIED = (
-    "messages, addresses, claims, statements, profiles, contact_dates, events, organizations, memberships, "
+    "messages, addresses, claims, statements, profiles, contact_index, events, organizations, memberships, "
     "employer_names, publications, publication_keys"
 )
 

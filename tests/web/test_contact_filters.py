@@ -6,8 +6,9 @@ from typing import get_args
 
 import pytest
 
+from gmail_ingest.base import clock
 from gmail_ingest.store.contacts import listing, saved_lists
-from gmail_ingest.store.contacts.contact_filter import ContactSort
+from gmail_ingest.store.contacts.contact_filter import ContactFilter, ContactSort
 from gmail_ingest.store.postgres import searching
 from tests.support.team_list import add_people
 from tests.web.serving import every, get, refusal, serving
@@ -36,6 +37,9 @@ FOUND = [
     ({"title": "press OR communication"}, "ann bob emi"),
     ({"title": "PR, press secretary"}, "ann dee"),
     ({"title": "ann"}, ""),
+    ({"title": "PR"}, "dee"),
+    ({"q": "花"}, "han"),
+    ({"q": "e y OR vi"}, "ann bob cyd fay"),
     ({"hasPhone": "true"}, "ann cyd emi"),
     ({"hasPhone": "false", "domain": "house.example"}, "bob"),
     ({"doNotMail": "true"}, "bob"),
@@ -63,9 +67,10 @@ async def exported(client, **filters):
     return [row["email"][:3] for row in csv.DictReader(io.StringIO(answer.content.decode("utf-8-sig")))]
 
 
-@pytest.mark.parametrize("nearby", [0, 3, 6000], ids=["by the index", "by both", "by nearby rows"])
+@pytest.mark.parametrize("nearby", [0, 3, 6000], ids=["by the index", "by reading all", "by nearby rows"])
 async def test_list_count_export_and_saved_list_agree(client, database, people, monkeypatch, nearby):
     monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
+    monkeypatch.setattr(listing, "COMMON_SHARE", int(nearby == 0))
     for filters, expected in FOUND:
         assert sorted(await listed(client, **filters)) == expected.split(), filters
         counted = await get(client, "/api/contacts/count", **filters)
@@ -92,6 +97,18 @@ async def test_every_order_pages_through_everybody_and_is_the_exports(client, pe
         for filters in ({}, {"q": "example"}, {"lastSeenBefore": "2999-01-01"}):
             assert await listed(client, sort=sort, **filters) == whole, sort
             assert await listed(client, sort=f"-{sort}", **filters) == whole[::-1], sort
+
+
+@pytest.mark.parametrize(("counted", "nearby"), [(100, 0), (2, 3), (2, 100)], ids=["few", "many and far", "many"])
+async def test_a_counted_page_is_the_same_page(database, people, monkeypatch, counted, nearby):
+    monkeypatch.setattr(listing, "MOST_COUNTED", counted)
+    monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
+    async with database.reading() as connection:
+        for sort in get_args(ContactSort):
+            wanted = ContactFilter(search="example", last_seen_before=clock.now(), has_phone=False, sort=sort)
+            whole = await listing.page(connection, wanted, None, 9)
+            later, count = await listing.counted_page(connection, wanted, whole[0].position, 2)
+            assert (later, count.matches, count.exact) == (whole[1:3], min(4, counted + 1), counted > 4), sort
 
 
 async def test_exports_leave_out_who_must_not_be_mailed_and_the_count_says_so(client, people, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from gmail_ingest.base.sources import Source
+from gmail_ingest.store.contacts import listing
 from gmail_ingest.store.postgres import searching
 from tests.support.letters import letter, numbered, signed
 from tests.support.storing import all_contacts, take_in
@@ -14,10 +15,10 @@ from tests.support.waiting import eventually
 from tests.web.serving import add_user, contact_id, every, get, refusal
 
 
-@pytest.mark.parametrize("nearby", [0, 2, 6000], ids=["by the index", "by both", "by nearby rows"])
+@pytest.mark.parametrize("nearby", [0, 2, 6000], ids=["by the index", "by reading all", "by nearby rows"])
 async def test_search(client, database, monkeypatch, nearby):
     monkeypatch.setattr(searching, "NEARBY_ROWS", nearby)
-    monkeypatch.setattr(searching, "COMMON_IN_SAMPLE", 2)
+    monkeypatch.setattr(listing, "COMMON_SHARE", int(nearby == 0))
     await take_in(database, signed())
     await take_in(database, letter("Søren O'Müller <soren_o@fjord.example>"))
     await take_in(database, letter("山田 花子 <hanako@minato.example>"), source=Source.NEWSLETTER)
@@ -132,8 +133,10 @@ async def test_an_abandoned_export_frees_its_connection(client, database, sql):
     await sql.execute(
         """
         INSERT INTO profiles SELECT n, status, NULL, card || jsonb_build_object('address', repeat('x', 20000)),
-                                    search, NULL, created_at, updated_at
-        FROM profiles, generate_series(2, 3000) AS n
+                                    NULL, created_at, updated_at
+        FROM profiles, generate_series(2, 3000) AS n;
+        INSERT INTO contact_index SELECT (jsonb_populate_record(one, jsonb_build_object('contact_id', n))).*
+        FROM contact_index AS one, generate_series(2, 3000) AS n
         """
     )
 

@@ -22,6 +22,7 @@ class SearchTerm(NamedTuple):
     text: str  # stands in the search text of every contact that matches
     pattern: str = ""  # a regular expression that must match too
     line: SearchLine | None = None  # where the pattern must match
+    ends_word: bool = False  # No letter from a to z follows the text.
 
     def is_in(self, text: str) -> bool:
         return self.text in text and bool(re.search(self.pattern, text))
@@ -48,7 +49,7 @@ def title_terms(typed: str) -> Alternatives:
 
 def domain_term(domain: str) -> SearchTerm:
     """An address there, or at one of its subdomains."""
-    return SearchTerm(domain := searchable(domain), _at(domain) + r"(\t|$)", SearchLine.EMAILS)
+    return SearchTerm(domain := searchable(domain), _at(domain) + r"(\t|$)", SearchLine.EMAILS, ends_word=True)
 
 
 def _checked(alternatives: Alternatives) -> Alternatives:
@@ -79,7 +80,7 @@ def _at(domain: str) -> str:
 def _title_word(word: str) -> SearchTerm:
     start = "(^|[^a-z0-9])" if word[0].isascii() else ""
     end = "([^a-z]|$)" if word.isascii() and len(word) <= _LONGEST_ABBREVIATION else ""
-    return SearchTerm(word, start + re.escape(word) + end, SearchLine.TITLES)
+    return SearchTerm(word, start + re.escape(word) + end, SearchLine.TITLES, ends_word=bool(end))
 
 
 def _as_stored(phone: re.Match[str]) -> str:

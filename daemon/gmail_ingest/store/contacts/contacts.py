@@ -13,7 +13,7 @@ from gmail_ingest.contacts.card import Contact
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.store.contacts import addresses, erasure
 from gmail_ingest.store.contacts.contact_filter import ContactFilter as ContactFilter
-from gmail_ingest.store.contacts.filter_sql import FilterSql, SortOrder
+from gmail_ingest.store.contacts.filter_sql import LISTED, FilterSql, SortOrder
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import Database
 
@@ -23,7 +23,7 @@ _COLUMNS = """
     profiles.id, card, btrim(to_json(first_seen)::text, '"'), btrim(to_json(last_seen)::text, '"'),
     btrim(to_json(created_at)::text, '"'), btrim(to_json(updated_at)::text, '"')
 """
-_SEEN = "LEFT JOIN contact_dates ON contact_id = profiles.id"
+_SEEN = "LEFT JOIN contact_index ON contact_id = profiles.id"
 _SELECT = f"SELECT {_COLUMNS} FROM profiles {_SEEN}"
 _BATCH = 250  # fits the socket's buffer, and keeps the daemon's other tasks waiting for 10 ms at most
 
@@ -42,7 +42,8 @@ async def batches(database: Database, wanted: ContactFilter) -> AsyncGenerator[l
     sql, order = FilterSql(wanted), SortOrder.named(wanted.order or "createdAt")
     async with database.reading() as connection, connection.transaction(readonly=True):
         cursor = await connection.cursor(
-            f"{_SELECT} WHERE {sql.where} ORDER BY {order.by(order.key, 'id')}", *sql.arguments
+            f"SELECT {_COLUMNS} FROM {LISTED} WHERE {sql.where} ORDER BY {order.by(order.key, 'contact_id')}",
+            *sql.arguments,
         )
         fetching = asyncio.create_task(cursor.fetch(_BATCH))
         try:

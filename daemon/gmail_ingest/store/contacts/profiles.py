@@ -17,14 +17,36 @@ from gmail_ingest.store.postgres.database import as_json
 AT_ONCE = 1000  # contacts in memory
 
 _CARDS_AT_ONCE = 125  # They fit the socket's buffer.
-_WRITE_CARDS = """
-    INSERT INTO profiles AS old (id, status, card, search, name_key, created_at, updated_at)
-    SELECT id, 'active', card, search, name_key, $5, $5
-    FROM unnest($1::bigint[], $2::jsonb[], $3::text[], $4::text[]) AS new (id, card, search, name_key)
-    ON CONFLICT (id) DO UPDATE
-    SET status = 'active', merged_into = NULL, card = excluded.card, search = excluded.search,
-        name_key = excluded.name_key,
-        updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
+_WRITE_CARDS = r"""
+    WITH new (id, card, name_key, search, first_seen, last_seen, new_since) AS NOT MATERIALIZED (
+        SELECT * FROM unnest(
+            $1::bigint[], $2::jsonb[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[]
+        )
+    ), saved AS (
+        INSERT INTO profiles AS old (id, status, card, name_key, created_at, updated_at)
+        SELECT id, 'active', card, name_key, $8, $8 FROM new
+        ON CONFLICT (id) DO UPDATE
+        SET status = 'active', merged_into = NULL, card = excluded.card, name_key = excluded.name_key,
+            updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
+        RETURNING id, created_at, updated_at
+    )
+    INSERT INTO contact_index
+    SELECT id, created_at, updated_at, card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
+           card -> 'doNotMail' = 'true', card -> 'feeds' ? 'rep', card -> 'feeds' ? 'newsletter',
+           first_seen, last_seen, new_since, nullif(string_to_array(split_part(search, E'\n', 4), E'\t'), '{}'), search
+    FROM saved JOIN new USING (id)
+    ON CONFLICT (contact_id) DO UPDATE
+    SET (changed_at, is_person, has_phone, is_bounced, is_not_mailed, in_rep, in_newsletter,
+         first_seen, last_seen, new_since, tag_keys, search)
+      = (excluded.changed_at, excluded.is_person, excluded.has_phone, excluded.is_bounced, excluded.is_not_mailed,
+         excluded.in_rep, excluded.in_newsletter, excluded.first_seen, excluded.last_seen, excluded.new_since,
+         excluded.tag_keys, excluded.search)
+"""
+_WRITE_DATES = """
+    UPDATE contact_index SET first_seen = new.first_seen, last_seen = new.last_seen, new_since = new.new_since
+    FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[])
+        AS new (id, first_seen, last_seen, new_since)
+    WHERE contact_id = new.id AND contact_id = ANY($1)
 """
 
 Groups = Mapping[int, list[AddressDetails]]  # by contact id
@@ -84,7 +106,6 @@ async def _refresh(
     organizations, renamed = await memberships.update(connection, active)
     contacts = combined(groups, organizations)
     await _write_cards(connection, contacts, organizations, now)
-    await _write_dates(connection, contacts)
     covered = await _write_events(connection, groups)
     gone = [Retired(number, "removed") for number in contact_ids if number not in contacts]
     for number, group in groups.items():
@@ -98,10 +119,9 @@ async def retire(connection: Connection, gone: Collection[Retired], now: datetim
     if gone:
         await connection.execute(
             """
-            WITH dates AS (DELETE FROM contact_dates WHERE contact_id = ANY($1))
+            WITH unlisted AS (DELETE FROM contact_index WHERE contact_id = ANY($1))
             UPDATE profiles
-            SET status = new.status, merged_into = new.merged_into, card = NULL, search = NULL, name_key = NULL,
-                updated_at = $4
+            SET status = new.status, merged_into = new.merged_into, card = NULL, name_key = NULL, updated_at = $4
             FROM unnest($1::bigint[], $2::text[], $3::bigint[]) AS new (id, status, merged_into)
             WHERE profiles.id = new.id AND profiles.status <> 'erased'
               AND (new.status <> 'removed' OR profiles.status = 'active' OR EXISTS (
@@ -138,9 +158,15 @@ def combined(groups: Groups, organizations: Mapping[str, Organization]) -> dict[
 async def _write_cards(
     connection: Connection, contacts: Mapping[int, Combined], organizations: Mapping[str, Organization], now: datetime
 ) -> None:
-    rows = await connection.fetch("SELECT id, card, search FROM profiles WHERE id = ANY($1)", list(contacts))
-    stored = {number: (card, search) for number, card, search in rows}
-    everyone, time = list(contacts.items()), None
+    rows = await connection.fetch(
+        """
+        SELECT id, card, name_key, search, first_seen, last_seen, new_since
+        FROM profiles JOIN contact_index ON contact_id = id WHERE id = ANY($1) AND contact_id = ANY($1)
+        """,
+        list(contacts),
+    )
+    stored = {row[0]: row[1:] for row in rows}
+    everyone, time, redated = list(contacts.items()), None, []
     writing: asyncio.Task[str] | None = None
     try:
         for start in range(0, len(everyone), _CARDS_AT_ONCE):
@@ -149,8 +175,11 @@ async def _write_cards(
                 card = card_of(contact)
                 theirs = (organizations[details.domain] for details in contact.addresses if details.domain)
                 search = search_text(card, (each.name for each in theirs if each.name != each.domain))
-                if (card, search) != stored.get(number):
-                    changed.append((number, as_json(card), search, name_key(card)))
+                key, dates, before = name_key(card), _dates_of(contact.addresses), stored.get(number, ())
+                if (card, key, search) != before[:3]:
+                    changed.append((number, as_json(card), key, search, *dates))
+                elif dates != before[3:]:
+                    redated.append((number, *dates))
             if changed:
                 if writing:
                     await writing
@@ -162,29 +191,14 @@ async def _write_cards(
     finally:
         if writing:
             writing.cancel()  # It has ended, unless this was cancelled.
+    if redated:
+        await connection.execute(_WRITE_DATES, *zip(*redated, strict=True))
 
 
-async def _write_dates(connection: Connection, contacts: Mapping[int, Combined]) -> None:
-    rows = [
-        (
-            number,
-            min(filter(None, (details.record.first_seen for details in contact.addresses)), default=None),
-            max(filter(None, (details.record.last_seen for details in contact.addresses)), default=None),
-            new_since(contact.addresses),
-        )
-        for number, contact in contacts.items()
-    ]
-    if rows:
-        await connection.execute(
-            """
-            INSERT INTO contact_dates AS old
-            SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::timestamptz[], $4::timestamptz[])
-            ON CONFLICT (contact_id) DO UPDATE
-            SET first_seen = excluded.first_seen, last_seen = excluded.last_seen, new_since = excluded.new_since
-            WHERE (old.*) IS DISTINCT FROM (excluded.*)
-            """,
-            *zip(*rows, strict=True),
-        )
+def _dates_of(addresses: list[AddressDetails]) -> tuple[datetime | None, ...]:
+    first = [date for details in addresses if (date := details.record.first_seen)]
+    last = [date for details in addresses if (date := details.record.last_seen)]
+    return min(first) if first else None, max(last) if last else None, new_since(addresses)
 
 
 async def _write_events(connection: Connection, groups: Groups) -> set[int]:

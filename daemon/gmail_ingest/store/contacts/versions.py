@@ -6,8 +6,6 @@ from gmail_ingest.store.contacts.contact_filter import ContactFilter
 from gmail_ingest.store.contacts.filter_sql import FilterSql
 from gmail_ingest.store.postgres.connection import Connection
 
-_FROM = "profiles LEFT JOIN contact_dates ON contact_id = id"
-
 
 class ContactVersion(NamedTuple):
     id: int
@@ -20,9 +18,9 @@ async def after(connection: Connection, wanted: ContactFilter, after_id: int, mo
     rows = await connection.fetch(
         f"""
         SELECT id, btrim(to_json(created_at)::text, '"'), btrim(to_json(updated_at)::text, '"') FROM (
-            SELECT id, created_at, updated_at FROM {_FROM}
-            WHERE {sql.where} AND id > {sql.of(after_id)} ORDER BY id LIMIT {most:d}
-        ) AS found ORDER BY id
+            SELECT contact_id, added_at, changed_at FROM contact_index
+            WHERE {sql.where} AND contact_id > {sql.of(after_id)} ORDER BY contact_id LIMIT {most:d}
+        ) AS found (id, created_at, updated_at) ORDER BY id
         """,
         *sql.arguments,
     )
@@ -33,5 +31,5 @@ async def of_all(connection: Connection, wanted: ContactFilter) -> str:
     """Differs whenever a match changes, joins or leaves. For everybody that is the end of the change feed."""
     if (sql := FilterSql(wanted)).is_everybody:
         return str(await connection.fetchval("SELECT max(updated_at) FROM profiles"))
-    query = f"SELECT sum(hash_record_extended((id, updated_at), 0)) FROM {_FROM} WHERE {sql.where}"
+    query = f"SELECT sum(hash_record_extended((contact_id, changed_at), 0)) FROM contact_index WHERE {sql.where}"
     return str(await connection.fetchval(query, *sql.arguments))

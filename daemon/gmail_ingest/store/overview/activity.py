@@ -28,7 +28,7 @@ class _Source(NamedTuple):
 
 
 _SOURCES: dict[ActivityType, _Source] = {
-    "added": _Source("new_since", "contact_id", "contact_dates WHERE new_since > 'epoch'"),
+    "added": _Source("new_since", "contact_id", "contact_index WHERE new_since > 'epoch'"),
     "silent": _Source("silent_after", "id", f"publications WHERE {IS_SILENT} AND NOT ({IS_HIDDEN})"),
     "edited": _Source("at", "id", "changes WHERE undone_at IS NULL AND kind <> 'add'"),  # That one is `added`.
 }

@@ -18,7 +18,7 @@ _MATCHES = f"type <> 'moved' AND search LIKE ALL($1) AND ($2::text IS NULL OR {_
 # An address is listed once, for its gravest reason. In that order the types happen to sort backwards.
 _QUERY = f"""
     SELECT email, {_REASON}, nullif(at, 'epoch'),
-           (SELECT contact_id FROM contact_dates WHERE contact_id = found.contact_id),
+           (SELECT contact_id FROM contact_index WHERE contact_id = found.contact_id),
            name, detail, line, message_id, author, address_id
     FROM (
         SELECT * FROM events

@@ -51,7 +51,7 @@ async def named_in(connection: Connection, issues: list[IssueHeading], most: int
         """
         SELECT contact_id, count(DISTINCT message_id), max(received_at),
                (array_agg(message_id ORDER BY received_at DESC))[1], bool_or(key = ANY($2))
-        FROM claims JOIN addresses ON addresses.id = address_id JOIN contact_dates USING (contact_id)
+        FROM claims JOIN addresses ON addresses.id = address_id JOIN contact_index USING (contact_id)
         WHERE message_id = ANY($1) GROUP BY contact_id ORDER BY 2 DESC, 3 DESC, 1 LIMIT $3
         """,
         *([issue.id for issue in issues], list(senders), most),

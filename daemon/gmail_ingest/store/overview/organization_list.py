@@ -92,7 +92,7 @@ async def details(connection: Connection, organization_id: int) -> OrganizationD
     latest = await connection.fetch(
         """
         SELECT contact_id, last_seen FROM memberships, LATERAL (
-            SELECT last_seen FROM contact_dates WHERE contact_id = memberships.contact_id OFFSET 0
+            SELECT last_seen FROM contact_index WHERE contact_id = memberships.contact_id OFFSET 0
         ) AS dates
         WHERE organization_id = $1 ORDER BY last_seen DESC NULLS LAST, contact_id LIMIT $2
         """,

@@ -45,7 +45,7 @@ async def described(connection: Connection, change_ids: list[int]) -> dict[int, 
     found = {}
     for number, kind, summary, author, entries, contacts, contact_id in rows:
         is_listed = contacts == 1 and await connection.fetchval(
-            "SELECT true FROM contact_dates WHERE contact_id = $1", contact_id
+            "SELECT true FROM contact_index WHERE contact_id = $1", contact_id
         )
         organization_id = None
         if kind == "organization":

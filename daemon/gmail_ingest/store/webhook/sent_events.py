@@ -14,8 +14,6 @@ from gmail_ingest.store.webhook.progress import WebhookProgress
 
 EventType = Literal["contact.updated", "contact.merged", "contact.removed", "contact.erased"]
 
-_CONTACTS = "profiles LEFT JOIN contact_dates ON contact_dates.contact_id = id"
-
 
 class SentEvent(NamedTuple):
     contact_id: int
@@ -75,7 +73,7 @@ async def settle(connection: Connection, webhook_id: int, contact_id: int, refus
 async def due_behind(connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int) -> list[int]:
     """Contacts that the feed will not bring up, of which the receiver has the wrong idea."""
     sql = FilterSql(wanted)
-    members = f"SELECT id FROM {_CONTACTS} WHERE {sql.where}"
+    members = f"SELECT contact_id AS id FROM contact_index WHERE {sql.where}"
     rows = await connection.fetch(
         f"""
         SELECT contact_id FROM (
@@ -98,11 +96,11 @@ async def due_ahead(
 ) -> tuple[int, datetime | None]:
     """How many changes past the checkpoint concern the receiver, and the time of the first."""
     sql = FilterSql(wanted)
-    member = "true" if sql.is_everybody else sql.where
+    member = "true" if sql.is_everybody else f"status = 'active' AND {sql.where}"
     ((count, oldest),) = await connection.fetch(
         f"""
         SELECT count(*), min(updated_at) FROM (
-            SELECT updated_at FROM {_CONTACTS}
+            SELECT updated_at FROM profiles LEFT JOIN contact_index ON contact_id = id
             LEFT JOIN webhook_events AS sent ON webhook_id = {sql.of(progress.id)} AND sent.contact_id = id
             WHERE (updated_at, id) > ({sql.of(progress.after_time)}, {sql.of(progress.after_id)})
               AND ({member} OR type = 'contact.updated' OR state = 'due' OR (status = 'erased' AND type IS NOT NULL))
