@@ -26,13 +26,14 @@ def host_of(email: str) -> str:
 @lru_cache(maxsize=4096)
 def registered_domain(host: str) -> str:
     """Without the names of hosts: news.acme.co.uk is acme.co.uk."""
-    return _suffixes().privatesuffix(host) or host
+    return _suffixes("xn--" in host.lower()).privatesuffix(host) or host
 
 
 def has_known_ending(host: str) -> bool:
     """Whether its top-level domain exists, or is kept for examples."""
     ending = host.rpartition(".")[2]
-    return ending in ("example", "test") or _suffixes().publicsuffix(ending, accept_unknown=False) is not None
+    suffixes = _suffixes("xn--" in ending.lower())
+    return ending in ("example", "test") or suffixes.publicsuffix(ending, accept_unknown=False) is not None
 
 
 def is_provider(host: str) -> bool:
@@ -48,10 +49,11 @@ def organization_domain(host: str) -> str | None:
 
 
 @cache
-def _suffixes() -> "PublicSuffixList":
+def _suffixes(in_punycode: bool) -> "PublicSuffixList":
+    """Encoding the list takes five times as long as loading it, and few domains need that."""
     from publicsuffixlist import PublicSuffixList  # Commands that only read are spared loading it.
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=in_punycode)
 
 
 @cache

@@ -16,7 +16,9 @@ def identity_key(email: str) -> str:
 
 def untagged_key(email: str) -> str:
     """The key without its plus tag, for recognising one's own address at any provider."""
-    local, _, domain = identity_key(email).rpartition("@")
+    if "+" not in (key := identity_key(email)) and "@" in key:
+        return key
+    local, _, domain = key.rpartition("@")
     return f"{local.partition('+')[0]}@{domain}"
 
 

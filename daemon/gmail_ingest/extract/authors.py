@@ -16,7 +16,7 @@ from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.cues import Score, is_recording, record
-from gmail_ingest.extract.fields.name_parsing import VIA, Name, read_name
+from gmail_ingest.extract.fields.name_parsing import Name, read_name, without_via
 from gmail_ingest.extract.fields.organizations import is_function, score_organization
 from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.fields.phrases import is_phrase
@@ -51,7 +51,7 @@ def is_campaign_address(email: str) -> bool:
 
 
 def _shown(mailbox: NamedAddress) -> str:
-    return _ORNAMENT.sub("", VIA.sub("", mailbox.name[:300])).strip(" '\"")
+    return _ORNAMENT.sub("", without_via(mailbox.name[:300])).strip(" '\"")
 
 
 def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:

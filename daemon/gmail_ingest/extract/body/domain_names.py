@@ -18,7 +18,7 @@ _RUN = re.compile(
     rf"(?<![\w@./=-]){_WORD}(?:(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/]|\.(?:COM|ORG|NET))"
 )
 _ACADEMIC = re.compile(r"\.edu$|\.(?:edu|ac)\.\w\w$|(?:^|\.)uni")
-_EVENT = re.compile(r"\b([A-Z][A-Za-z]*[A-Z]\w*?)(?:[ -]?20\d\d| ?['’]\d\d)\b")
+_EVENT = re.compile(r"([A-Z](?<!\w.)[A-Za-z]*[A-Z]\w*?)(?:[ -]?20\d\d| ?['’]\d\d)\b")
 _DATED_MAILBOX = re.compile(r"([a-z]{3,})[_.-]?(?:20)?(\d\d)(?!\d)")
 _ACRONYM = re.compile(r"\b[A-Z]{3,}\b")
 _TITLE = re.compile(r"\b[A-Z][a-z]++(?:[ -](?:(?:and|of|on|for|in) )?[A-Z][a-z]++){3,8}+")

@@ -33,24 +33,25 @@ _MAX_PROSE = 7
 
 
 def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
-    footer = _footer([line.strip() for line in text[-20_000:].split("\n")])
+    footer = _footer(text[-20_000:].split("\n"))
     brands = brands_of(host_of(email))
     locale = Locale("\n".join(line[:200] for line in footer[-30:]), [email], region)
     offices = _last_cluster([at for at, line in enumerate(footer) if has_postcode(line) and not _is_venue(footer, at)])
     near_office = {at + step for at in offices for step in range(-1, 4)}
     start = offices[0] if offices else 0
-    addresses = [(address, at) for address, at in postal_addresses(footer) if at in offices]
+    addresses = [(address, at) for address, at in postal_addresses(footer) if at in offices] if offices else []
     staffed = [(address, at) for address, at in addresses if NUMBER.search(" ".join(footer[at + 1 : at + 3])[:30])]
     facts = [
         Claim(Field.ADDRESS, address, line=footer[at], rule="postal_address")
         for address, at in staffed[:1] or addresses[-1:]
     ]
     for at, line in enumerate(footer):
-        is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
-        if is_small_print and at > start - 4 and line[0] != ">":
-            facts += read_phones(line, locale, footer[at - 1])
-        elif at >= len(footer) - _LAST_LINES and (call := _CALL.match(line[:200])):
-            facts += [fact._replace(line=line) for fact in read_phones(line[: call.end() + 22], locale)][:1]
+        if (at > start - 4 or at >= len(footer) - _LAST_LINES) and NUMBER.search(line):
+            is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
+            if is_small_print and at > start - 4 and line[0] != ">":
+                facts += read_phones(line, locale, footer[at - 1])
+            elif at >= len(footer) - _LAST_LINES and (call := _CALL.match(line[:200])):
+                facts += [fact._replace(line=line) for fact in read_phones(line[: call.end() + 22], locale)][:1]
         if ("http" in line or "www." in line) and len(line) < 1000:
             facts += read_links(line, brands, any_site=False)
     for cue in islice(_OUR_NUMBER.finditer(text), 20):
@@ -87,9 +88,7 @@ def _footer(lines: Sequence[str]) -> list[str]:
     footer: list[str] = []
     prose = 0
     has_address = False
-    for line in reversed(lines[-3 * _MAX_LINES :]):
-        if not line:
-            continue
+    for line in filter(None, map(str.strip, reversed(lines[-3 * _MAX_LINES :]))):
         if len(line) > 90 and is_prose(line):
             prose += 3 if has_address else 1
         elif not has_address:

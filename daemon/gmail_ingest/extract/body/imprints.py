@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
+
+from stringzilla import contains
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.extract.body.lines import phrases_of
@@ -67,7 +70,7 @@ _ISSUED_BY = re.compile(
 
 def read_sponsor(text: str) -> Claim | None:
     """The law makes political mail name who paid for it."""
-    written = [words for words in _PAID_FOR if words in text]
+    written = [words for words in _PAID_FOR if contains(text, words)]
     places = sorted({at for words in written for at in (text.find(words), text.rfind(words))}, reverse=True)
     found = next(filter(None, (_SPONSOR.search(text, max(at - 40, 0), at + 250) for at in places)), None)
     if not found:
@@ -91,7 +94,7 @@ def read_imprint(footer: Sequence[str], address_lines: Sequence[int], brands: tu
 
 
 def _stated(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
-    clues = list(filter("\n".join(footer).__contains__, _IMPRINT_WORDS))
+    clues = list(filter(partial(contains, "\n".join(footer)), _IMPRINT_WORDS))
     for at, line in enumerate(footer if clues else ()):
         if any(map(line.__contains__, clues)) and (found := _IMPRINT.search(line[:1000])):
             name = _cut(found[1] or "".join(footer[at + 1 : at + 2]))

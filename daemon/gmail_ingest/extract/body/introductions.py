@@ -17,6 +17,7 @@ _BODY = (
 )
 _NAME = r"[^\W\d]+(?: [A-Z][\w'’-]+){0,2}"
 _SELF = r"(?:I(?: am|['’]m)|[Tt]his is|[Mm]y name is)"
+_CLUES = ("I am ", "I'm ", "I’m ", "I work ", "I serve ", "his is ", "y name is ")  # Each pattern below needs one.
 _WITH_A_JOB = re.compile(
     rf"(?:I(?: am|['’]m| work as| serve as)|{_SELF} {_NAME},) (?:the |an? )?(?:new )?"
     rf"(?P<title>[\w -]{{3,50}}?) (?:at|with|for|from|in) {_BODY}"
@@ -27,6 +28,8 @@ _WITHOUT_A_JOB = re.compile(rf"(?:{_SELF} (?P<name>{_NAME}),? (?:from|with)|I wo
 def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[Claim]:
     """From an opening such as "I am the press secretary at Acme" or "This is Kim from Acme"."""
     opening = " ".join(lines[:8])[:600]
+    if not any(map(opening.__contains__, _CLUES)):
+        return
     found = _WITH_A_JOB.search(opening)
     title = found["title"] if found and is_title(found["title"]) else ""
     if not title:

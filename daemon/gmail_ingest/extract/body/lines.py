@@ -11,18 +11,23 @@ from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.lexicon.words import read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
+# This and `_SEPARATOR` take their first character and then look back at it, since a search skips quickly to a set.
 SENTENCE_END = re.compile(
-    r"(?:(?<=[a-zäöüß)]{4})[.!?]|(?:(?<=\d{3}[\d)])|^[)>]?)\.(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))"
-    r"\s+(?=[A-Z])|\n\s*\n"
+    r"[.!?)>\n](?:(?<=\n)\s*\n|(?:(?<=[a-zäöüß)]{4}[.!?])|(?:(?<=\d{3}[\d)]\.)|(?<=^\.)|(?<=^[)>])\.)"
+    r"(?! (?:Tel|Ph|Fax|Mob|Cell|Call|Or|E-?mail|His|Her|You)))\s+(?=[A-Z]))"
 )
 _SIGN_OFFS = frozenset(read_entries("sign_offs"))
 _SIGN_OFF_OPENINGS = frozenset(sign_off[:3] for sign_off in _SIGN_OFFS)
 _TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")
 _PLAIN = re.compile(r"[A-Za-z]{2,}+(?: [A-Za-z]{2,}+)*")
-_SEPARATOR = re.compile(r"\s*[|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／]\s*|\s{3,}|\t+|\s(?:[-–—]{1,2}|::|//|l|I|[~+])\s")
+_BARS = "|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／"
+_SEPARATOR = re.compile(
+    rf"[\s{_BARS}](?:(?<!\s)\s*|\s*[{_BARS}]\s*|\s{{2,}}|(?<=\t)\t*|(?:[-–—]{{1,2}}|::|//|l|I|[~+])\s)"
+)
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"
 _PRONOUNS = re.compile(rf"[(\[]?(?:pronouns? ?:? ?)?\b(?:{_PRONOUN})(?: ?[/,|] ?(?:{_PRONOUN})\b){{1,3}}[)\]]?", re.I)
+_SECOND_PRONOUN = re.compile(rf"[/,|] ?(?i:{_PRONOUN})\b")  # a quick test for the above
 _FIELD_LABEL = re.compile(
     r"(?:(?:job )?title|position|role|company|organi[sz]ation|employer|firma|name|contact) ?[:：] ?", re.IGNORECASE
 )
@@ -36,11 +41,14 @@ def phrases_of(line: str) -> list[str]:
         return [line]
     text = (_DECORATION.sub(" | ", line) if "<" in line or "[" in line else line).replace("*", "")
     if "/" in text or "ronoun" in text or "(" in text or "e | " in text or "y | " in text:
-        text = _PRONOUNS.sub("", text)
+        text = _PRONOUNS.sub("", text) if _SECOND_PRONOUN.search(text) else text
     phrases = []
     for piece in _SEPARATOR.split(text):
         ends = [found.start for found in find_addresses(piece)] if "@" in piece else []
-        ends += [found.start() for found in (NUMBER.search(piece), _link(piece)) if found]
+        if number := NUMBER.search(piece):
+            ends.append(number.start())
+        if "." in piece and (link := _link(piece)):
+            ends.append(link.start())
         if (street := street_start(piece)) is not None:
             body = piece.partition(",")[0]  # Acme University, Springfield, IL 62701
             is_body = names_a_body(body) or has_legal_form(body)
@@ -57,7 +65,7 @@ def phrases_of(line: str) -> list[str]:
 
 def _link(piece: str) -> re.Match[str] | None:
     """Not a brand such as Acme.com."""
-    link = URL.search(piece) if "." in piece else None
+    link = URL.search(piece)
     if link and not link[1] and not link[3] and link[2].count(".") == 1:
         return None if link[2][0].isupper() or piece[: link.start()].endswith((", ", " at ", " @ ")) else link
     return link

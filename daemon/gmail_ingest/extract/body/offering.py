@@ -37,7 +37,7 @@ _NO_CONTACT_BEFORE = re.compile(
 _ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
 _CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
-_GAP_BEFORE_ADDRESS = re.compile(r"(?:(?<=:)|(?<=\bto)|(?<=\bat)) ?\n\s*(?=(?:<?mailto:)?$)")
+_GAP_BEFORE_ADDRESS = re.compile(r"(?s)[ \n](?:(?<=\n)|(?=\n))(?:(?<=:.)|(?<=\b(?:to|at).))\s*(?=(?:<?mailto:)?$)")
 
 
 def is_offered(text: str, found: Found, *, headed: bool) -> bool:

@@ -95,20 +95,22 @@ def _own_lines(text: str) -> tuple[list[str], bool]:
     """Also whether they run to the end, and not just to a quotation that has no marks."""
     lines: list[str] = []
     introduced = False
-    for line in text.split("\n"):
-        line = line.strip()
-        if line[:1] == ">":
+    for line in map(str.strip, text.split("\n")):
+        if not line:
+            if lines and lines[-1]:
+                lines.append(line)
+        elif line[0] == ">":
             introduced = False
             if not lines or lines[-1] != ">":
                 lines.append(">")
-        elif introduced and line:
+        elif introduced:
             return lines, False
-        elif line[-1:] in (":", "：") and _is_attribution(line, lines[-1] if lines else ""):
+        elif line[-1] in ":：" and _is_attribution(line, lines[-1] if lines else ""):
             introduced = True
             if lines and lines[-1].startswith(("On ", "Am ", "Le ", "El ")):
                 lines.pop()
             lines.append(">")
-        elif line or (lines and lines[-1]):
+        else:
             lines.append(line)
     return lines, True
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import compress
 from typing import NamedTuple
 
 from gmail_ingest.extract.lexicon.words import read_toml
@@ -22,20 +23,20 @@ class Score(NamedTuple):
 
     @property
     def passes(self) -> bool:
-        return self.margin >= 0
+        return self.total >= WEIGHTS[self.role]["needs"]
 
     def plus(self, **cues: object) -> "Score":
         """With those of the cues that are true."""
-        found = tuple([cue for cue, holds in cues.items() if holds])
-        if not found:
-            return self
-        return Score(
-            self.role, self.text, self.cues + found, self.total + sum(map(WEIGHTS[self.role].__getitem__, found))
-        )
+        found = tuple(compress(cues, cues.values()))
+        return _weighed(self.role, self.text, self.cues + found) if found else self
 
 
 def score(role: str, text: str, /, **cues: object) -> Score:
-    return Score(role, text, (), 0).plus(**cues)
+    return _weighed(role, text, tuple(compress(cues, cues.values())))
+
+
+def _weighed(role: str, text: str, cues: tuple[str, ...]) -> Score:
+    return Score(role, text, cues, sum(map(WEIGHTS[role].__getitem__, cues)))
 
 
 class Decision(NamedTuple):

@@ -22,7 +22,9 @@ _OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice", "united", "
 _SPECIAL_WORDS = HONORIFICS | _OFFICES | _OFFICE_PREFIXES | DEGREES | GENERATIONS | {"via", "through", "member", "the"}
 
 _PLAIN = re.compile(r"[A-Z][a-z]{1,30}(?: [A-Z][a-z]{1,30}){0,2}")
-VIA = re.compile(r"(?:---)?(?:\s|\s?[(\[])(?:via|über|ueber|on behalf of|through)\s.*", re.IGNORECASE)
+_VIA_WORD = r"(?i:via|über|ueber|on behalf of|through)\s"
+_VIA = re.compile(rf"(?:---)?(?:\s|\s?[(\[]){_VIA_WORD}.*")
+IS_VIA = re.compile(rf"[\s(\[]{_VIA_WORD}")
 _ASIDE = re.compile(r"\([^()]*\)?|\[[^\[\]]*\]?|（[^（）]*）|<[^<>]*>?|\{[^{}]*\}|(?<=\s)[\"“'‘]\w+[\"”'’](?=\s)")
 _AFFILIATION = re.compile(r" (?:from|at|with|of|von|vom|bei|[|@•·–—/-]+) |\s?[|•⎥│｜¦]\s?| @|(?<=[a-z])@(?=[A-Z]+$)")
 _LABEL_IN_FRONT = re.compile(r"^[^\W\d]+(?: [^\W\d]+)?: +(?=\S+ \S)")  # Press: Kim Lee
@@ -32,10 +34,10 @@ _SERVICE_CODES = re.compile(
     r"(?:Lt )?Col|GS-\d+) (?:US|\().*"
 )
 _NAME_WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0591-\u0e4e'’`´.・·-])*")
-_NUMBERED_NAME = re.compile(r"(?<=[a-z])\d{1,2}$")  # Directories tell namesakes apart: Kim Lee2.
+_NUMBERED_NAME = re.compile(r"\d(?<=[a-z].)\d?$")  # Directories tell namesakes apart: Kim Lee2.
 _CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
-_DOTTED_LOGIN = re.compile(r"(?<=\w\w)[._](?!(?i:com|org|net)$)(?=\w\w)")
-_DOTTED_NAME = re.compile(r"(?<=[a-z]{3})[._](?=[A-Z][a-z])")
+_DOTTED_LOGIN = re.compile(r"[._](?<=\w\w.)(?!(?i:com|org|net)$)(?=\w\w)")
+_DOTTED_NAME = re.compile(r"[._](?<=[a-z]{3}.)(?=[A-Z][a-z])")
 _ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（]([A-Za-z. -]+ [A-Za-z-]+)[)）]")  # 山田 太郎 (Taro Yamada)
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
 _GLUED_HONORIFIC = re.compile(r"(?i)^(?:mrs?|ms|dr|prof)\.(?=[^\W\d]{2,}+ )")  # Dr.Kim Lee
@@ -52,16 +54,21 @@ class Name(NamedTuple):
     is_surname_first: bool = False  # It was written "Lee, Kim", so its order is certain.
 
 
+def without_via(shown: str) -> str:
+    """Kim Lee, from "Kim Lee via Harbor List"."""
+    return _VIA.sub("", shown) if IS_VIA.search(shown) else shown
+
+
 @lru_cache(maxsize=1024)
 def read_name(display: str) -> Name | None:
     """The name in a display name or a line, if it has the shape of one. Whether it is a person's is left open."""
     if _PLAIN.fullmatch(display) and _SPECIAL_WORDS.isdisjoint(display.lower().split()):
         return Name(display)  # Most are.
-    text = _SERVICE_CODES.sub("", _LABEL_IN_FRONT.sub("", VIA.sub("", display[:200])))
+    text = _SERVICE_CODES.sub("", _LABEL_IN_FRONT.sub("", without_via(display[:200])))
     if not text.isascii() and (romanized := _ROMANIZED.fullmatch(text)):
         text = romanized[1]
-    text = _TWO_WORD_OFFICE.sub(r"\1member ", _ASIDE.sub(" ", text).strip(_QUOTES))
-    text, mark, affiliation = _split_affiliation(_GLUED_HONORIFIC.sub(r"\g<0> ", text))
+    text = _TWO_WORD_OFFICE.sub(lambda office: f"{office[1]}member ", _ASIDE.sub(" ", text).strip(_QUOTES))
+    text, mark, affiliation = _split_affiliation(_GLUED_HONORIFIC.sub(lambda honorific: f"{honorific[0]} ", text))
     text = text.partition("/")[0]  # Kim Lee/Sales/Acme, from Lotus Notes
     if "@" not in text:
         text = (_DOTTED_NAME if " " in text else _DOTTED_LOGIN).sub(" ", text)

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import phonenumbers
+from propcache.api import cached_property
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.places import regions_in

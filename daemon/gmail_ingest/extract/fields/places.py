@@ -33,12 +33,12 @@ _STREET_AFTER_NUMBER = (
 )
 _STREET_BEFORE_NUMBER = r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|damm|ufer|ring|straat|laan|gatan|vägen|vej"
 _STREET = re.compile(
-    r"\b(?:(?i:P\.? ?O\.? Box)|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
-    r"|\bState (?:Capitol|House),? (?:Room|Rm|Suite|Building)\b"
-    rf"|\b(?:\d{{1,6}}[A-Za-z]?(?:-\d+)?|One),? (?:[\w.'’-]{{1,20}} ){{0,4}}?(?i:{_STREET_AFTER_NUMBER})\b"
-    rf"|\b(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ](?:[\w-]|\.-){{0,30}})?"
+    r"\b(?=\w)(?:(?:(?i:P\.? ?O\.? Box)|Post Office Box|Postfach|Apartado|PMB|B\.?P\.?) ?#?\d"
+    r"|State (?:Capitol|House),? (?:Room|Rm|Suite|Building)\b"
+    rf"|(?:\d{{1,6}}[A-Za-z]?(?:-\d+)?|One),? (?:[\w.'’-]{{1,20}} ){{0,4}}?(?i:{_STREET_AFTER_NUMBER})\b"
+    rf"|(?:[A-ZÀ-Þ][\w.-]{{1,25}}er )?(?:[A-ZÀ-Þ](?:[\w-]|\.-){{0,30}})?"
     rf"(?i:{_STREET_BEFORE_NUMBER}),? \d{{1,3}}[a-z]?\b"
-    r"|\b(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua|C/) [^\d,|]{2,40},? \d{1,4}\b"
+    r"|(?:Calle|Avenida|Avda\.?|Paseo|Plaza|Carrer|Via|Viale|Piazza|Rua|C/) [^\d,|]{2,40},? \d{1,4}\b)"
 )
 _MAX_LINE = 400
 _DIGIT = re.compile(r"\d")

@@ -15,8 +15,7 @@ from gmail_ingest.mail.mime.reader import Mail
 _REPORTER = re.compile(r"(?:mailer.?daemon|post.?master|mail.?daemon|mail.?delivery\w*|microsoftexchange\w+)@")
 _SUBJECT = re.compile(
     r"undeliver|delivery (?:status|fail|has failed|notification)|returned mail|failure notice|mail delivery|"
-    r"mail system error|unzustellbar|non remis|no se puede entregar",
-    re.IGNORECASE,
+    r"mail system error|unzustellbar|non remis|no se puede entregar"
 )
 _ANSWER = re.compile(r"(?i)\s*(?:re|aw|fwd?|wg|tr|rv|auto\w*(?: \w+)?|out of office|r.ponse automatique) ?:")
 _SMTP_REFUSAL = re.compile(r"\b55[0134]\b")
@@ -49,7 +48,7 @@ def is_delivery_report(mail: Mail) -> bool:
         return not is_receipt and (is_automatic or "return-path" not in headers or is_machine(mail.sender.email))
     if "x-failed-recipients" in headers:
         return is_automatic or is_machine(mail.sender.email)
-    if not _SUBJECT.search(mail.subject) or _ANSWER.match(mail.subject):
+    if not _SUBJECT.search(mail.subject.lower()) or _ANSWER.match(mail.subject):
         return False
     notice = mail.text[:5000]
     return is_automatic and bool(
@@ -90,7 +89,7 @@ def _from_text(mail: Mail) -> dict[str, str]:
         b"",
         b"<>",
     )
-    if is_complaint or (is_handwritten and not _SUBJECT.search(mail.subject)):
+    if is_complaint or (is_handwritten and not _SUBJECT.search(mail.subject.lower())):
         return {}
     notice = _COPY.split(mail.text[:5000], 1)[0]
     status = _STATUS.search(notice)

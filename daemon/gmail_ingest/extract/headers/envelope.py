@@ -1,9 +1,10 @@
 """What the headers say of who merely received a message, where answers go, and which list it came through."""
 
 import re
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.body.offering import is_for_subscriptions
@@ -63,9 +64,9 @@ class Envelope:
         bracketed = _LIST_ID.search(header)
         return tidy(bracketed[1] if bracketed else header).lower()[:MAX_VALUE_LENGTH].strip()
 
-    @property
+    @cached_property
     def is_bulk(self) -> bool:
-        return any(name in self._headers for name in ("list-id", "list-unsubscribe", "list-post", "feedback-id"))
+        return any(map(self._headers.__contains__, ("list-id", "list-unsubscribe", "list-post", "feedback-id")))
 
     @property
     def is_discussion(self) -> bool:

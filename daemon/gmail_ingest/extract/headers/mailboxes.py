@@ -47,7 +47,7 @@ _PLACEHOLDER = re.compile(
 
 def _is_within(domain: str, domains: frozenset[str]) -> bool:
     labels = domain.split(".")
-    return any(".".join(labels[-count:]) in domains for count in (2, 3, 4))
+    return not domains.isdisjoint((".".join(labels[-2:]), ".".join(labels[-3:]), ".".join(labels[-4:])))
 
 
 def is_on_platform(email: str) -> bool:

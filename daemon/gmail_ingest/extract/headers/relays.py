@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from gmail_ingest.contacts.claims import REPLY_TO
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.identity import untagged_key
 from gmail_ingest.extract.body.forms import Form, read_form, speaks_of_a_form
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.name_parsing import VIA, read_name
+from gmail_ingest.extract.fields.name_parsing import IS_VIA, read_name, without_via
 from gmail_ingest.extract.headers.envelope import Envelope
 from gmail_ingest.extract.headers.mailboxes import (
     is_alias,
@@ -84,11 +85,11 @@ class _Search:
         self.envelope = envelope
         self.in_newsletter = in_newsletter
         self.email, name = mail.sender.email, mail.sender.name[:300]
-        self.is_via = bool(VIA.search(name))
+        self.is_via = bool(IS_VIA.search(name))
         self.is_list = envelope.is_list(self.email)
         is_passing = in_newsletter and is_for_one_issue(mail.sender)
         self.is_machine = is_passing or is_machine(lasting_address(self.email))
-        self.shown = VIA.sub("", name).strip(" '\"")
+        self.shown = without_via(name).strip(" '\"")
         self.shown_address = ""
         if found := _ADDRESS_IN_NAME.search(self.shown):
             address = f"{found[1]}@{found[3]}".lower()

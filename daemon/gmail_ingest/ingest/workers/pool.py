@@ -59,12 +59,12 @@ class _Worker:
             )
         self._has_answered = False
 
-    def ask(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
+    def ask(self, request: Sequence[Job] | WorkerCall) -> Any:
         try:
             if not self._has_answered:
                 self._exchange([])
                 self._has_answered = True
-            return self._exchange(jobs)
+            return self._exchange(request)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             if not self._has_answered:
                 raise ParserUnavailable(f"status {self.stop()}") from None
@@ -76,11 +76,10 @@ class _Worker:
             self._channel.close()
         return self.process.wait()
 
-    def _exchange(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
-        pickle.dump(jobs, self._channel)  # Streamed, which spares each side a copy of a large message.
+    def _exchange(self, request: Sequence[Job] | WorkerCall) -> Any:
+        pickle.dump(request, self._channel)  # Streamed, which spares each side a copy of a large message.
         self._channel.flush()
-        results: list[Any] = pickle.load(self._channel)
-        return results
+        return pickle.load(self._channel)
 
 
 class Parsers:
@@ -118,7 +117,7 @@ class Parsers:
             return [await self._parse_alone(job) for job in jobs]
 
     async def call(self, module: str, function: str, *arguments: object) -> Any:
-        return (await self._ask([WorkerCall(module, function, arguments)]))[0]
+        return await self._ask(WorkerCall(module, function, arguments))
 
     async def in_order(
         self, work: Callable[[list[Item]], Awaitable[Result]], batches: AsyncIterable[list[Item]]
@@ -150,19 +149,19 @@ class Parsers:
                 problem = Unreadable(Reason.PARSER_CRASHED, f"the parser ended with status {death.status}")
         return Parsed(problem=problem)
 
-    async def _ask(self, jobs: Sequence[Job | WorkerCall]) -> list[Any]:
+    async def _ask(self, request: Sequence[Job] | WorkerCall) -> Any:
         async with self._turns:
             try:
                 worker = self._idle.pop() if self._idle else _Worker(self._phone_region)
             except OSError as error:
                 raise ParserUnavailable(error.strerror) from None
             try:
-                results = await asyncio.to_thread(worker.ask, jobs)
+                answer = await asyncio.to_thread(worker.ask, request)
             except BaseException:
                 worker.stop()
                 raise
             self._idle.append(worker)
-            return results
+            return answer
 
 
 def _usable_cores() -> int:

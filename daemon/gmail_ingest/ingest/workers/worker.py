@@ -1,12 +1,14 @@
-"""The worker process: answers lists of jobs until its parent goes away."""
+"""The worker process: answers requests until its parent goes away."""
 
 import gc
 import pickle
 import signal
 import socket
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from gmail_ingest.base.garbage import collecting_seldom
 from gmail_ingest.contacts.claims import Claim
@@ -20,18 +22,27 @@ from gmail_ingest.mail.problems import Reason, Unreadable
 _HEADER_CHARACTERS = 500
 
 
+@dataclass(slots=True)
+class _InHand:
+    job: Job
+    parsed: Parsed
+    mail: Mail | None = None  # None once reading or extracting has failed
+
+
 def parse(job: Job, phone_region: str) -> Parsed:
-    if job.text:
-        return _text_alone(job.raw, job.text)
-    parsed, mail = _read(job, phone_region)
-    if not job.erased:
-        return parsed
-    from gmail_ingest.ingest.erasing.screening import screen_reading  # Most installations have erased nobody.
-
-    return screen_reading(parsed, job.raw, job.source, job.erased, mail)
+    return _parse_all([job], phone_region)[0]
 
 
-def _read(job: Job, phone_region: str) -> tuple[Parsed, Mail | None]:
+def _parse_all(jobs: Sequence[Job], phone_region: str) -> list[Parsed]:
+    """Each step is taken for all messages before the next, which keeps its code in the processor's caches."""
+    batch = [_InHand(job, _text_alone(job.raw, job.text)) if job.text else _read(job) for job in jobs]
+    for step in (_render, partial(_extract, phone_region=phone_region), _pack, _screen):
+        for message in batch:
+            step(message)
+    return [message.parsed for message in batch]
+
+
+def _read(job: Job) -> _InHand:
     try:
         mail = read_mail(job.raw)
         parsed = Parsed(
@@ -46,17 +57,35 @@ def _read(job: Job, phone_region: str) -> tuple[Parsed, Mail | None]:
         with suppress(Exception):  # Given a sender the rest may read.
             mail = read_mail(b"From: nobody@nowhere.example\n" + job.raw)
             parsed.subject, parsed.date = mail.subject[:_HEADER_CHARACTERS] or None, mail.date
-        return parsed, None
-    try:
-        extraction = extract(mail, job.source, phone_region, sent=job.sent)
-    except Exception as error:
-        parsed.problem = _as_problem(error)
-        return parsed, None
-    parsed.claims = extraction.claims
-    parsed.publication = extraction.publication
-    if job.pack and not parsed.problem:
-        parsed.packed = pack(without_unread_parts(mail.root, job.raw))
-    return parsed, mail
+        return _InHand(job, parsed)
+    return _InHand(job, parsed, mail)
+
+
+def _render(message: _InHand) -> None:
+    if message.mail:
+        with suppress(Exception):  # Extraction meets it again, if it needs the text.
+            _ = message.mail.text
+
+
+def _extract(message: _InHand, phone_region: str) -> None:
+    job, parsed = message.job, message.parsed
+    if message.mail:
+        try:
+            parsed.claims, parsed.publication = extract(message.mail, job.source, phone_region, sent=job.sent)
+        except Exception as error:
+            parsed.problem, message.mail = _as_problem(error), None
+
+
+def _pack(message: _InHand) -> None:
+    if message.mail and message.job.pack and not message.parsed.problem:
+        message.parsed.packed = pack(without_unread_parts(message.mail.root, message.job.raw))
+
+
+def _screen(message: _InHand) -> None:
+    if (job := message.job).erased and not job.text:
+        from gmail_ingest.ingest.erasing.screening import screen_reading  # Most installations have erased nobody.
+
+        message.parsed = screen_reading(message.parsed, job.raw, job.source, job.erased, message.mail)
 
 
 def _text_alone(data: bytes, request: TextRequest) -> Parsed:
@@ -77,23 +106,24 @@ def _as_problem(error: Exception) -> Unreadable:
     return Unreadable(Reason.EXTRACTOR_ERROR, f"{type(error).__name__}{place}")
 
 
-def _sharing_claims(answers: Iterable[object]) -> list[object]:
+def _sharing_claims(answers: list[Parsed]) -> list[Parsed]:
     """Where several messages say the same of an address, they get one list, which is then pickled once."""
     shared: dict[tuple[Claim, ...], list[Claim]] = {}
-    results = []
     for answer in answers:
-        if isinstance(answer, Parsed) and answer.claims:
+        if answer.claims:
             answer.claims = {key: shared.setdefault(tuple(said), said) for key, said in answer.claims.items()}
-        results.append(answer)
-    return results
+    return answers
 
 
 def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
-    def answer_in_time(job: Job | WorkerCall) -> object:
+    def answer_in_time(request: Sequence[Job] | WorkerCall) -> object:
+        """A batch has no more time than one message. If it runs out, the parent sends each by itself."""
         signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
-        result = job.run() if isinstance(job, WorkerCall) else parse(job, phone_region)
+        answer = (
+            request.run() if isinstance(request, WorkerCall) else _sharing_claims(_parse_all(request, phone_region))
+        )
         signal.alarm(0)
-        return result
+        return answer
 
     # The parent decides when to stop, so that the message in hand is finished.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -102,7 +132,7 @@ def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), parent.makefile("rwb") as channel:
         while True:
             with collecting_seldom():
-                pickle.dump(_sharing_claims(map(answer_in_time, pickle.load(channel))), channel)
+                pickle.dump(answer_in_time(pickle.load(channel)), channel)
             channel.flush()
 
 

@@ -4,7 +4,10 @@ import email.utils
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
+
+from stringzilla import contains
 
 from gmail_ingest.mail.mime.headers import ENCODED_WORD, decode_words
 
@@ -30,7 +33,9 @@ _SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{<]{_AT_WORD} ?({_SPELLED_DOMAIN
 _SPOKEN = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
 )
-_BARE_AT = re.compile(r" (?:at|AT) (?=(?!www\.)(?:[a-z0-9-]{1,63}+\.){1,4}[a-z]{2,10}+\.?(?![^\s,;)>\]]))")
+_BARE_DOMAIN = r"(?=(?!www\.)(?:[a-z0-9-]{1,63}+\.){1,4}[a-z]{2,10}+\.?(?![^\s,;)>\]]))"
+_BARE_AT = re.compile(rf" (?:at|AT) {_BARE_DOMAIN}")
+_BARE_SMALL_AT = re.compile(rf"at (?<= at ){_BARE_DOMAIN}")  # a fast literal search
 _BARE_LOCAL = re.compile(
     r"(?:(?P<label>(?i:e-?mail|contact) ?: ?)|[,:] | at |[(<\[]|  )(?!us$|me$)(?P<local>[a-z][a-z0-9._-]{1,40})$"
 )
@@ -46,6 +51,10 @@ _NAMED = re.compile(
     rf'|(?P<name>{_WORDS}(?:@(?:\([^()]*+\)|[^"<>@,;])*+){{0,3}}+)(?=<)'  # Lee, Kim <kim@acme.example>
     r'|(?P<before>[^"<>@(]*\s|)(?P<bare>[^\s"<>(),;:@]++@[^\s"<>(),;]++)(?!\s*+\()[\s,;]*+'  # Kim kim@acme.example
     rf"|{_WORDS}(?:@[^\s<>(),;]*+(?:\s*+\([^()]*+\))?[\s,;]*+)?"
+)
+# Nearly every From, which the library takes twenty times as long to read.
+_PLAIN_MAILBOX = re.compile(
+    r'(?:"(?P<quoted>[^"\\<=]*+)" ?|(?P<name>[\w .\'-]*+))<(?P<address>[\w+=-]++(?:\.[\w+=-]++)*+@[\w.-]++)>'
 )
 _HEADER_ADDRESS = re.compile(r'(?:"[^"\x00-\x1f]+"|[^\x00-\x20\x7f@<>(),;:"\[\]\\]+)@(?:[\w.-]+|\[[\w.:]+\])')
 _MAX_MAILBOX_HEADER = 4000
@@ -76,13 +85,13 @@ def find_addresses(text: str) -> Iterator[Found]:
 
 def _trim(backwards: str, domain: str) -> str:
     local = backwards.partition("..")[0][::-1].lstrip(_LEADING_MARKS)
-    address = local + (domain if domain.islower() else _NEXT_SENTENCE.sub(r"\1", domain))
+    address = local + (domain if domain.islower() else _NEXT_SENTENCE.sub(itemgetter(1), domain))
     return address if local and len(address) <= MAX_ADDRESS_LENGTH else ""
 
 
 def unspell(text: str) -> str:
     """Turns `kim [at] acme [dot] example` into an address, and `{kim,sam}@acme.example` into two."""
-    if "}@" in text:
+    if contains(text, "}@"):
         text = _GROUPED.sub(_spread, text)
     text = _join_bare_ats(text)
     if not _may_be_spelled(text):
@@ -105,13 +114,13 @@ def _join_bare_ats(text: str) -> str:
         is_meant = local["label"] or at[0] == " AT " or any(name.lower() in local["local"] for name in names[-8:])
         return "@" if is_meant else at[0]
 
-    return _BARE_AT.sub(joined, text)
+    return _BARE_AT.sub(joined, text) if contains(text, " AT ") or _BARE_SMALL_AT.search(text) else text
 
 
 def _may_be_spelled(text: str) -> bool:
-    if " dot" in text or " DOT" in text:
+    if contains(text, " dot") or contains(text, " DOT"):
         return True
-    return any(mark in text and at.search(text) for mark, at in _BRACKETED_AT.items())
+    return any(_BRACKETED_AT[mark].search(text) for mark in filter(text.__contains__, _BRACKETED_AT))
 
 
 def _unspell_line(line: str) -> str:
@@ -136,7 +145,10 @@ def parse_mailboxes(header: str) -> list[NamedAddress]:
 @lru_cache(maxsize=256)
 def _mailboxes(header: str) -> tuple[NamedAddress, ...]:
     try:
-        pairs = email.utils.getaddresses([_with_names_quoted(header)], **_LENIENT)
+        if plain := _PLAIN_MAILBOX.fullmatch(header):
+            pairs = [(plain["quoted"] or plain["name"] or "", plain["address"])]
+        else:
+            pairs = email.utils.getaddresses([_with_names_quoted(header)], **_LENIENT)
     except RecursionError:  # on hundreds of nested comments or groups
         return ()
     mailboxes = []

@@ -9,9 +9,11 @@ from email.message import Message
 from email.utils import collapse_rfc2231_value, parsedate_to_datetime
 from functools import lru_cache
 
+import stringzilla
+
 from gmail_ingest.mail.mime.charsets import decode
 
-_FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_NAME = re.compile(rb"\n([!-9;-~]++)[ \t]*+:")
 ENCODED_WORD = re.compile(r"=\?[^?\s]{1,60}\?[bBqQ]\?[^?]*+\?=")
 # The library gets short runs alone: it is quadratic on long headers, and garbles raw UTF-8 between the words.
 _ENCODED_RUN = re.compile(rf"{ENCODED_WORD.pattern}(?:\s*+{ENCODED_WORD.pattern}){{0,200}}+")
@@ -22,24 +24,30 @@ _MAX_PARAMETERS = 30  # The library is quadratic in their number.
 
 
 class Headers:
-    """The standard library's header parser adds 10% to a message's time, and stops at a line that is no header."""
+    """Few headers are ever asked for, so each is looked up in the block. The standard library's parser adds 10% to a
+    message's time, and stops at a line that is no header."""
 
     def __init__(self, block: bytes) -> None:
         self.block = block
         self.likely_charset = ""  # of bytes that are not UTF-8
-        self._values: dict[bytes, list[bytes]] = {}
-        for name, value in _FIELD.findall(block):
-            self._values.setdefault(name.lower(), []).append(value)
+        self._lowered = b"\n" + block.lower()
 
     def __contains__(self, name: str) -> bool:
-        return name.encode() in self._values
+        return self._find(name) is not None
 
     def names_with(self, piece: str) -> list[str]:
-        return [name.decode() for name in self._values if piece.encode() in name]
+        names, at = {}, 0
+        while (at := stringzilla.find(self._lowered, piece, at)) >= 0:
+            if name := _NAME.match(self._lowered, self._lowered.rfind(b"\n", 0, at)):
+                names[name[1].decode()] = True
+            if (at := self._lowered.find(b"\n", at)) < 0:
+                break
+        return [name for name in names if piece in name]
 
     def raw(self, name: str) -> bytes:
         """The topmost header of this lower-case name, untouched."""
-        return self._values.get(name.encode(), (b"",))[0]
+        found = self._find(name)
+        return self.block[found.start(1) - 1 : found.end() - 1] if found else b""
 
     def get(self, name: str) -> str:
         """On one line, with encoded words left as they are: they may hide commas and brackets."""
@@ -50,7 +58,23 @@ class Headers:
         return decode_words(self.get(name))
 
     def every(self, *names: str) -> list[str]:
-        return [decode(value) for name in names for value in self._values.get(name.encode(), ())]
+        values = []
+        for name in names:
+            end = 0
+            while found := self._find(name, end):
+                end = found.end()
+                values.append(decode(self.block[found.start(1) - 1 : end - 1]))
+        return values
+
+    def _find(self, name: str, start: int = 0) -> re.Match[bytes] | None:
+        """Its places are one further on than in `block`."""
+        at = stringzilla.find(self._lowered, "\n" + name, start)
+        return _field(name).search(self._lowered, at) if at >= 0 else None
+
+
+@lru_cache(maxsize=128)
+def _field(name: str) -> re.Pattern[bytes]:
+    return re.compile(rb"\n%s[ \t]*+:(.*+(?:\n[ \t].*+)*+)" % re.escape(name.encode()))
 
 
 def decode_words(text: str) -> str:

@@ -6,6 +6,7 @@ from operator import itemgetter
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from stringzilla import contains, count
 
 from gmail_ingest.mail.limits import HTML_MANY_TAGS, HTML_PIECE_CHARACTERS, HTML_PIECE_TAGS, MAX_NESTING
 
@@ -32,7 +33,7 @@ _LONG_LINE = 100
 _UNSEEN = ["style", "script", "title", "xml", "svg", "math", "iframe", "noembed"]
 
 _NETWORKS = "linkedin|twitter|x|facebook|instagram|github|youtube|bsky|threads|tiktok|xing"
-_CONTACT_LINK = re.compile(rf"(?i)\s*+((?:mailto:|tel:|https?://(?:\w{{2,6}}\.)?(?:{_NETWORKS})\.)[^?]{{1,900}})")
+_CONTACT_LINK = re.compile(rf"(?i)\s*+((?:mailto:|tel:|https?://(?:\w{{2,6}}+\.)?(?:{_NETWORKS})\.)[^?]{{1,900}})")
 _DESCRIPTION = re.compile(r"(?!(?i:image|logo|icon|spacer)$)[^<>\[\]]{2,60}")
 _SHOWN_NUMBER = re.compile(r"\d{3}")
 
@@ -55,9 +56,12 @@ _JOINER = re.compile("\u200c(?![\u0600-\u0dff])")  # Padding, except in the scri
 def html_to_text(html: str, *, for_display: bool = False) -> str:
     """For display, what is hidden is left out, and a blank line ends each paragraph."""
     lines: list[str] = []
-    for piece in _pieces(_EMPTY_TITLE.sub("", _NO_CHARACTER.sub("", html))):
+    html = _NO_CHARACTER.sub("", html) if contains(html, "&#") else html
+    html = _EMPTY_TITLE.sub("", html) if contains(html, "<title/") or contains(html, "<title /") else html
+    for piece in _pieces(html):
+        marked = _marked(piece, for_display)
         depth = 0
-        for block in _EDGES.split(_JOINER.sub("", _marked(piece, for_display))):
+        for block in _EDGES.split(_JOINER.sub("", marked) if "\u200c" in marked else marked):
             if not (block := block.strip(f" \t\r\n{_CELL}")):
                 continue
             if block in (_QUOTE, _UNQUOTE):
@@ -76,7 +80,7 @@ def html_to_text(html: str, *, for_display: bool = False) -> str:
 
 def _pieces(html: str) -> Iterator[str]:
     """The parser is quadratic in depth and in a tag's attributes. A quote or table goes on in the next piece."""
-    tags = html.count("<")
+    tags = count(html, "<")
     if tags > _FEW_TAGS:
         html = _STYLING.sub("<wbr ", html)
     if tags <= HTML_PIECE_TAGS and len(html) <= HTML_PIECE_CHARACTERS:
@@ -111,8 +115,8 @@ def _marked(html: str, for_display: bool) -> str:
                 hidden.decompose(recursive=False)
     preformatted: set[int] = set()
     for element in body.traverse():
-        if (tag := element.tag) in _MARKS_AROUND:
-            before, after = _MARKS_AROUND[tag]
+        if marks := _MARKS_AROUND.get(tag := element.tag or ""):
+            before, after = marks
             if for_display and tag in _PARAGRAPHS and not _is_a_line(element):
                 after += f"{_BREAK}{_EDGE}"
             if before:

@@ -9,7 +9,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+
+import stringzilla
+from propcache.api import cached_property
 
 from gmail_ingest.mail.header_block import BLANK_LINE
 from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
@@ -47,7 +49,7 @@ class Part:
     parameters: Mapping[str, str]
     children: list["Part"] = field(default_factory=list)  # An attached message or a wrapper has one.
 
-    @property
+    @cached_property
     def disposition(self) -> str:
         return self.headers.raw("content-disposition").lstrip()[:20].lower().decode("latin-1")
 
@@ -85,7 +87,7 @@ class Part:
     def is_text(self) -> bool:
         return not self.children and self.content_type.startswith(("text/", "message/"))
 
-    @property
+    @cached_property
     def encoding(self) -> bytes:
         return self.headers.raw("content-transfer-encoding").strip(b' \t\r\n";').lower()
 
@@ -182,7 +184,7 @@ class TreeReader:
         spans: list[tuple[int, int]] = []
         opened: int | None = None
         position = max(part.start - 1, 0)
-        while boundary and (found := raw.find(delimiter, position, part.end)) >= 0:
+        while boundary and (found := stringzilla.find(raw, delimiter, position, part.end)) >= 0:
             position = found + len(delimiter)
             ending = _DELIMITER_END.match(raw, position, part.end)
             self._near_misses += ending is None

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from gmail_ingest.mail.header_block import preamble_length
 from gmail_ingest.mail.limits import MAX_MESSAGE_BYTES, MAX_TEXT_CHARACTERS
@@ -17,7 +18,9 @@ _MBOX_SEPARATOR = re.compile(rb">?From (?![ \t]*+:).*+\n")
 _NOT_BLANK = re.compile(rb"\S")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\ufffd]")
 _CHARSET = re.compile(rb'(?i)charset="?([\w-]{1,40})')
-_TAKES_NO_ROOM = re.compile("[\x80-\x9f\xad\u034f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_TAKES_NO_ROOM = bytes(range(0x80, 0xA0)).decode("latin-1") + (
+    "\xad\u034f\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff"
+)
 
 
 @dataclass
@@ -112,7 +115,11 @@ def body_text(root: Part, *, for_display: bool = False) -> str:
         fallbacks = (part for part in root.walk(into_messages=False) if part.is_body and part.is_fallback)
         text = next((_render(part, for_display) for part in fallbacks), "")
     text = _abridge(text).strip("\n")
-    return text if text.isascii() else _TAKES_NO_ROOM.sub("", text).replace("\xa0", " ")
+    if text.isascii():
+        return text
+    for mark in filter(text.__contains__, _TAKES_NO_ROOM):  # quicker than a pattern
+        text = text.replace(mark, "")
+    return text.replace("\xa0", " ")
 
 
 def _is_legible(text: str) -> bool:
