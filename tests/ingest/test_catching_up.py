@@ -15,7 +15,7 @@ from tests.support.takeout import takeout
 KIM = "kim@acme.example"
 DERIVED = (
     "SELECT key, evidence, feeds, first_seen, last_seen, stale FROM addresses",
-    "SELECT card, search FROM profiles",
+    "SELECT card, search FROM profiles JOIN contact_index ON contact_id = id",
     "SELECT email, first_seen, last_seen FROM contacts",
     "SELECT type, at, email, detail, message_id FROM events",
     "SELECT domain, name, contacts FROM organizations",
