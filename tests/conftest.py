@@ -1,7 +1,9 @@
 """Real PostgreSQL, the Gmail stand-in and the installed program, for any test that asks."""
 
+import gc
 import itertools
 import os
+from pathlib import Path
 
 import asyncpg
 import pytest
@@ -9,8 +11,9 @@ from hypothesis import settings as hypothesis_settings
 
 from gmail_ingest.settings.loading import VARIABLES, load_settings
 from gmail_ingest.store.postgres.database import open_database
-from tests.support.postgres import ExternalServer
+from tests.support.postgres import ExternalServer, scratch_folder
 from tests.support.program import Program
+from tests.support.shared_workers import sharing_workers
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -22,6 +25,10 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "empty_database: the test's database has no tables yet")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection goes through all the modules and tests again.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_outside_settings():
     """The developer's own settings must never point a test at a real mailbox or database."""
@@ -29,9 +36,15 @@ def no_outside_settings():
         os.environ.pop(name, None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_workers():
+    with sharing_workers():
+        yield
+
+
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
-    with ExternalServer(tmp_path_factory.mktemp("postgres")) as server:
+def postgres():
+    with scratch_folder() as folder, ExternalServer(Path(folder)) as server:
         yield server
 
 

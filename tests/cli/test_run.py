@@ -77,7 +77,7 @@ def test_pause_and_delay_are_behind_the_token_and_reset_on_restart(gmail, progra
 def test_sigterm_finishes_the_messages_in_flight(gmail, program):
     for number in range(30):
         gmail.mailbox.add(numbered(number), [gmail.rep])
-    daemon = program.start()
+    daemon = program.start(process=True)
     wait_for(lambda: fetches(gmail))
     gmail.latency = 1.5
     time.sleep(0.5)
@@ -112,7 +112,7 @@ def test_systemd_hears_of_readiness_and_life(gmail, program, tmp_path, state):
 
 def test_the_demo_ingests_and_leaves_nothing_behind(program, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    demo = program.start("demo", TMPDIR=str(scratch))
+    demo = program.start("demo", process=True, TMPDIR=str(scratch))
     wait_for(lambda: demo.total("added") > 5)
     assert "/sign-in" in demo.log.read_text()
     (env_file,) = scratch.glob("*/demo.env")

@@ -142,7 +142,7 @@ def test_the_daemon_starts_while_its_database_is_away(gmail, program, external):
 
 def test_sigterm_is_obeyed_while_gmail_and_the_database_hang(gmail, program, external):
     fill(gmail, range(30))
-    daemon = program.start()
+    daemon = program.start(process=True)
     wait_for(lambda: len(fetches(gmail)) > 3)
     gmail.fail(Fault.HANG, times=None)
     time.sleep(0.5)

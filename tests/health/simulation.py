@@ -74,7 +74,12 @@ class World:
         gmail.write_token(settings.token_path)
 
     def patches(self):
-        heads = ledger.heads
+        heads, connect = ledger.heads, self.database.connect
+
+        async def keeping_plans(**options):  # On so few rows any plan will do, and planning takes most of the time.
+            connection = await connect(**options)
+            await connection.execute("SET plan_cache_mode = force_generic_plan")
+            return connection
 
         async def rationed(*arguments, **options):
             return await heads(*arguments, **options) if self._fetches_left > 0 else []
@@ -83,6 +88,7 @@ class World:
         for owner, name, value in (
             (shutil, "disk_usage", lambda _: self.disk),
             (ledger, "heads", rationed),  # in place of the delay
+            (self.database, "connect", keeping_plans),
             (problems, "backoff_seconds", lambda _: 0),
             (gmail_access, "_PAUSE_SECONDS", (0, 0, 0)),
         ):

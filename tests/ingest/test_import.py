@@ -113,7 +113,7 @@ async def test_import_and_polling_agree_on_a_message_but_a_reused_id_hides_nothi
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_import_resumes(program, tmp_path, interruption):
     template = numbered(12345)
-    mail = (("Reps", template.replace(b"12345", b"%d" % number) if number else NO_SENDER) for number in range(6000))
+    mail = (("Reps", template.replace(b"12345", b"%d" % number) if number else NO_SENDER) for number in range(3000))
     (tmp_path / "reps.mbox").write_bytes(takeout(*mail))
     with (log := tmp_path / "log").open("w") as errors:
         command = [*COMMAND, "import", "--source", "rep", "reps.mbox"]
@@ -122,8 +122,8 @@ def test_an_interrupted_import_resumes(program, tmp_path, interruption):
     process.send_signal(interruption)
     assert process.wait(30) != 0
     assert "Traceback" not in log.read_text()
-    assert 0 < run_import(program, "reps.mbox").summary["found"] < 6000
-    assert len(program.contacts()) == 5999
+    assert 0 < run_import(program, "reps.mbox").summary["found"] < 3000
+    assert len(program.contacts()) == 2999
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 """A PostgreSQL server that the program under test knows only by DATABASE_URL."""
 
 import asyncio
+import os
+import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
@@ -11,6 +14,12 @@ from gmail_ingest.store.postgres.database import open_database
 from gmail_ingest.store.postgres.embedded import DATABASE, PORT, USER, EmbeddedServer
 
 
+def scratch_folder():
+    """In memory where there is room, which halves the cost of making and dropping each test's database."""
+    roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2e9
+    return tempfile.TemporaryDirectory(prefix="gmail-ingest-test-", dir="/dev/shm" if roomy else None)
+
+
 class ExternalServer:
     def __init__(self, folder):
         self.server = EmbeddedServer(folder / "pg")
@@ -18,7 +27,10 @@ class ExternalServer:
     def __enter__(self):
         self.server.ensure_running()
         # Tests kill processes, never the machine, so the operating system keeps what was written.
-        self._execute("ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
+        settings = ("fsync = off", "full_page_writes = off", "max_wal_size = '64MB'", "min_wal_size = '32MB'")
+        self._execute(*(f"ALTER SYSTEM SET {setting}" for setting in settings), "SELECT pg_reload_conf()")
+        # Quicker for a small database, and the only way before version 15.
+        self._strategy = "STRATEGY file_copy" if int((self.server.folder / "data/PG_VERSION").read_text()) > 14 else ""
         return self
 
     def __exit__(self, *_):
@@ -28,7 +40,9 @@ class ExternalServer:
         return f"postgresql://{USER}@/{name}?host={self.server.folder}&port={PORT}"
 
     def create_database(self, name, *, migrated=False):
-        self._execute(f'CREATE DATABASE "{name}" TEMPLATE {self._template if migrated else "template1"}')
+        self._execute(
+            f'CREATE DATABASE "{name}" TEMPLATE {self._template if migrated else "template1"} {self._strategy}'
+        )
         return self.url(name)
 
     def drop_database(self, name):

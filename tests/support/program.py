@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.forked import Forked
 from tests.support.in_process import call_main
 from tests.support.waiting import wait_for
 
@@ -56,22 +57,25 @@ class Program:
         lines = self.run("contacts", "export", "--format", "jsonl", *options, **settings).stdout.splitlines()
         return {contact["email"]: contact for contact in map(json.loads, lines)}
 
-    def start(self, *arguments, **settings):
-        """Starts the daemon and waits until it listens."""
+    def start(self, *arguments, process=False, **settings):
+        """Starts the daemon and waits until it listens. It is forked, unless `process=True` asks for a whole start."""
+        process = process or "PYTHONPATH" in settings
         log = self.folder / f"daemon-{len(self.daemons)}.log"
-        daemon = Daemon(arguments or ["run"], os.environ | self.environment | settings, log)
+        daemon = Daemon(arguments or ["run"], os.environ | self.environment | settings, log, process or self.process)
         self.daemons.append(daemon)
         daemon.wait_until_listening()
         return daemon
 
 
 class Daemon:
-    def __init__(self, arguments, environment, log):
+    def __init__(self, arguments, environment, log, whole_start):
         self.environment = environment
         self.log = log
         with log.open("w") as output:
-            self.process = subprocess.Popen(
-                [*COMMAND, *arguments], env=environment, cwd=log.parent, stdout=output, stderr=output
+            self.process = (
+                subprocess.Popen([*COMMAND, *arguments], env=environment, cwd=log.parent, stdout=output, stderr=output)
+                if whole_start
+                else Forked(arguments, environment, log)
             )
 
     def wait_until_listening(self):

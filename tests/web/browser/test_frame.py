@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.store import users
 from tests.support.browser import PHONE, button, follow, notice, press, refresh_now
-from tests.support.letters import letter, numbered
+from tests.support.letters import letter, numbered, signed
+from tests.support.waiting import wait_for
 
 SELECT_RESULTS = "getSelection().selectAllChildren(document.querySelector('tbody'))"
 
@@ -167,3 +168,16 @@ def test_the_page_that_says_the_database_is_away_gives_way_when_it_is_back(open_
         patch.setattr(users, "with_token_hash", away)
         assert page.goto("/messages?q=kim").status == 503
     expect(page.get_by_label("Search messages")).to_have_value("kim")
+
+
+def test_what_is_typed_before_the_scripts_have_come_is_kept_and_searched_for(console, page):
+    console.take_in(signed(), numbered(1))
+    held = []
+    page.route("**/static/query.js", lambda route: held.append(route))
+    page.goto("/contacts", wait_until="commit")
+    (search := page.get_by_role("searchbox")).fill("kim")
+    wait_for(lambda: page.wait_for_timeout(10) or held)
+    held[0].continue_()
+    expect(page.get_by_text("pat1@acme.example")).to_have_count(0)
+    expect(page.get_by_text("kim@acme.example")).to_be_visible()
+    expect(search).to_have_value("kim")

@@ -39,7 +39,6 @@ def test_a_list_is_previewed_corrected_imported_and_undone(page, console):
 def test_a_changed_column_is_previewed_before_it_is_imported(page):
     upload(page, b"Email,Beat\nkim@acme.example,water\n")
     expect(button(page, "Import")).to_be_enabled()
-    page.wait_for_load_state()  # for the page's script
     page.get_by_label("What Beat holds").select_option(label="Tags")
     expect(button(page, "Import")).to_be_disabled()
     press(page, "Update preview")

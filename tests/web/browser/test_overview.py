@@ -69,7 +69,6 @@ def test_a_viewer_on_a_phone_exports_whom_not_to_mail(open_tab, console):
         expect(page.locator('main a[href^="/messages"], main form[method=post]')).to_have_count(0)
     follow(page, "Whom must we not mail?")
     expect(page.locator("#count")).to_have_text("3 addresses")
-    page.wait_for_load_state()  # What is typed before the scripts have come is cleared again.
     page.get_by_label("Search these addresses").fill("roth")
     with page.expect_download() as download:
         follow(page, "Export addresses")
