@@ -1,5 +1,6 @@
 """Who is behind a newsletter, and which of its contacts belong to them."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
@@ -9,7 +10,7 @@ from gmail_ingest.extract.body.footers import read_footer
 from gmail_ingest.extract.body.rosters import affiliation_elsewhere
 from gmail_ingest.extract.cards import ContactDraft, at_most
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.organizations import is_function, is_named_after, repeats_brand
+from gmail_ingest.extract.fields.organizations import is_formal, is_function, is_named_after, repeats_brand
 from gmail_ingest.extract.fields.phones import HomeRegion
 from gmail_ingest.extract.fields.places import is_place
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_machine, share_a_site
@@ -40,6 +41,7 @@ def describe_publisher(
         footer = [fact._replace(label="", strength=Strength.WEAK) if fact.label == OWNER else fact for fact in footer]
     outsiders = [card for card in others if card.is_person and not share_a_site(card.email, publisher.email)]
     theirs = {fact.value for card in outsiders[-_MAX_SEARCHES:] for fact in card.facts(Field.ORGANIZATION)}
+    taken = {*taken, *_direct_lines(others[-_MAX_SEARCHES:], text)}
     footer = [
         fact
         for fact in footer
@@ -64,6 +66,12 @@ def describe_publisher(
         _name_mailbox(card, subject, text)
     if owns_footer:
         _name_employers([publisher, *others][:_MAX_SEARCHES], subject, text)
+
+
+def _direct_lines(cards: Sequence[ContactDraft], text: str) -> set[str]:
+    """Staff may share their office's number, but then the text gives it twice."""
+    numbers = {fact.value for card in cards if card.is_person for fact in card.facts(Field.PHONE)}
+    return {number for number in numbers if len(re.findall(r"\W?".join(number[-5:]), text)) < 2}
 
 
 def _complete_person(card: ContactDraft, text: str) -> None:
@@ -93,7 +101,9 @@ def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim]
     named = [body for body in bodies if is_named_after(host, body.value)]
     is_inside = any(share_a_site(card.email, site) for site in sites)
     if card.is_person:  # A newsletter's title is not where its staff work, unless their domain says so too.
-        fitting = named or [body for body in bodies if body.rule != "display_name" and is_inside]
+        fitting = named or [
+            body for body in bodies if is_inside and (body.rule != "display_name" or is_formal(body.value))
+        ]
         if not named and is_inside:
             fitting += [body for body in bodies if repeats_brand(body.value, brands_of(host))]
         card.add((body._replace(label="", rule="publishers_domain") for body in fitting), "publisher")

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.imprints import read_imprint
 from gmail_ingest.extract.body.lines import is_prose
 from gmail_ingest.extract.fields.links import read_links
-from gmail_ingest.extract.fields.phones import NUMBER, HomeRegion, Locale, read_phones
-from gmail_ingest.extract.fields.places import has_postcode, is_place, postal_addresses
+from gmail_ingest.extract.fields.phones import NUMBER, HomeRegion, Locale, is_number_line, read_phones
+from gmail_ingest.extract.fields.places import has_postcode, is_place, postal_addresses, street_start
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
 _OUR_NUMBER = re.compile(
     r" (?=[uUmo])(?:(?<=[Cc]all |CALL |tact |each |ling |hone )|(?<=out to )|(?<=[Gg]ive )(?=[\w ]{2,30} a call))"
-    r"(?:us|U[Ss]|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff))\b(?: a call)?"
+    r"(?:us|U[Ss]|(?:my|our)(?: [\w.,]{1,20}){0,3} (?:offices?|staff|team|cell|mobile))\b(?: a call)?"
 )
 _SENTENCE = re.compile(r"(?:[^.\n]|\.(?! [A-Z]|$)|(?:(?<= at| on| or)|(?<= at[: ])|(?<= at: ))\n|\n(?=at )){0,160}")
 _CALL = re.compile(
-    r"(?i)\W*(?:(?:for|to) (?!.*(?:remov|unsub))[\w ,']{3,50}?[ ,])?(?:or |please |just )?"
+    r"(?i)(?:.*questions\? |\W*)(?:(?:for|to) (?!.*(?:remov|unsub))[\w ,']{3,50}?[ ,])?(?:or |please |just )?"
     r"call(?: now| today| toll.free){0,2}(?: at| on)?[ :]+(?=[+(\d])"
 )
 _LABELLED = re.compile(
@@ -28,6 +28,7 @@ _LABELLED = re.compile(
 )
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
 _LAST_LINES = 12  # where "For details, call" is the publisher's own invitation
+_ANOTHER_PURPOSE = re.compile(r"(?i)remov|unsub|opt.?out|fax|dial|meeting|hotline|@| (?:at|on)$")
 _MAX_LINES = 70
 _MAX_PROSE = 7
 
@@ -48,7 +49,7 @@ def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
     for at, line in enumerate(footer):
         if (at > start - 4 or at >= len(footer) - _LAST_LINES) and NUMBER.search(line):
             is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
-            if is_small_print and at > start - 4 and line[0] != ">":
+            if (is_small_print or _is_closing_number(footer, at)) and at > start - 4 and line[0] != ">":
                 facts += read_phones(line, locale, footer[at - 1])
             elif at >= len(footer) - _LAST_LINES and (call := _CALL.match(line[:200])):
                 facts += [fact._replace(line=line) for fact in read_phones(line[: call.end() + 22], locale)][:1]
@@ -70,10 +71,18 @@ def _is_labelled(line: str) -> bool:
     )
 
 
+def _is_closing_number(footer: Sequence[str], at: int) -> bool:
+    """At the very end, numbers by themselves or behind a street, unless the words above lead to them."""
+    line = footer[at]
+    if len(footer) - at > _LAST_LINES // 2 or line[-1] == "." or is_prose(line):
+        return False
+    return street_start(line) is not None or (is_number_line(line) and not _ANOTHER_PURPOSE.search(footer[at - 1]))
+
+
 def _is_venue(footer: Sequence[str], at: int) -> bool:
-    nearby = " ".join(
-        line[-150:] for line in footer[max(at - 3, 0) : at + 1] if not is_prose(line) or line is footer[at]
-    )
+    is_small_print = len(footer) - at < 4 and " | " in footer[at]
+    above = [] if is_small_print else footer[max(at - 3, 0) : at]
+    nearby = " ".join(line[-150:] for line in [*filterfalse(is_prose, above), footer[at]])
     return bool(_EVENT.search(nearby)) and "hours" not in nearby.lower()
 
 

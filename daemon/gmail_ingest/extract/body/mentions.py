@@ -35,6 +35,7 @@ _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[
 _SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
 _WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
 _ASIDE = re.compile(r"\([A-Za-z][^()+]{25,}\) ?(?=or )")  # Call 555 0143 (lines open at nine) or write to
+_COLUMN_BORDER = re.compile(r" \| |[ \t]{3,}+|\t++")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -135,23 +136,25 @@ def _read(
     is_last = ceiling > found.end + _REACH or ceiling == len(text)
     lines = _lines_with_phones(before, between, after, is_last=is_last)
     facts += [fact for text in lines for fact in read_phones(text, locale)]
-    if not directory and not column:
+    if not directory and not column and not (named and "\n" not in before[named[1] :]):
         reach = text[max(found.start - 2 * _REACH, floor) : found.start]
         facts = read_contact_block(reach, found.email, after, region, is_last=is_last) + facts
     return Mention(found.email, line, at_most(Strength.FAIR, facts))
 
 
 def _column_above(text: str, found: Found) -> str:
-    """Where a table sets several contacts side by side, the cells above this address."""
-    if " | " not in (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3]):
+    """Where a table or runs of spaces set several contacts side by side, the cells above this address."""
+    beside = (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3])
+    if not any(map(_COLUMN_BORDER.fullmatch, beside)):
         return ""
-    *above, left = text[max(found.start - _REACH, 0) : found.start].split("\n")
-    right = text[found.end : found.end + _REACH].partition("\n")[0]
-    cells = f"{left}@{right}".split(" | ")
-    if not all("@" in cell for cell in cells):
+    *above, left = text[max(found.start - 2 * _REACH, 0) : found.start].split("\n")
+    right = text[found.end : found.end + _REACH].partition("\n")[0].rstrip()
+    cells = _COLUMN_BORDER.split(f"{left}@{right}".strip())
+    if len(cells) < 2 or not all("@" in cell for cell in cells):
         return ""
-    rows = takewhile(lambda row: len(row) >= len(cells), (line.split(" | ") for line in reversed(above)))
-    return "".join(reversed([f"{row[-1 - right.count(' | ')]}\n" for row in rows if "@" not in row[-1]]))
+    column = -len(_COLUMN_BORDER.split(right))
+    rows = takewhile(lambda row: len(row) >= len(cells), (_COLUMN_BORDER.split(line.strip()) for line in above[::-1]))
+    return "".join(reversed([f"{row[column]}\n" for row in rows if "@" not in row[-1]]))
 
 
 def _heading(before: str, email: str) -> Iterator[Claim]:

@@ -23,12 +23,12 @@ _END_OF_ENTRY = re.compile(
 )
 _LEAD = re.compile(r"[.|;] |\b(?:our|the|contact|to|my)(?: new)? (?!\w+ committee)")
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
-_APPOSITION = re.compile(r"^, (?:who is )?(?:the|an?|our) ")
+_APPOSITION = re.compile(r"^(?:, (?:who is )?| is )(?:the|an?|our) ")
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
 _HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
 _OPENING = re.compile(r"[ *]*(?:[,|–—(•·/]|-(?!\w))")
 _OF_EMPLOYER = re.compile(r" (?:of|from) (?:the )?([A-Z][\w&'’-]++(?: (?:of |for |& )?[A-Z][\w&'’-]++){0,5}+)")
-_LEADS_A_COMMITTEE = re.compile(r"(?i)(?:co-?)?(?:chair|organi[sz]er)|co-?director")
+_PART_IN_EVENT = re.compile(r"(?i)(?:co-?)?(?:chair|organi[sz]er)|co-?director")
 _MAX_OCCURRENCES = 4
 
 
@@ -46,7 +46,7 @@ def affiliation_beside(before: str, after: str, name: Name, email: str, line: st
         phrases.append(Phrase(label, line))
     first, *others = after.split("\n")
     if "\n\n" not in after.rstrip() or len(others) < 8:
-        if _OPENING.match(first) or (first[1:2].isupper() and names_a_body(first[:30])):
+        if _OPENING.match(first) or _APPOSITION.match(first) or (first[1:2].isupper() and names_a_body(first[:30])):
             entry = _BRACKETS.sub(r"\1 | ", _APPOSITION.sub("", first).lstrip(" *,"))
             entry = _END_OF_ENTRY.split(entry)[0].rstrip(" (")
             phrases += [Phrase(text, line) for text in phrases_of(f" {entry}{' ' if others else ANY_ADDRESS}")]
@@ -99,7 +99,7 @@ def affiliation_elsewhere(text: str, name: str, email: str) -> list[Claim]:
 
 def _is_part_in_event(fact: Claim) -> bool:
     """In a committee's list, "(co-chair)" marks who leads it, and is nobody's job."""
-    if fact.field is not Field.TITLE or not _LEADS_A_COMMITTEE.fullmatch(fact.value):
+    if fact.field is not Field.TITLE or not _PART_IN_EVENT.fullmatch(fact.value):
         return False
     return f"{fact.value})" in fact.line or f") {fact.value}" in fact.line
 
@@ -109,12 +109,16 @@ def _title_in_heading(before: str) -> list[Claim]:
     *above, lead = before.split("\n")
     if sum(map(str.isalpha, _HONORIFIC.sub("", lead))) > 0:
         return []
-    for line in [line for line in reversed(above) if any(map(str.isalpha, line))][:4]:
-        heading = line.strip(" *-=#:_\t")
+    written = [at for at, line in enumerate(above) if any(map(str.isalpha, line))]
+    for at in written[:-5:-1]:
+        line, heading = above[at], above[at].strip(" *-=#:_\t")
         is_heading = len(heading.split()) < 6 and "," not in heading and not _has_name(heading)
         if is_heading and "is_a_job" in score_title(title := _singular(heading)).cues and is_title(title):
+            opens_entry = at == written[-1] and at > 0 and (not above[at - 1].strip() or above[at - 1].endswith("."))
             is_marked = title != heading or line.rstrip("* ").endswith(":")
-            return [Claim(Field.TITLE, title, line=line, rule="heading_of_list")] if is_marked else []
+            if _PART_IN_EVENT.fullmatch(title) or not (is_marked or opens_entry):
+                break
+            return [Claim(Field.TITLE, title, line=line, rule="heading_of_list" if is_marked else "title_as_label")]
         if not _has_name(line[:45]):
             break
     return []

@@ -96,6 +96,7 @@ class _Run:
             if not line:
                 continue
             follows_opening = opened is not None and not any(self.lines[opened + 1 : min(at, opened + 4)])
+            follows_opening = follows_opening or (not self.name and _ends_letter(self.lines, at))
             may_open = line == "--" or may_sign_off(line)
             signed_as = named[-1][1].full if named and at - named[-1][0] < 8 else ""
             if not (may_open or follows_opening or at in self.naming or (signed_as and signed_as in line)):
@@ -258,6 +259,11 @@ class _Run:
         if not names.is_person(other.full):
             return names_a_body(rest) and "," in rest and not has_legal_form(line)
         return names_a_body(rest) or is_title(rest) or ("@" in rest and self.email not in rest)
+
+
+def _ends_letter(lines: Sequence[str], at: int) -> bool:
+    """A full name by itself on the last line needs no sign-off."""
+    return at > 1 and not lines[at - 1] and not any(lines[at + 1 :]) and names.is_person(lines[at])
 
 
 def _is_unspaced_name(phrases: Sequence[Phrase]) -> bool:

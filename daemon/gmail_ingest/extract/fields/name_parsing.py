@@ -38,7 +38,7 @@ _NUMBERED_NAME = re.compile(r"\d(?<=[a-z].)\d?$")  # Directories tell namesakes 
 _CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _DOTTED_LOGIN = re.compile(r"[._](?<=\w\w.)(?!(?i:com|org|net)$)(?=\w\w)")
 _DOTTED_NAME = re.compile(r"[._](?<=[a-z]{3}.)(?=[A-Z][a-z])")
-_ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（]([A-Za-z. -]+ [A-Za-z-]+)[)）]")  # 山田 太郎 (Taro Yamada)
+_ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（/] ?([A-Za-z. -]+ [A-Za-z-]+)[)）]?")  # 山田 太郎 (Taro Yamada)
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
 _GLUED_HONORIFIC = re.compile(r"(?i)^(?:mrs?|ms|dr|prof)\.(?=[^\W\d]{2,}+ )")  # Dr.Kim Lee
 _TWO_WORD_OFFICE = re.compile(r"^(Council|Assembly|Congress) [Mm]ember ")

@@ -57,7 +57,11 @@ def _score_words(name: str) -> Score:
     others = [word for word in words if word not in listed and len(word) > 1]
     is_also_name = (
         len(listed) == 1
-        and (listed[0] in ALSO_NAMES or (listed[0] in SURNAMES and listed[0] == words[-1]))
+        and (
+            listed[0] in ALSO_NAMES
+            or (listed[0] in SURNAMES and listed[0] == words[-1])
+            or (listed[0] in GIVEN_NAMES and len(words) == 2 and words[1] in SURNAMES)
+        )
         and (listed[0] == words[-1] or (listed[0] == words[0] and (words[0] in GIVEN_NAMES or len(words[0]) < 3)))
         and bool(others)
         and all(word in GIVEN_NAMES or word in SURNAMES or not is_ordinary(word) for word in others)
@@ -133,6 +137,7 @@ def spells(email: str, name: str) -> bool:
         last[0] + first,
         first[:2] + last,
         *(initial + last for initial in initials[:-1]),
+        first[0] + _plain("".join(words_of(name)[1:])),  # with its particles: pdewit
     )
     return (
         any(local == form or (len(local) > 3 and form.startswith(local)) for form in forms)
@@ -160,7 +165,8 @@ def same_person(name: str, other: str) -> bool:
     shared = set(map(_plain, ours)) & set(map(_plain, theirs))
     if len(shared) >= min(2, len(ours), len(theirs)) or "".join(ours) == "".join(theirs):
         return True
-    return _plain(ours[-1]) == _plain(theirs[-1]) and (ours[0][0] == theirs[0][0] or len(ours[-1]) > 4)
+    is_distinct = len(ours[-1]) > 4 and not _is_listed(ours[-1])  # Sam Church is not Bethel Church.
+    return _plain(ours[-1]) == _plain(theirs[-1]) and (ours[0][0] == theirs[0][0] or is_distinct)
 
 
 def share_a_surname(name: str, other: str) -> bool:

@@ -27,6 +27,7 @@ from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 _BUILDINGS = WordList("buildings")
 _LABELS = frozenset(read_entries("labels"))
 _FUNCTION_WORDS = frozenset(read_entries("function_words"))
+_FORMAL = frozenset(["legal_form", "university", "public_office", "union_local"])
 _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "laboratory", "center", "program"}
 
 _PUBLIC_OFFICE = re.compile(
@@ -133,6 +134,11 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     )
 
 
+def is_formal(name: str) -> bool:
+    """Whether its form shows it to be a body's name, and not a publication's."""
+    return not _FORMAL.isdisjoint(score_organization(name).cues)
+
+
 def is_function(shown: str) -> bool:
     """Whether a display name says only what a mailbox is for, as "Sales Department" and "Mailer" do."""
     return _FUNCTION_WORDS.issuperset(words_of(shown))
@@ -184,7 +190,7 @@ def _is_most_of(label: str, spelling: str, *, is_one_word: bool) -> bool:
 def is_named_after(domain: str, organization: str) -> bool:
     words = words_of(organization)
     proper = words[2:] if words[1:2] == ("of",) and names_a_body(" ".join(words[:2])) else words  # City of Eastfold
-    return is_the_domain(words, brands_of(domain)) or is_the_domain(proper, brands_of(domain))
+    return any(is_the_domain(part, brands_of(domain)) for part in (words, proper, words[:2]))
 
 
 def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:

@@ -33,6 +33,7 @@ _EXTENSION = re.compile(
 _OTHER_ENDINGS = re.compile(r"(?<=\d) ?/ ?-\d{1,4}$| / .*|(?: - \d{5,7})+$")  # 555 0143/-44
 _COUNTRY_CODE = re.compile(r"\(?([1-9]\d{0,2})(?:\) ?|[ .-])(?=\(?\d)")
 _CHINESE_MOBILE = re.compile(r"1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4})")
+_WITHOUT_TRUNK = {"IN": re.compile(r"[6-9]\d{4}[ -]\d{5}"), "BR": re.compile(r"\(\d\d\) ?9? ?\d{4}[ .-]\d{4}")}
 _URL = re.compile(r"(?:https?://|www\.)\S+")
 _LABEL_AFTER = re.compile(r" ?[-–]? ?(?:[(\[]([^\W\d]+)(?: \w+)?[)\]](?! ?:)|([^\W\d]+)\.? ?(?:$|[|,;•·/]| {2}))")
 _GENERIC_COUNTRY_DOMAINS = frozenset(
@@ -141,6 +142,8 @@ def _suits(number: str, region: str, labelled: bool, is_american: bool) -> bool:
         return is_american or (labelled and number.lstrip("(")[0] != "0")
     if not labelled and number.isdigit():
         return False
+    if (form := _WITHOUT_TRUNK.get(region)) and form.fullmatch(number):
+        return True
     trunk = phonenumbers.ndd_prefix_for_region(region, True)
     return (
         number.lstrip("( ").startswith(trunk) or (region in ("IN", "CN", "BR") and labelled)

@@ -50,6 +50,7 @@ _TABLE_PART = re.compile(r"<[tT](?i:(able)|[rdh])\b")
 _EMPTY_TITLE = re.compile(r"<title ?/>")  # It would hide all that follows.
 _NO_CHARACTER = re.compile(r"&#\d{10,};?")
 _EDGES = re.compile(f"{_EDGE}[{_EDGE}{_CELL} \t\r\n]*+")
+_TALL_CELL = re.compile(f"({_BREAK}[^{_BREAK}{_CELL}]++){_CELL}")  # Its last line does not go on in the next cell.
 _JOINER = re.compile("\u200c(?![\u0600-\u0dff])")  # Padding, except in the scripts that spell with it.
 
 
@@ -67,6 +68,8 @@ def html_to_text(html: str, *, for_display: bool = False) -> str:
             if block in (_QUOTE, _UNQUOTE):
                 depth = max(depth + (1 if block == _QUOTE else -1), 0)
                 continue
+            if _CELL in block and _BREAK in block:
+                block = _TALL_CELL.sub(f"\\1{_BREAK}{_BREAK}", block)
             for line in block.removesuffix(_BREAK).split(_BREAK):
                 if _CELL in line:
                     line = " | ".join(filter(str.strip, line.split(_CELL)))
