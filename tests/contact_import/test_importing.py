@@ -88,6 +88,17 @@ async def test_erased_and_hidden_people_stay_out(environment, database, sql):
     assert not await tables_holding(sql, "kim")
 
 
+async def test_an_erased_person_is_known_under_a_new_address_by_name_and_number(environment, database, sql):
+    await bring(database, f"Name,Email,Mobile\nKim Lee,{KIM},202 555 0143\n")
+    await erase(environment, database, KIM)
+    rows = '"Lee, Kim",kim@new.example,+1 (202) 555-0143\nKim Lee,dr@smile.example,202 555 0177\nBo Chen,bo@x.example,'
+    report = await bring(database, f"Name,Email,Phone\n{rows}\n")
+    assert set(await all_contacts(database)) == {"dr@smile.example", "bo@x.example"}
+    assert [(problem.line, problem.row_left_out) for problem in report.problems] == [(2, True), (3, False)]
+    assert "of this name was erased" in report.problems[1].cause
+    assert not await tables_holding(sql, "new.example") | await tables_holding(sql, "555-0143")
+
+
 async def test_an_old_list_does_not_bring_an_erased_person_back_in_a_note(environment, database, sql):
     old = f"Name,Email,Notes\nKim Lee,{KIM},\nGus Hay,gus@x.example,Assistant to Kim Lee\n"
     await bring(database, old)

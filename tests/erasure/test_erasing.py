@@ -183,6 +183,14 @@ async def test_the_preview_counts_files_that_cannot_be_searched(environment, dat
     assert "PDFs in 3 messages: these cannot be searched" in program.run("contacts", "erase", "--dry-run", KIM).stdout
 
 
+async def test_mail_from_a_new_address_is_theirs_if_it_has_their_name_and_number(environment, database, sql):
+    await take_in(database, OWN)
+    await erase(environment, database, KIM)
+    await take_in(database, signed(sender="Kim Lee <kim@new.example>", phone="Mobile: (202) 555-0143"))
+    assert await all_contacts(database) == {}
+    assert {trace: found for trace in (*TRACES, "new.example") if (found := await tables_holding(sql, trace))} == {}
+
+
 async def test_what_the_team_and_the_daemon_wrote_down_is_blanked(environment, database, sql):
     await take_in(database, signed(sender="Kim Lee <kim@kimlee.example>", phone="Mobile: (202) 555-0143"))
     pruned = await take_in(database, from_bo("For Kim Lee"))

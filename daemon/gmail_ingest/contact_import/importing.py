@@ -144,7 +144,7 @@ class _Import:
 
 
 async def _without_erased(connection: Connection, rows: list[ContactRow], drafts: dict[str, Draft]) -> dict[str, Draft]:
-    """Blanks erased people in the rows' notes, titles and tags, and returns the drafts that still hold."""
+    """Marks erased people's rows, blanks them in others' notes, titles and tags, and returns the drafts that hold."""
     if not (people := await erasure.people(connection)):
         return drafts
     from gmail_ingest.ingest.erasing.blanker import Blanker  # slow to import
@@ -153,6 +153,11 @@ async def _without_erased(connection: Connection, rows: list[ContactRow], drafts
     changed = set()
     finder = finder_for(people)
     for row in rows:
+        names = [name.value for name in row.values.get(Field.NAME, ())]
+        if finder.bearers(row.emails[0], names):
+            numbers = [number.value for name in (Field.PHONE, Field.FAX) for number in row.values.get(name, ())]
+            row.is_erased = finder.is_under_a_new_address(row.emails[0], names, numbers)
+            row.problems.append("Somebody of this name was erased; if this is the same person, erase this address too.")
         texts = {name: row.values[name] for name in _FREE_TEXT if name in row.values}
         said = [text.value for values in texts.values() for text in values]
         if finder.hits("\n|\n".join(said)):

@@ -118,7 +118,9 @@ def plan_batch(
 
 
 def _why_left_out(row: ContactRow, keys: list[str], before: Combined | None, stored: Stored) -> str | None:
-    if stored.erased and not stored.erased.isdisjoint([*keys, *map(identity_key, row.shared_emails)]):
+    if row.is_erased or (
+        stored.erased and not stored.erased.isdisjoint([*keys, *map(identity_key, row.shared_emails)])
+    ):
         return "This person was erased at their request, and stays out; delete the row from your file too."
     if keys[0] in stored.hidden:
         return f"{row.emails[0]} is hidden, or one of your own addresses; unhide it to import it."

@@ -58,6 +58,7 @@ class ContactRow:
     values: dict[Field, list[TypedValue]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # of cells that were left out
     shared_emails: list[str] = field(default_factory=list)  # that are in other rows too
+    is_erased: bool = False  # by its name and number, whatever its address
     ours: bool = False
     check: RowCheck | None = None
     cells: Cells = field(default_factory=dict)  # kept only with a check

@@ -76,6 +76,16 @@ class Finder:
     def owners(self, email: str, kind: Kind = Kind.ADDRESS) -> list[Marks]:
         return [person for value in covering_hashes(email) for person in self._marks[kind].get(value, ())]
 
+    def bearers(self, email: str, names: Iterable[str]) -> set[Marks]:
+        """The erased people who had one of these names, unless the address was known as a namesake's."""
+        named = {hit.person for name in names for hit in self._names(name)}
+        return named and named.difference(self.owners(email, Kind.NAMESAKES_ADDRESS))
+
+    def is_under_a_new_address(self, email: str, names: Iterable[str], numbers: Iterable[str]) -> bool:
+        """A name alone may be a namesake's. With a number that was theirs alone, it is the erased person's."""
+        named = self.bearers(email, names)
+        return bool(named) and any(hit.person in named for number in numbers for hit in self._numbers(number))
+
     def hits(self, text: str) -> list[Hit]:
         return [*self.addresses(text), *self._numbers(text), *self._names(text)]
 

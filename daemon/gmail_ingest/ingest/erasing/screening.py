@@ -30,9 +30,11 @@ def screen_reading(
 ) -> Parsed:
     """A message that has just been read, as it may be stored. `mail` spares reading it once more."""
     finder, said_of = finder_for(people), parsed.claims or {}
+    theirs = {key for key, said in said_of.items() if finder.owners(key) or _is_under_a_new_address(finder, key, said)}
+    authors = [key for key, said in said_of.items() if _wrote(said, source, parsed.sender_name or "")]
     bystanders = NOBODY
     for key, said in said_of.items():
-        if not finder.owners(key):
+        if key not in theirs:
             bystanders = bystanders.joined(bystander_in(finder, key, said))
     if parsed.packed and not mail:
         raw = unpack(parsed.packed)  # Somebody else may have been blanked in it.
@@ -42,19 +44,21 @@ def screen_reading(
         raw,
         bystanders,
         is_newsletter=source is Source.NEWSLETTER,
-        authors=[key for key, said in said_of.items() if _wrote(said, source, parsed.sender_name or "")],
+        authors=authors,
         mail=mail,
         as_bytes=parsed.problem is not None and parsed.problem.reason in KILLS_PARSERS,
         with_attachments=parsed.problem is not None,
         rewrite=parsed.packed is not None,
     )
+    if any(key in theirs and not finder.owners(key) for key in authors):
+        found = Screened(Finding.OWN, Heading())
     parsed = replace(parsed, erasures=len(people))
     if parsed.claims:
         is_own = found.finding is Finding.OWN
         parsed.claims = {
             key: [claim._replace(line="") if is_own else claim for claim in screen_claims(finder, key, said)]
             for key, said in said_of.items()
-            if not finder.owners(key)
+            if key not in theirs
         }
     if found.finding in (Finding.OWN, Finding.MENTION):
         parsed.sender, parsed.sender_name, parsed.subject, parsed.publication = found.heading
@@ -139,6 +143,12 @@ def bystander_in(finder: Finder, key: str, said: Sequence[Claim]) -> Bystanders:
         frozenset(hit.value for hit in hits if hit.kind is Kind.PHONE),
         frozenset([key] if is_person and any(hit.kind is Kind.NAME for hit in hits) else []),
     )
+
+
+def _is_under_a_new_address(finder: Finder, key: str, said: Sequence[Claim]) -> bool:
+    names = (claim.value for claim in said if claim.field == Field.NAME)
+    numbers = (claim.value for claim in said if claim.field in _NUMBERS)
+    return finder.is_under_a_new_address(key, names, numbers) and not is_role(key)
 
 
 def _wrote(said: Sequence[Claim], source: Source, sender_name: str) -> bool:
