@@ -1,5 +1,6 @@
 """The daemon as a process."""
 
+import asyncio
 import json
 import socket
 import stat
@@ -9,6 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from gmail_ingest.settings.loading import load_settings
+from gmail_ingest.store.postgres.database import open_database
 from tests.support.ingestion import fetches
 from tests.support.letters import CORPUS, NO_SENDER, letter, needs_corpus, numbered
 from tests.support.program import log_events
@@ -134,3 +137,16 @@ def test_real_mail_end_to_end(gmail, program):
     assert sum(line["added"] for line in summaries) == len(program.contacts("--include-bounced")) > 100
     program.run("run", "--once")
     assert sorted(fetches(gmail)) == sorted(ids)
+
+
+def test_the_daemon_begins_with_the_vacuuming_that_an_import_left_owing(gmail, program, environment, tmp_path):
+    async def vacuumed():
+        async with open_database(load_settings(environment), create=False) as database, database.reading() as reader:
+            return await reader.fetchval("SELECT array_agg(relname) FROM pg_stat_user_tables WHERE vacuum_count > 0")
+
+    del environment["DATABASE_URL"]
+    (tmp_path / "list.csv").write_text("Email\n" + "\n".join(f"pat{n}@acme.example" for n in range(1200)))
+    program.run("contacts", "import", "list.csv")
+    program.start()
+    wait_for(lambda: {"profiles", "addresses"} <= set(asyncio.run(vacuumed()) or ()))
+    assert "messages" not in asyncio.run(vacuumed())

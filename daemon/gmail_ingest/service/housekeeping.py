@@ -15,6 +15,7 @@ from gmail_ingest.settings.model import Settings
 from gmail_ingest.store import user_record
 from gmail_ingest.store.messages import texts
 from gmail_ingest.store.postgres.database import Database
+from gmail_ingest.store.postgres.upkeep import vacuum_what_is_owing
 from gmail_ingest.store.runs.roll_up import roll_up
 
 log = structlog.get_logger()
@@ -29,6 +30,7 @@ async def keep_house(settings: Settings, database: Database) -> None:
     while True:
         try:
             await tidy(settings, database)
+            await vacuum_what_is_owing(database)
         except Exception as error:
             log.warning("housekeeping_postponed", error=Problem.of(error).text)
         await asyncio.sleep(min(settings.reconcile_interval_seconds, 3600))
