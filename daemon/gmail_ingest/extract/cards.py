@@ -15,7 +15,10 @@ _GARBLED = re.compile("\ufffd|[ÃÂ][\x80-\xbfŸ‰œ–]|â€|=\\?\\S+\\?[BbQq
 
 
 def value_of(facts: Iterable[Claim], field: Field) -> str:
-    return next((fact.value for fact in facts if fact.field is field), "")
+    for fact in facts:
+        if fact.field is field:
+            return fact.value
+    return ""
 
 
 def at_most(strength: Strength, facts: Iterable[Claim]) -> list[Claim]:
@@ -34,7 +37,7 @@ class ContactDraft:
     def add(self, facts: Iterable[Claim], place: str) -> None:
         """Of a field with one value, the first of the strongest stays."""
         for fact in facts:
-            if not fact.value.strip() or len(fact.value) > MAX_VALUE_LENGTH or _GARBLED.search(fact.value):
+            if not fact.value.strip() or len(fact.value) > MAX_VALUE_LENGTH or _is_garbled(fact.value):
                 continue
             known = self._facts.setdefault(fact.field, [])
             if fact.field in _MAX_OF_A_FIELD:
@@ -64,7 +67,7 @@ class ContactDraft:
             rule = "named_person" if self.is_person else "shared_mailbox"
         strength = Strength.WEAK if rule == "guess_from_address" else firmness
         kind = "person" if self.is_person else "organization"
-        if self.is_person:
+        if self.is_person and Field.DISPLAY_NAME in self._facts:
             self.drop(Field.DISPLAY_NAME)
         shown = tidy(found_in[:MAX_LINE_LENGTH])
         email_authority = email_authority or self.authority
@@ -73,11 +76,16 @@ class ContactDraft:
             Claim(Field.KIND, kind, "", self.authority, strength, found_at, shown, rule=rule),
         ]
         for entries in self._facts.values():
-            for (field, value, label, _, its_strength, _, line, *rest), place in entries:
-                if value := tidy(value):
-                    line = shown if line == found_in else tidy(line[:MAX_LINE_LENGTH])
-                    claims.append(Claim._make((field, value, label, self.authority, its_strength, place, line, *rest)))
+            for fact, place in entries:
+                if value := tidy(fact.value):
+                    line = shown if fact.line == found_in else tidy(fact.line[:MAX_LINE_LENGTH])
+                    said = (fact.field, value, fact.label, self.authority, fact.strength, place, line)
+                    claims.append(Claim._make(said + fact[len(said) :]))
         return claims
+
+
+def _is_garbled(value: str) -> bool:
+    return (not value.isascii() or "=?" in value) and bool(_GARBLED.search(value))
 
 
 def _bare(fact: Claim) -> str:
@@ -86,4 +94,6 @@ def _bare(fact: Claim) -> str:
 
 
 def tidy(text: str) -> str:
-    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", clean(text))).split())
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(_CONTROL.sub(" ", clean(text)).split())

@@ -9,6 +9,8 @@ from gmail_ingest.extract.cards import ContactDraft, at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.headers.mailboxes import is_role, share_a_site
 
+_NUMBERS = (Field.PHONE, Field.FAX)
+
 
 def add_mentions(
     mentions: Iterable[Mention],
@@ -23,7 +25,7 @@ def add_mentions(
     author_key = identity_key(author.email)
     for email, line, facts in mentions:
         name = value_of(facts, Field.NAME)
-        numbers = [fact for fact in facts if fact.field in (Field.PHONE, Field.FAX)]
+        numbers = [fact for fact in facts if fact.field in _NUMBERS]
         if identity_key(email) == author_key:
             if in_newsletter:
                 _add_to_author(author, name, facts, numbers, place)

@@ -100,6 +100,8 @@ def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim]
     host = host_of(card.email)
     named = [body for body in bodies if is_named_after(host, body.value)]
     is_inside = any(share_a_site(card.email, site) for site in sites)
+    if card.is_person and not (named or is_inside):
+        return
     if card.is_person:  # A newsletter's title is not where its staff work, unless their domain says so too.
         fitting = named or [
             body for body in bodies if is_inside and (body.rule != "display_name" or is_formal(body.value))

@@ -32,9 +32,9 @@ from gmail_ingest.store.postgres.database import Database
 from gmail_ingest.store.runs import runs
 from gmail_ingest.store.runs.runs import Run, Tally
 
-# From here on, contacts and publications that mail only repeats are derived once, at the end. That reads all their
-# mail's claims, which would cost a short import more than it saved.
-_MANY_MESSAGES = 500
+# Past this many messages and known contacts in them, what mail only repeats is derived once, at the end. That reads
+# all those contacts' claims, which would cost a short import more than it saved.
+_LONG_IMPORT = 500
 
 
 class _Batch(NamedTuple):
@@ -107,7 +107,7 @@ class Import:
 
     async def _store_batch(self, database: Database, batch: _Batch, tally: Tally, started_at: datetime) -> None:
         outcomes = await store_arrivals(
-            database, batch.arrivals, parsers=self.parsers, rebuild_later=tally.found >= _MANY_MESSAGES
+            database, batch.arrivals, parsers=self.parsers, rebuild_later=tally.found + tally.duplicates >= _LONG_IMPORT
         )
         for origin, outcome in zip(batch.origins, outcomes, strict=True):
             tally.found += outcome.is_news

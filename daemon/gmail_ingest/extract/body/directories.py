@@ -13,7 +13,7 @@ from gmail_ingest.extract.headers.mailboxes import is_role
 
 MIN_ENTRIES = 40
 
-_CELL_BORDER = re.compile(r"[,;|\t<>()•]| [-–] | {2}")
+_CELL_BORDER = re.compile(r"[,;|\t<>()• ](?:(?<! )|[-–] | )")
 _PLAIN_NAME = re.compile(r"([A-Z][a-z]+) (?:[A-Z]\.? )?([A-Z][a-z]+)")
 _PLAIN_WORDS = re.compile(r"(?:[A-Z][a-z]+ ){1,3}([A-Z][a-z]+)")
 _DIGIT = re.compile(r"\d")

@@ -32,7 +32,7 @@ from gmail_ingest.mail.mime.addresses import Found, find_addresses
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
-_SENTENCE_WORD = re.compile(r"[ \n][a-z]{2}|[:/@]|nsubscri")
+_SENTENCE_WORD = re.compile(r" [a-z]{2}|\n[a-z]{2}|:|/|@|nsubscri")  # A search skips quickly to literals.
 _WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
 _ASIDE = re.compile(r"\([A-Za-z][^()+]{25,}\) ?(?=or )")  # Call 555 0143 (lines open at nine) or write to
 _COLUMN_BORDER = re.compile(r" \| |[ \t]{3,}+|\t++")

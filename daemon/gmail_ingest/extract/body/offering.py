@@ -14,9 +14,8 @@ _HEADING = re.compile(
     r"|^[ *]*(?:contacts?|kontakt|contacto)(?: de prensa| presse)?[ *]*(?::|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_QUOTED_HEADER = re.compile(
-    r"(?:^|\n)[> ]*(?:(?:From|To|Cc|Author|Sender|Return-Path):\s|On .*\d)[^\n]*$|(?:\n|[ap]m )To: ?<?$"
-)
+_QUOTED_HEADER = re.compile(r"\n[> ]*(?:(?:From|To|Cc|Author|Sender|Return-Path):\s|On .*\d)[^\n]*$")
+_QUOTED_TO = re.compile(r"To:(?:(?<=\nTo:)|(?<=[ap]m To:)) ?<?$")
 _LEAVE = r"(?:unsub|remove|(?:delete|exclude|cancel|stop|off|baja)(?![a-z]| [a-z]{3})|opt.?out)"
 # What goes on to say why one would write there: "Click <mailto:…> here to unsubscribe", "…?subject=Remove".
 _PURPOSE = re.compile(
@@ -35,6 +34,7 @@ _NO_CONTACT_BEFORE = re.compile(
     r"|(?:address|e-?mail) like:?\s)$"
 )
 _ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
+_TOKEN_END = re.compile(r"[\s<(]")
 _CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _GAP_BEFORE_ADDRESS = re.compile(r"(?s)[ \n](?:(?<=\n)|(?=\n))(?:(?<=:.)|(?<=\b(?:to|at).))\s*(?=(?:<?mailto:)?$)")
@@ -47,7 +47,7 @@ def is_offered(text: str, found: Found, *, headed: bool) -> bool:
         return False
     if _ACCOUNT_DETAILS.search(before) or _NO_CONTACT_BEFORE.search(before, max(len(before) - 30, 0)):
         return False
-    token = re.split(r"[\s<(]", before)[-1]
+    token = _TOKEN_END.split(before[::-1], 1)[0][::-1]
     if (
         is_placeholder(found.email)
         or token == "@"
@@ -55,7 +55,8 @@ def is_offered(text: str, found: Found, *, headed: bool) -> bool:
         or _CUT_SHORT.match(text, found.end)
     ):
         return False
-    if _QUOTED_HEADER.search(before) and not re.search(r"\b(?:at|to|email|contact) $", before):
+    is_quoted = _QUOTED_HEADER.search(f"\n{before}") or _QUOTED_TO.search(before)
+    if is_quoted and not re.search(r"\b(?:at|to|email|contact) $", before):
         return False
     return not is_for_subscriptions(text, found)
 
@@ -63,7 +64,8 @@ def is_offered(text: str, found: Found, *, headed: bool) -> bool:
 def is_for_subscriptions(text: str, found: Found) -> bool:
     """By the words just before or after an address, or by how their sentence opens: "To unsubscribe, …"."""
     before = _GAP_BEFORE_ADDRESS.sub(" ", text[max(found.start - 200, 0) : found.start])
-    if _COMMAND_AFTER.match(text, found.end) or _COMMAND_BEFORE.search(before[-70:]):
+    may_command = "subject" in (near := before[-70:].lower()) or "mailto:" in near
+    if _COMMAND_AFTER.match(text, found.end) or (may_command and _COMMAND_BEFORE.search(before[-70:])):
         return True
     if (purpose := _PURPOSE.match(text, found.end)) and _SUBSCRIPTION.occurs_in(words_of(purpose[0])[:6]):
         return True

@@ -29,14 +29,14 @@ class Statement(NamedTuple):
 
 def statements_of(readings: Iterable[tuple[int, str, datetime, Mapping[str, list[Claim]]]]) -> list[Statement]:
     """Each reading is a message's id, feed and receipt, and its claims by address."""
-    encoded: dict[tuple[Claim, ...], tuple[str, int, bool]] = {}  # Mail repeats itself.
+    encoded: dict[int, tuple[str, int, bool]] = {}  # Workers give messages that say the same one list.
     statements = []
     for message_id, source, received_at, claims in readings:
         for key, said in claims.items():
-            if not (encoding := encoded.get(wording := tuple(said))):
+            if not (encoding := encoded.get(id(said))):
                 json = as_json([claim[:11] for claim in said])
                 digest = int.from_bytes(blake2b(json.encode(), digest_size=8).digest(), signed=True)
-                encoding = encoded[wording] = (json, digest, _makes_contact(said))
+                encoding = encoded[id(said)] = (json, digest, _makes_contact(said))
             statements.append(Statement(key, message_id, source, received_at, said, *encoding))
     return statements
 
