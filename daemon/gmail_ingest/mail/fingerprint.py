@@ -38,7 +38,7 @@ def _body(raw: bytes, start: int) -> Iterator[bytes]:
     first = _CONTENT.search(raw, start)
     blank: list[bytes] = []
     for at in range(first.start() if first else len(raw), len(raw), _PIECE_BYTES):
-        piece = raw[at : at + _PIECE_BYTES].translate(None, b"\r>")
+        piece = raw[at : at + _PIECE_BYTES].replace(b"\r", b"").replace(b">", b"")
         if content := piece.rstrip():
             yield from blank
             yield content

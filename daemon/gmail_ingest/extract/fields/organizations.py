@@ -187,7 +187,7 @@ def _is_most_of(label: str, spelling: str, *, is_one_word: bool) -> bool:
     return len(spelling) * 5 > len(label) * 3
 
 
-@lru_cache(maxsize=64)  # Colleagues are listed together.
+@lru_cache(maxsize=256)  # Colleagues are listed together.
 def is_named_after(domain: str, organization: str) -> bool:
     words = words_of(organization)
     proper = words[2:] if words[1:2] == ("of",) and names_a_body(" ".join(words[:2])) else words  # City of Eastfold

@@ -9,6 +9,8 @@ from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
 
+from stringzilla import contains, find
+
 from gmail_ingest.base.wording import printable
 from gmail_ingest.mail.header_block import split_message
 from gmail_labels.labels import label_key
@@ -16,7 +18,6 @@ from gmail_labels.labels import label_key
 _HEADER = re.compile(rb"(?i)x-gmail-labels:([^\n]*(?:\n[ \t][^\n]*)*)")
 _LONGEST_HEADER = 20_000
 _FROM_LINE = re.compile(rb"From (\d{1,20})@xxx +(.*)")
-_REPLY = re.compile(rb"(?i)\n(?:in-reply-to|references):")
 _ID_BITS_BELOW_TIME = 20
 
 
@@ -37,7 +38,8 @@ def received_at(from_line: bytes) -> datetime | None:
 
 
 def is_reply(raw: bytes) -> bool:
-    return bool(_REPLY.search(split_message(raw)[0]))
+    head = split_message(raw)[0].lower()
+    return any(contains(head, name) for name in (b"\nin-reply-to:", b"\nreferences:"))
 
 
 def is_sent(raw: bytes) -> bool:
@@ -64,7 +66,7 @@ def _letters(name: str) -> str:
 def labels_of(raw: bytes) -> dict[str, str]:
     """Each label's name by its key."""
     head, _ = split_message(raw)
-    start = head.lower().find(b"\nx-gmail-labels:")
+    start = find(head.lower(), b"\nx-gmail-labels:")
     found = _HEADER.match(head, start + 1) if start >= 0 else None
     return _parse(found[1][:_LONGEST_HEADER]) if found else {}
 
