@@ -96,6 +96,8 @@ class _Import:
         own = {identity_key(email) for row in rows for email in row.emails if is_own(email, self.own_addresses)}
         try:
             async with self.database.reading() if options.dry_run else self.database.writing() as connection:
+                if not options.dry_run:
+                    await imports.plan_for_batches(connection)
                 drafts = await _without_erased(connection, rows, drafts)
                 plan = plan_batch(
                     rows, await _stored(connection, rows, own, self.digest), drafts, options, most_examples

@@ -16,9 +16,8 @@ OVERRULED = "The team has allowed mail again, which stands; if this is a new req
 def entries_for_new(listed: ContactRow) -> list[TeamEntry]:
     entries = [TeamEntry(Field.EMAIL, Action.IMPORT, listed.emails[0])]
     for name, values in listed.values.items():
-        action = IMPORT_ACTIONS[name]
         for value in values:
-            entries.append(TeamEntry(name, action, *value))
+            entries.append(tuple.__new__(TeamEntry, (name, IMPORT_ACTIONS[name], *value, 0, "")))  # in half the time
     return entries
 
 
@@ -27,7 +26,7 @@ def entries_for_known(listed: ContactRow, details: AddressDetails, problems: lis
     email, *entries = entries_for_new(listed)
     imports = _earlier_imports(details)
     evidence = [entry for entry in entries if entry.action == Action.IMPORT]
-    is_same_row = any(all(is_among(entry, earlier) for entry in evidence) for earlier in imports)
+    is_same_row = any(_holds(earlier, evidence) for earlier in imports)
     kept, repeated = ([], evidence) if is_same_row else ([_completed(entry, details) for entry in evidence], [])
     problems += (f"The team's edit of the {name} stands; revert it to use the file's." for name in _lost(kept, details))
     for entry in [entry for entry in entries if entry.action != Action.IMPORT]:
@@ -49,6 +48,11 @@ def _earlier_imports(details: AddressDetails) -> list[list[TeamEntry]]:
     for entry in details.record.entries:
         changes[entry.moment].append(entry)
     return [entries for entries in changes.values() if any(entry.action == Action.IMPORT for entry in entries)]
+
+
+def _holds(earlier: list[TeamEntry], entries: list[TeamEntry]) -> bool:
+    verbatim = {entry[:5] for entry in earlier}
+    return all(entry[:5] in verbatim or is_among(entry, earlier) for entry in entries)
 
 
 def _completed(entry: TeamEntry, details: AddressDetails) -> TeamEntry:

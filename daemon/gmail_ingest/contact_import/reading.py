@@ -44,7 +44,7 @@ _NOT_A_LIST = re.compile(r"%PDF|.PNG|\s*<(?:!doctype|html|\?xml|table)|From \S+ 
 class _RowSource(NamedTuple):
     layout: FileLayout
     rows: Callable[[], Iterator[RawRow]]
-    address_rows: Callable[[], Iterator[RawRow]] | None = None  # a quicker reading, with the addresses alone
+    address_rows: Callable[[], Iterator[RawRow]]  # a quicker reading, with the addresses alone
 
 
 class ContactFiles:
@@ -67,7 +67,7 @@ class ContactFiles:
         self._shared: set[str] = set()
         owners: dict[str, str] = {}
         for source in self._sources:
-            for row in (source.address_rows or source.rows)():
+            for row in source.address_rows():
                 source.layout.rows += 1
                 if source.layout.rows > MOST_ROWS:
                     raise Invalid(f"{source.layout.name} has over {MOST_ROWS:,} rows; split it.")
@@ -154,7 +154,8 @@ def _sources(file: ContactFile, data: bytes, options: ImportOptions) -> list[_Ro
     sources[0].layout.encoding_guessed = guessed
     if not any(map(_has_addresses, sources)):
         sources[0].layout.question = "no column holds email addresses"
-    return [source if _has_addresses(source) else source._replace(rows=lambda: iter(())) for source in sources]
+    no_rows = partial(iter, ())
+    return [source if _has_addresses(source) else _RowSource(source.layout, no_rows, no_rows) for source in sources]
 
 
 def _has_addresses(source: _RowSource) -> bool:
@@ -182,17 +183,21 @@ def _table_source(table: tables.Table, options: ImportOptions) -> _RowSource | N
     headings, start = ([], 0) if at is None else (sample[at], at + 1)
     chosen = {key.casefold(): use for key, use in options.columns.items()}
     layout = layout_of(table.name, headings, sample[start:], chosen)
-    return _RowSource(layout, partial(_table_rows, table, layout, headings, start))
+    rows = partial(_table_rows, table, layout, headings, start)
+    return _RowSource(layout, rows, partial(rows, addresses_only=True))
 
 
-def _table_rows(table: tables.Table, layout: FileLayout, headings: list[str], start: int) -> Iterator[RawRow]:
+def _table_rows(
+    table: tables.Table, layout: FileLayout, headings: list[str], start: int, addresses_only: bool = False
+) -> Iterator[RawRow]:
     uses = [column.use for column in layout.columns]
     width, ours = len(uses), layout.format == OURS
     # A phone's type stands before it, as Google has it, or else after it.
     types = [place for place, use in enumerate(uses) if use == ColumnUse.PHONE_TYPE]
     step = -1 if types and ColumnUse.PHONE in uses[: types[0]] else 1
-    typed_by = {place + step: place for place in types}
-    used = [(place, use) for place, use in enumerate(uses) if use not in (ColumnUse.IGNORE, ColumnUse.PHONE_TYPE)]
+    typed_by = {place + step: place for place in types if uses[place + step : place + step + 1] == [ColumnUse.PHONE]}
+    wanted = {ColumnUse.EMAIL} if addresses_only else set(ColumnUse) - {ColumnUse.IGNORE, ColumnUse.PHONE_TYPE}
+    used = [(place, use) for place, use in enumerate(uses) if use in wanted]
     for line, row in islice(table.rows(), start, None):
         if row == headings:  # Lists have been pasted together.
             continue
@@ -203,8 +208,8 @@ def _table_rows(table: tables.Table, layout: FileLayout, headings: list[str], st
         cells: Cells = {}
         for place, use in used:
             if (cell := row[place]) and (ours or cell not in _NOTHING):
-                is_typed = use == ColumnUse.PHONE and place in typed_by
-                cells.setdefault(phone_use(row[typed_by[place]]) if is_typed else use, []).append(unguarded(cell))
+                holds = phone_use(row[typed_by[place]]) if place in typed_by else use
+                cells.setdefault(holds, []).append(unguarded(cell))
         if ColumnUse.ROW_CHECK in cells:  # There an empty cell says something, and a deleted column nothing.
             cells |= {use: [""] for _, use in used if use not in cells and use != ColumnUse.EMAIL}
         yield RawRow(line, cells, ours)

@@ -27,6 +27,13 @@ ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d")
 
 _NO = frozenset({"no", "n", "false", "f", "0", "nein", "non", "falsch", "faux", "falso", "nee"})
 _NAME_PARTS = (ColumnUse.FIRST_NAME, ColumnUse.MIDDLE_NAME, ColumnUse.LAST_NAME, ColumnUse.NAME_SUFFIX)
+_FIRST_CELL_ALONE = [(use, Field(use)) for use in (ColumnUse.ORGANIZATION, ColumnUse.TITLE, ColumnUse.KIND)]
+_LISTS = [
+    *((use, Field.PHONE, label) for use, label in PHONE_LABELS.items()),
+    *((use, Field(use), "") for use in (ColumnUse.FAX, ColumnUse.WEBSITE, ColumnUse.SOCIAL)),
+]
+_NUMBERS, _LINKS = (Field.PHONE, Field.FAX), (Field.WEBSITE, Field.SOCIAL)
+_MARKS = frozenset({ColumnUse.SUBSCRIPTION, ColumnUse.DO_NOT_MAIL, ColumnUse.BOUNCED})
 _LAST_LINE = (ColumnUse.CITY, ColumnUse.REGION, ColumnUse.POSTAL_CODE, ColumnUse.COUNTRY)
 _LAST_NAME_FIRST = re.compile(
     r"((?:[a-z]+ )*[^\s,]+), (?!(?:Jr|Sr|Esq|Inc|Ltd|Ph\.?D|[A-Z.]+)\.?$)([^\s,]+(?: [A-Z]\.?)?)"
@@ -86,16 +93,17 @@ def read_row(file: str, row: RawRow, region: str) -> ContactRow:
     for name, written, label in _texts(cells, listed):
         text = written if written.isprintable() else _CONTROLS.sub("", written)
         try:
-            if name in (Field.PHONE, Field.FAX):
-                for phone in phones_in(text, region):
-                    add_value(listed, name, phone._replace(label=(phone.label or label) * (name == Field.PHONE)))
+            if name in _NUMBERS:
+                for number, typed_label, extension in phones_in(text, region):
+                    add_value(listed, name, TypedValue(number, (typed_label or label) * (name == "phone"), extension))
             elif (value := checked(name, text, region)).value:
-                if name in (Field.WEBSITE, Field.SOCIAL) and (profile := _PROFILE.match(value.value)):
+                if name in _LINKS and (profile := _PROFILE.match(value.value)):
                     name, value = Field.SOCIAL, TypedValue(value.value, profile[1].lower())
                 add_value(listed, name, value)
         except Invalid as error:
             listed.problems.append(str(error))
-    _apply_extensions(listed, cells.get(ColumnUse.EXTENSION, []))
+    if extensions := cells.get(ColumnUse.EXTENSION):
+        _apply_extensions(listed, extensions)
     return listed
 
 
@@ -120,17 +128,14 @@ def _texts(cells: Cells, listed: ContactRow) -> Iterator[tuple[Field, str, str]]
     is_organization = cells.get(ColumnUse.KIND, [""])[0].lower() == ORGANIZATION
     if name := _name(cells, turn=not (listed.ours or is_organization)):
         yield Field.NAME, name, ""
-    for use in (ColumnUse.ORGANIZATION, ColumnUse.TITLE, ColumnUse.KIND):
+    for use, field_name in _FIRST_CELL_ALONE:
         if use in cells and cells[use][0]:
-            yield Field(use), cells[use][0].lower() if use == ColumnUse.KIND else cells[use][0], ""
-    for use, label in (*PHONE_LABELS.items(), (ColumnUse.FAX, "")):
-        for cell in cells.get(use, ()):
-            yield from ((Field.FAX if use == ColumnUse.FAX else Field.PHONE, text, label) for text in split_list(cell))
+            yield field_name, cells[use][0].lower() if use == "kind" else cells[use][0], ""
+    for use, field_name, label in _LISTS:
+        if use in cells:
+            yield from [(field_name, text, label) for cell in cells[use] for text in split_list(cell)]
     if address := _postal_address(cells):
         yield Field.ADDRESS, address, ""
-    for use in (ColumnUse.WEBSITE, ColumnUse.SOCIAL):
-        for cell in cells.get(use, ()):
-            yield from ((Field(use), link, "") for link in split_list(cell))
     for cell in cells.get(ColumnUse.TWITTER, ()):
         yield Field.SOCIAL, cell if "/" in cell else f"https://x.com/{cell.lstrip('@')}", ""
     for cell in cells.get(ColumnUse.TAGS, ()):
@@ -141,6 +146,8 @@ def _texts(cells: Cells, listed: ContactRow) -> Iterator[tuple[Field, str, str]]
                 yield Field.TAG, tag, ""
     for cell in cells.get(ColumnUse.NOTE, ()):
         yield Field.NOTE, re.sub(rf"(?m)^{OTHER_JOB}\S+@\S+: .*", "", cell) if listed.ours else cell, ""
+    if _MARKS.isdisjoint(cells):
+        return
     status = cells.get(ColumnUse.SUBSCRIPTION, [""])[0].lower()
     if (
         any(map(is_yes, cells.get(ColumnUse.DO_NOT_MAIL, ())))
@@ -234,7 +241,7 @@ def _name(cells: Cells, *, turn: bool) -> str:
 def _postal_address(cells: Cells) -> str:
     whole = cells.get(ColumnUse.ADDRESS, [""])[0].partition(":::")[0]
     street = ", ".join(cells.get(ColumnUse.STREET, ())).partition(":::")[0]
-    rest = [cells.get(use, [""])[0].partition(":::")[0].strip() for use in _LAST_LINE]
+    rest = [cells[use][0].partition(":::")[0].strip() if use in cells else "" for use in _LAST_LINE]
     if whole and (street in whole if street else rest[0] and rest[0] in whole.partition(",")[2]):
         return joined_address(whole, "", "", "", "")
     street = ", ".join(filter(None, (whole, street)))
@@ -247,7 +254,7 @@ def joined_address(street: str, city: str, region: str, postal_code: str, countr
     else:
         is_continental = postal_code[:1].isdigit() or "-" in postal_code
         last_line = [f"{postal_code} {city}" if is_continental else f"{city} {postal_code}"]
-    return ", ".join(filter(None, (part.strip(" ,\r") for part in (*street.split("\n"), *last_line, country))))
+    return ", ".join([text for part in (*street.split("\n"), *last_line, country) if (text := part.strip(" ,\r"))])
 
 
 def _lost_a_zero(region: str, postal_code: str) -> bool:

@@ -62,7 +62,7 @@ def _csv_rows(name: str, data: bytes, separator: str) -> Rows:
     for row in reader:
         if reader.line_num > line and width and any(_holds_rows(cell, separator, width) for cell in row):
             raise Invalid(f"{name} has a quotation mark on line {line} that is never closed; close or remove it.")
-        if any(cells := [cell.strip() for cell in row]):
+        if any(cells := list(map(str.strip, row))):
             width = max(width, len(cells))
             yield line, cells
         line = reader.line_num + 1

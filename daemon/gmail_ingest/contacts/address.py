@@ -66,10 +66,13 @@ class AddressDetails:
 
 def details_of(record: AddressRecord) -> AddressDetails:
     said = by_field(record.evidence)
-    edits = replay(record.entries)
-    if imported := [entry for entry in record.entries if entry.action == Action.IMPORT]:
-        claims = [entry.as_claim(standing.imported_authority(said.get(entry.field))) for entry in imported]
-        said = by_field(condense([*record.evidence, *claims]))
+    edits = {}
+    if record.entries:
+        edits, mail, imported = replay(record.entries), dict(said), Action.IMPORT
+        for entry in record.entries:
+            if entry.action == imported:
+                claim = entry.as_claim(standing.imported_authority(mail.get(entry.field)))
+                said[claim.field] = condense([*said[claim.field], claim]) if claim.field in said else [claim]
     details = AddressDetails(
         record, _spelling(record, said, edits), organization_domain(host_of(record.key)), said, edits
     )

@@ -117,32 +117,35 @@ def including_hidden(contact: Combined, group: Iterable[AddressDetails]) -> Comb
 
 def card_of(contact: Combined) -> Card:
     addresses, main = contact.addresses, contact.main
-    phones = contact.fields.get(Field.PHONE, ())
+    # By plain names, which are looked up several times faster than those of `Field`.
+    values = {name: [claim.value for claim in claims] for name, claims in contact.fields.items() if claims}
+    first = {name: found[0] for name, found in values.items()}.get
+    phones = contact.fields.get("phone", ())
     reason = _reason_not_to_mail(contact)
-    return Card(
-        email=main.email or "",
-        kind=contact.value(Field.KIND) or PERSON,
-        name=contact.value(Field.NAME),
-        organization=contact.value(Field.ORGANIZATION),
-        title=contact.value(Field.TITLE),
-        phones=contact.values(Field.PHONE),
-        phoneTypes={claim.value: claim.label for claim in phones if claim.label},
-        faxes=contact.values(Field.FAX),
-        address=contact.value(Field.ADDRESS),
-        website=contact.value(Field.WEBSITE),
-        socials=contact.values(Field.SOCIAL),
-        emails=[details.email or "" for details in addresses if details.works or not main.works],
-        feeds=sorted({feed for details in addresses for feed in details.record.feeds}),
-        bounced=all(details.bounce for details in addresses),
-        domain=main.domain,
-        tags=contact.values(Field.TAG),
-        note="\n\n".join(claim.value for claim in contact.fields.get(Field.NOTE, ())) or None,
-        doNotMail=reason is not None,
-        doNotMailReason=reason,
-        phoneExtensions={claim.value: claim.extension for claim in phones if claim.extension},
-        organizationLearnt=any(claim.place == COLLEAGUES for claim in contact.fields.get(Field.ORGANIZATION, ())),
-        details=list(map(_at_address, addresses)) if len(addresses) > 1 else [],
-    )
+    return {
+        "email": main.email or "",
+        "kind": first("kind") or PERSON,
+        "name": first("name"),
+        "organization": first("organization"),
+        "title": first("title"),
+        "phones": sorted(values.get("phone", ())),
+        "phoneTypes": {claim.value: claim.label for claim in phones if claim.label},
+        "faxes": sorted(values.get("fax", ())),
+        "address": first("address"),
+        "website": first("website"),
+        "socials": sorted(values.get("social", ())),
+        "emails": [details.email or "" for details in addresses if details.works or not main.works],
+        "feeds": sorted({feed for details in addresses for feed in details.record.feeds}),
+        "bounced": all(details.bounce for details in addresses) if main.bounce else False,
+        "domain": main.domain,
+        "tags": sorted(values.get("tag", ())),
+        "note": "\n\n".join(values.get("note", ())) or None,
+        "doNotMail": reason is not None,
+        "doNotMailReason": reason,
+        "phoneExtensions": {claim.value: claim.extension for claim in phones if claim.extension},
+        "organizationLearnt": COLLEAGUES in [claim.place for claim in contact.fields.get("organization", ())],
+        "details": list(map(_at_address, addresses)) if len(addresses) > 1 else [],
+    }
 
 
 def preview_of_merge(kept_id: int, kept: Combined, other: Combined) -> Card:

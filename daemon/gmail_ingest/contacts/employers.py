@@ -70,6 +70,8 @@ def is_public_body(domain: str) -> bool:
 
 def same_name(one: str, other: str) -> bool:
     """Allowing for a shorter wording, abbreviations and initials."""
+    if one == other:
+        return True
     shorter, longer = sorted((_telling_words(one), _telling_words(other)), key=len)
     if not shorter:
         return folded_words(one) == folded_words(other)

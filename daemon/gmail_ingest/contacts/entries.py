@@ -18,6 +18,9 @@ class Action(StrEnum):
     REPEAT = "repeat"  # Imported, though an earlier import said so too. See repeats.py.
 
 
+_IMPORT, _STRONG = Action.IMPORT, Strength.STRONG  # Python 3.11 is slow to look up a member.
+
+
 class TeamEntry(NamedTuple):
     field: str
     action: str
@@ -30,10 +33,9 @@ class TeamEntry(NamedTuple):
 
     def as_claim(self, authority: int = Authority.OPERATOR) -> Claim:
         name, action, value, label, extension, moment, author = self
-        place = IMPORTED if action == Action.IMPORT else "edit"
-        return Claim(
-            name, value, label, authority, Strength.STRONG, place, "", moment, 0, action, extension, moment, 1, author
-        )
+        place = IMPORTED if action == _IMPORT else "edit"
+        claim = (name, value, label, authority, _STRONG, place, "", moment, 0, action, extension, moment, 1, author)
+        return tuple.__new__(Claim, claim)  # in half the time
 
 
 @dataclass(slots=True)
@@ -55,7 +57,7 @@ def replay(entries: Iterable[TeamEntry]) -> dict[str, FieldEdit]:
     """Takes entries oldest first, and leaves imports out."""
     edits: dict[str, FieldEdit] = {}
     for entry in entries:
-        if entry.action == Action.IMPORT:
+        if entry.action == _IMPORT:
             continue
         if entry.action in (Action.SET, Action.REVERT):
             edits.pop(entry.field, None)

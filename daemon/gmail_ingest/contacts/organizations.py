@@ -55,13 +55,16 @@ def agreed_name(domain: str, people: Mapping[str, int]) -> str | None:
     """`people` counts who states each name. One witness is enough only for a name that spells the domain."""
     if not people:
         return None
-    name = max(people, key=lambda name: (people[name], is_whole_of_domain(name, domain), len(name), name))
+    most = max(people.values())
+    name, *tied = (name for name, count in people.items() if count == most)
+    if tied:
+        name = max(name, *tied, key=lambda name: (is_whole_of_domain(name, domain), len(name), name))
     agreeing = sum(count for other, count in people.items() if same_name(name, other))
     share = agreeing / sum(people.values())
     if has_many_employers(domain):  # An agency's own domain is its initials.
         label = domain.partition(".")[0]
         return name if len(label) > 2 and label in (initials(name), name.lower()) and share > 1 / 2 else None
-    return name if (share > 1 / 2 if is_whole_of_domain(name, domain) else agreeing > 1 and share >= 3 / 4) else None
+    return name if (agreeing > 1 and share >= 3 / 4) or (share > 1 / 2 and is_whole_of_domain(name, domain)) else None
 
 
 def usual_name(domain: str, people: Mapping[str, int], contacts: int) -> str | None:

@@ -1,7 +1,7 @@
 """What a contact is found and sorted by."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from gmail_ingest.base.folding import fold, folded_words
@@ -32,19 +32,29 @@ def searchable(text: str) -> str:
 
 def search_text(card: Card, organization_names: Iterable[str] = ()) -> str:
     """`organization_names` are those of its domains, which find it however it words its own employer."""
-    details = card["details"]
-    employers = {*organization_names, *(at["organization"] for at in details)} - {card["organization"], None}
-    name = searchable(card["name"] or "")
-    other_order = "".join(reversed(name.split())) if _GAP.search(name) else None
-    lines = (
-        [name or card["email"]],
-        [card["organization"]],
-        [card["title"], *(at["title"] for at in details)],
-        card["tags"],
-        [*card["emails"], *(at["email"] for at in details)],
-        [*card["phones"], *card["faxes"], *sorted(filter(None, employers)), other_order],
+    titles, emails, employers = [card["title"]], [*card["emails"]], set(organization_names)
+    for at in card["details"]:
+        titles.append(at["title"])
+        emails.append(at["email"])
+        employers.add(at["organization"] or "")
+    employers.discard(card["organization"] or "")
+    name = card["name"] or ""
+    spaced = "" if name.isascii() else searchable(name)
+    other_order = "".join(reversed(spaced.split())) if _GAP.search(spaced) else None
+    return "\n".join(
+        [
+            stored_form(name) or stored_form(card["email"]),
+            stored_form(card["organization"] or ""),
+            *(_line(titles), _line(card["tags"]), _line(emails)),
+            _line([*card["phones"], *card["faxes"], *sorted(filter(None, employers)), other_order]),
+        ]
     )
-    return "\n".join(["\t".join(dict.fromkeys(map(stored_form, filter(None, line)))) for line in lines])
+
+
+def _line(texts: Sequence[str | None]) -> str:
+    if len(texts) == 1:
+        return stored_form(texts[0] or "")
+    return "\t".join(dict.fromkeys(map(stored_form, filter(None, texts))))
 
 
 def stored_form(text: str) -> str:

@@ -22,6 +22,7 @@ _SHOWN = (
 )
 _BOUND_TO_THE_JOB = (Field.TITLE, Field.PHONE, Field.FAX, Field.ADDRESS, Field.WEBSITE)
 _PRIVATE_PHONES = ("mobile", "home")
+_LEAST_IMPORTED = Authority.UNAUTHENTICATED
 _USUAL_SHARE = 3  # A display name is the usual one in a third of the mail.
 
 
@@ -43,12 +44,12 @@ def kind_of(said: Fields) -> Claim:
 
 def of_person(said: Fields, domain: str | None) -> tuple[Fields, Move | None]:
     move = _latest_move(said, domain)
-    fields = {}
+    fields: Fields = {}
     for field in _SHOWN:
         if claims := said.get(field):
             if move and field in _BOUND_TO_THE_JOB:
                 claims = [claim for claim in claims if _outlives(claim, move.old)]
-            fields[str(field)] = _newest_of_each_type(claims) if field in MANY_VALUED else claims[:1]
+            fields[field] = _newest_of_each_type(claims) if claims[1:] and field in MANY_VALUED else claims[:1]
     return fields, move
 
 
@@ -82,7 +83,7 @@ def _newest_of_each_type(claims: list[Claim]) -> list[Claim]:
 
 def _latest_move(said: Fields, domain: str | None) -> Move | None:
     claims = said.get(Field.ORGANIZATION)
-    if not claims or (new := claims[0]).strength < Strength.STRONG:
+    if not claims or len(claims) == 1 or (new := claims[0]).strength < Strength.STRONG:
         return None
     earlier = (old for old in claims if old.rank[:2] == new.rank[:2] and old.moment < new.moment)  # newest first
     return next((Move(old, new) for old in earlier if is_job_change(old.value, new.value, domain)), None)
@@ -94,4 +95,4 @@ def _outlives(claim: Claim, old: Claim) -> bool:
 
 def imported_authority(said: list[Claim] | None) -> int:
     """A spreadsheet ranks with the best that the person has said, so that the date decides between them."""
-    return max(Authority.UNAUTHENTICATED, *[claim.authority for claim in said]) if said else Authority.UNAUTHENTICATED
+    return max(_LEAST_IMPORTED, *[claim.authority for claim in said]) if said else _LEAST_IMPORTED

@@ -1,6 +1,7 @@
 """Checks the values that people type or import."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from gmail_ingest.base.errors import Invalid
@@ -11,6 +12,9 @@ LONGEST_VALUE = 300
 LONGEST_NOTE = 5000
 LONGEST_TAG = 60
 
+_LONGEST = {Field.NOTE: LONGEST_NOTE, Field.TAG: LONGEST_TAG}
+_WITH_LINES = frozenset({Field.NOTE})
+_ANY_TEXT = frozenset(Field) - {Field.KIND, Field.PHONE, Field.FAX, Field.WEBSITE, Field.SOCIAL}
 _ADDRESS = re.compile(r"[^\s@<>()\[\],;:\\\"]{1,64}@(?:[\w-]{1,63}\.){1,8}[\w-]{2,63}")
 _DOMAIN = re.compile(r"(?:[\w-]{1,63}\.){1,8}[\w-]{2,63}")
 _PHONE_TYPES = {
@@ -20,7 +24,7 @@ _PHONE_TYPES = {
     **dict.fromkeys(("tel", "telephone", "phone", "ph", "fax", "other", "t", "p", "f"), ""),
 }
 _EXTENSION = re.compile(r"(?<=[\d)])[\s,;(]*(?:x|ext(?:ension|n)?[.:=]?|#)\s*(\d{1,8})\)?")
-_NORTH_AMERICAN = re.compile(r"(?:\+?1[ .-]?)?\(?([2-9][0-9]{2})\)?[ .-]?([0-9]{3})[ .-]?([0-9]{4}) ?")
+_NORTH_AMERICAN = re.compile(r"(?:\+?1[ .-]?)?\(?([2-9][0-9]{2})\)?[ .-]?([0-9]{3})[ .-]?([0-9]{4})(?: ?x(\d{1,8}))?")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -32,10 +36,11 @@ class TypedValue(NamedTuple):
 
 def checked(field: Field, typed: str, phone_region: str) -> TypedValue:
     """Empty text gives an empty value."""
-    text = clean(typed).replace("\r\n", "\n").strip() if field == Field.NOTE else " ".join(clean(typed).split())
-    longest = LONGEST_NOTE if field == Field.NOTE else LONGEST_TAG if field == Field.TAG else LONGEST_VALUE
-    if len(text) > longest:
+    text = clean(typed).replace("\r\n", "\n").strip() if field in _WITH_LINES else " ".join(clean(typed).split())
+    if len(text) > (longest := _LONGEST.get(field, LONGEST_VALUE)):
         raise Invalid(f"The {field} is too long; give {longest:,} characters at most.")
+    if field in _ANY_TEXT:
+        return TypedValue(text)
     if field == Field.KIND and text not in (PERSON, ORGANIZATION):
         raise Invalid("The kind is either person or organization.")
     if text and field in (Field.PHONE, Field.FAX):
@@ -71,18 +76,17 @@ def checked_domain(typed: str) -> str:
 
 def _phone(text: str, region: str) -> TypedValue:
     """A type may stand before or after the number: "mobile: 202 555 0143", "202 555 0143 x204 work"."""
+    plain = region in ("US", "CA") and _NORTH_AMERICAN.fullmatch(text)  # in a tenth of the time
+    if plain and _numbers_in(region).fullmatch(digits := plain[1] + plain[2] + plain[3]):
+        return TypedValue(f"+1{digits}", "", plain[4] or "")
     import phonenumbers  # The daemon seldom needs it.
 
     extension = _EXTENSION.search(rest := text.lower())
     rest = _EXTENSION.sub(" ", rest, 1)
     words = _LETTERS.findall(rest)
     if all(word in _PHONE_TYPES for word in words):  # The library would dial any other letters.
-        plain = _NORTH_AMERICAN.fullmatch(rest) if region in ("US", "CA") else None  # Parsing is half of the time.
         try:
-            if plain:
-                number = phonenumbers.PhoneNumber(1, int("".join(plain.groups())))
-            else:
-                number = phonenumbers.parse(_LETTERS.sub(" ", rest), region)
+            number = phonenumbers.parse(_LETTERS.sub(" ", rest), region)
         except phonenumbers.NumberParseException:
             number = None
         is_local = number and phonenumbers.is_valid_number_for_region(number, region)  # the quicker check
@@ -94,6 +98,15 @@ def _phone(text: str, region: str) -> TypedValue:
         f"{text!r} is not a phone number in {region}; write it in full with its country code, "
         "as in +1 202 555 0143 x204 work."
     )
+
+
+@cache
+def _numbers_in(region: str) -> re.Pattern[str]:
+    from phonenumbers import PhoneMetadata
+
+    metadata = PhoneMetadata.metadata_for_region(region)
+    assert metadata and metadata.fixed_line and metadata.fixed_line.national_number_pattern
+    return re.compile(metadata.fixed_line.national_number_pattern)
 
 
 def _is_plausible(number: object) -> bool:

@@ -102,7 +102,11 @@ async def begin(connection: Connection, kind: ChangeKind, actor: Actor, summary:
 
 async def write_entries(connection: Connection, change_id: int, rows: Iterable[EntryRow]) -> None:
     """Their contacts must be refreshed afterwards."""
-    if columns := [(row.address_id, as_json([entry[:5] for entry in row.typed]), row.while_in) for row in rows]:
+    columns = [
+        (address_id, as_json([entry[: 5 if entry.label or entry.extension else 3] for entry in typed]), while_in)
+        for address_id, typed, while_in in rows
+    ]
+    if columns:
         await connection.execute(
             """
             INSERT INTO entries (change_id, address_id, typed, while_in)

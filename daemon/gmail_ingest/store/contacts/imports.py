@@ -6,6 +6,12 @@ from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
 from gmail_ingest.store.postgres.connection import Connection
 
 
+async def plan_for_batches(connection: Connection) -> None:
+    """For this transaction. Planning for each of 1,000 keys costs more than looking them up, and the statistics of
+    tables that an import is filling would have them read whole."""
+    await connection.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
+
+
 async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:
     rows = await connection.fetch("SELECT id, contact_id FROM addresses WHERE id = ANY($1)", list(address_ids))
     return {row["id"]: row["contact_id"] for row in rows}

@@ -57,8 +57,25 @@ async def update(
     stored = {(contact_id, organization_id, name) for contact_id, organization_id, name in rows}
     if wanted == stored:
         return organizations, set()
-    renamed = await recount(connection, await _write(connection, stored - wanted, wanted - stored))
-    return (await by_domain(connection, domains) if renamed else organizations), renamed
+    gone, come = stored - wanted, wanted - stored
+    await _write(connection, gone, come)
+    # Newcomers who give the agreed name, or none, leave it as it is.
+    agreed = {organization.id: organization.agreed_name for organization in organizations.values()}
+    unsettled = {number for _, number, name in come if not agreed[number] or name not in ("", agreed[number])}
+    unsettled.update(number for _, number, _ in gone)
+    if grown := Counter(number for _, number, _ in come if number not in unsettled):
+        await connection.execute(
+            """
+            UPDATE organizations SET contacts = contacts + newcomers
+            FROM unnest($1::bigint[], $2::integer[]) AS grown (id, newcomers)
+            WHERE organizations.id = grown.id AND organizations.id = ANY($1)
+            """,
+            *zip(*grown.items(), strict=True),
+        )
+    renamed = await recount(connection, unsettled) if unsettled else set()
+    if outdated := [domain for domain, organization in organizations.items() if organization.id in renamed]:
+        organizations |= await by_domain(connection, outdated)
+    return organizations, renamed
 
 
 async def members(connection: Connection, organization_ids: Collection[int]) -> list[tuple[int, int]]:
@@ -69,7 +86,7 @@ async def members(connection: Connection, organization_ids: Collection[int]) -> 
     return [(contact_id, organization_id) for contact_id, organization_id in rows]
 
 
-async def _write(connection: Connection, gone: set[_Membership], come: set[_Membership]) -> set[int]:
+async def _write(connection: Connection, gone: set[_Membership], come: set[_Membership]) -> None:
     if gone:
         await connection.execute(
             """
@@ -93,12 +110,11 @@ async def _write(connection: Connection, gone: set[_Membership], come: set[_Memb
         """,
         *zip(*((*name, count) for name, count in totals.items()), strict=True),
     )
-    touched = {organization_id for organization_id, _ in totals}
     if gone:
         await connection.execute(
-            "DELETE FROM employer_names WHERE organization_id = ANY($1) AND contacts = 0", list(touched)
+            "DELETE FROM employer_names WHERE organization_id = ANY($1) AND contacts = 0",
+            [number for _, number, _ in gone],
         )
-    return touched
 
 
 async def recount(connection: Connection, organization_ids: Collection[int]) -> set[int]:

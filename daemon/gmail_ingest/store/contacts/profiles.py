@@ -18,23 +18,25 @@ AT_ONCE = 1000  # contacts in memory
 
 _CARDS_AT_ONCE = 125  # They fit the socket's buffer.
 _WRITE_CARDS = r"""
-    WITH new (id, card, name_key, search, first_seen, last_seen, new_since) AS NOT MATERIALIZED (
-        SELECT * FROM unnest(
+    WITH new AS (
+        SELECT new.*, coalesce(created_at, $8) AS created_at,
+               CASE WHEN old.card = new.card THEN updated_at ELSE $8 END AS updated_at
+        FROM unnest(
             $1::bigint[], $2::jsonb[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[]
-        )
+        ) AS new (id, card, name_key, search, first_seen, last_seen, new_since)
+        LEFT JOIN LATERAL (SELECT card, created_at, updated_at FROM profiles WHERE id = new.id OFFSET 0) AS old ON true
     ), saved AS (
-        INSERT INTO profiles AS old (id, status, card, name_key, created_at, updated_at)
-        SELECT id, 'active', card, name_key, $8, $8 FROM new
+        INSERT INTO profiles (id, status, card, name_key, created_at, updated_at)
+        SELECT id, 'active', card, name_key, created_at, updated_at FROM new
         ON CONFLICT (id) DO UPDATE
         SET status = 'active', merged_into = NULL, card = excluded.card, name_key = excluded.name_key,
-            updated_at = CASE WHEN old.card = excluded.card THEN old.updated_at ELSE excluded.updated_at END
-        RETURNING id, created_at, updated_at
+            updated_at = excluded.updated_at
     )
     INSERT INTO contact_index
     SELECT id, created_at, updated_at, card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
            card -> 'doNotMail' = 'true', card -> 'feeds' ? 'rep', card -> 'feeds' ? 'newsletter',
            first_seen, last_seen, new_since, nullif(string_to_array(split_part(search, E'\n', 4), E'\t'), '{}'), search
-    FROM saved JOIN new USING (id)
+    FROM new
     ON CONFLICT (contact_id) DO UPDATE
     SET (changed_at, is_person, has_phone, is_bounced, is_not_mailed, in_rep, in_newsletter,
          first_seen, last_seen, new_since, tag_keys, search)
