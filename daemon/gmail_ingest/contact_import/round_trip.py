@@ -118,7 +118,9 @@ class EditedRow:
         removed: dict[Field, list[str]] = defaultdict(list)
         added: dict[Field, list[TypedValue]] = defaultdict(list)
         for use, marked_as, name in _LISTS:
-            if use not in cells or (values := self._values_in(check, cells[use], marked_as, name)) is None:
+            if use not in cells or _is_untouched(check, marked_as, cells[use]):
+                continue
+            if (values := self._values_in(check, cells[use], marked_as, name)) is None:
                 continue
             kept = {value.value for value in values}
             removed[name] += [v for v in self._contact.values(name) if v not in kept and check.had(marked_as, v)]
@@ -157,8 +159,7 @@ class EditedRow:
         return values
 
     def _compare_extensions(self, check: RowCheck, cell: str, removed: list[str]) -> None:
-        texts = split_list(cell)
-        if len(texts) == check.count(EXTENSION) and all(check.had(EXTENSION, text) for text in texts):
+        if _is_untouched(check, EXTENSION, cell):
             return
         wanted = {p.value: p.extension for p in self._listed.values.get(Field.PHONE, ()) if p.extension}
         if unfit := [problem for problem in self._listed.problems if problem.startswith("The extension")]:
@@ -201,6 +202,11 @@ class EditedRow:
         if new := [entry for entry in entries if entry[:5] not in made]:
             planned = self._entries[address_id]
             planned += new if planned else [TeamEntry(Field.EMAIL, Action.SET, details.email or ""), *new]
+
+
+def _is_untouched(check: RowCheck, marked_as: str, cell: str) -> bool:
+    texts = set(split_list(cell)) if cell else set()
+    return len(texts) == check.count(marked_as) and all(check.had(marked_as, text) for text in texts)
 
 
 def _shown(contact: Combined, name: Field) -> str:

@@ -201,6 +201,7 @@ def _phone(text: str, region: str) -> TypedValue:
         return checked(Field.PHONE, f"+{text}", region)  # A spreadsheet has made a number of it.
 
 
+@lru_cache(maxsize=256)
 def phone_use(label: str) -> ColumnUse:
     for words, use in (
         ("fax", ColumnUse.FAX),

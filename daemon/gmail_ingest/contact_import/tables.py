@@ -109,7 +109,7 @@ def _check_archive(name: str, data: bytes) -> None:
 def _sheet_rows(sheet: "CalamineSheet") -> Rows:
     margin = [""] * (sheet.start or (0, 0))[1]  # so that columns keep their letters
     for line, row in enumerate(sheet.iter_rows(), 1):
-        if any(cells := [clean(cell).strip() if isinstance(cell, str) else _as_typed(cell) for cell in row]):
+        if any(cells := [cell and clean(cell).strip() if isinstance(cell, str) else _as_typed(cell) for cell in row]):
             yield line, margin + cells
 
 

@@ -12,13 +12,20 @@ from gmail_ingest.outlets.formats.vcard import UID_PREFIX
 CARD_START = re.compile(r"(?im)^[ \t\ufeff]*BEGIN: ?VCARD[ \t]*\r?$")
 
 _EMAIL_LINE = re.compile(r"(?i)\n(?:[\w-]+\.)?EMAIL[;:].*(?:(?:\n[ \t]|(?<==)\n).*)*")
-_PLAIN = {"TITLE": ColumnUse.TITLE, "ORG": ColumnUse.ORGANIZATION, "URL": ColumnUse.WEBSITE, "NOTE": ColumnUse.NOTE}
+_PLAIN = {
+    "EMAIL": ColumnUse.EMAIL,
+    "FN": ColumnUse.NAME,
+    "TITLE": ColumnUse.TITLE,
+    "ORG": ColumnUse.ORGANIZATION,
+    "URL": ColumnUse.WEBSITE,
+    "NOTE": ColumnUse.NOTE,
+}
 _NAME_PARTS = (ColumnUse.LAST_NAME, ColumnUse.FIRST_NAME, ColumnUse.MIDDLE_NAME, None, ColumnUse.NAME_SUFFIX)
 
 
 def vcard_rows(text: str, *, addresses_only: bool = False) -> Iterator[RawRow]:
     """A row's line is that of its BEGIN."""
-    text = re.sub(r"\r+\n?", "\n", text)
+    text = re.sub(r"\r+\n?", "\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
     starts = list(CARD_START.finditer(text))
     line, counted_to = 1, 0
     for start, end in zip(starts, [*(start.start() for start in starts[1:]), len(text)], strict=True):
@@ -38,10 +45,8 @@ def _cells(card: list[VCardProperty]) -> Cells:
     labels = {found.group: found.value for found in card if found.name == "X-ABLABEL" and found.group}
     for found in sorted(card, key=lambda p: not ("pref" in p.types or (p.name == "ADR" and "work" in p.types))):
         match found.name:
-            case "EMAIL":
-                put(ColumnUse.EMAIL, found.value)
-            case "FN":
-                put(ColumnUse.NAME, found.value)
+            case name if name in _PLAIN:
+                put(_PLAIN[name], found.parts[0])
             case "N":
                 for use, part in zip(_NAME_PARTS, found.parts, strict=False):
                     put(use, part)
@@ -56,8 +61,6 @@ def _cells(card: list[VCardProperty]) -> Cells:
                 put(ColumnUse.SOCIAL, found.value)
             case "KIND" | "X-ABSHOWAS" if found.value.lower() in ("org", "company"):
                 put(ColumnUse.KIND, ORGANIZATION)
-            case name:
-                put(_PLAIN.get(name), found.value)
     # A card must have an FN, so one without a name shows something else there.
     stand_ins = (*cells.get(ColumnUse.EMAIL, ()), *cells.get(ColumnUse.ORGANIZATION, ()))
     if ColumnUse.FIRST_NAME not in cells and cells.get(ColumnUse.NAME, [""])[0] in stand_ins:

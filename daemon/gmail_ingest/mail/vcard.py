@@ -2,13 +2,15 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 _WITHOUT_TEXT = re.compile(r"(?i)(?:[\w-]{1,40}\.)?(?:PHOTO|LOGO|SOUND|KEY)[;:]")
 _PLAIN_LINE = re.compile(r"(?i)((?![^:]*(?:ENCODING|QUOTED))[\w.;=,-]{1,100}:)((?:[^\\]++|\\[,;])*+)")
+_CONTINUED = re.compile(r"\n[ \t]|=\n")
 _SEPARATORS = {"N": ";", "ADR": ";", "ORG": ";", "CATEGORIES": ",", "NICKNAME": ","}
+_UNESCAPED = {separator: re.compile(rf"(?<!\\){separator}") for separator in ",;"}
 _MAX_LINE_CHARACTERS = 100_000
 
 
@@ -25,10 +27,8 @@ class VCardProperty(NamedTuple):
 
 def parse_vcards(text: str) -> Iterator[list[VCardProperty]]:
     """Each card's properties in order. Read line by line, so that a damaged line or card costs nothing else."""
-    from vobject.base import getLogicalLines  # It takes 0.1 s to load, and most mail has no card.
-
     card: list[VCardProperty] | None = None
-    for line, _ in getLogicalLines(io.StringIO(text.removeprefix("\ufeff"), newline=None), allowQP=True):
+    for line in _unfolded(io.StringIO(text.removeprefix("\ufeff"), newline=None)):
         if (mark := line[:20].strip().upper()) in ("BEGIN:VCARD", "END:VCARD"):
             if card is not None:
                 yield card
@@ -39,17 +39,26 @@ def parse_vcards(text: str) -> Iterator[list[VCardProperty]]:
         yield card
 
 
+def _unfolded(text: io.StringIO) -> Iterable[str]:
+    if not _CONTINUED.search(whole := text.getvalue()):  # nearly every card
+        return filter(str.strip, whole.split("\n"))
+    from vobject.base import getLogicalLines  # It takes 0.1 s to load, and most mail has no card.
+
+    return (line for line, _ in getLogicalLines(text, allowQP=True))
+
+
 def _property(line: str) -> VCardProperty | None:
     """Most lines need no decoding, and an address book repeats a few beginnings."""
     if not (plain := _PLAIN_LINE.fullmatch(line)) or len(line) > _MAX_LINE_CHARACTERS:
         return _decoded_property(line)
     if not (beginning := _beginning(plain[1])):
         return None
-    parts = re.split(rf"(?<!\\){separator}", plain[2]) if (separator := _SEPARATORS.get(beginning.name)) else [plain[2]]
+    name, _, types, group = beginning
+    if name not in _SEPARATORS:
+        return VCardProperty(name, [plain[2].replace("\\", "").strip()], types, group)
+    parts = _UNESCAPED[_SEPARATORS[name]].split(plain[2])
     parts = parts if parts[-1] or len(parts) == 1 else parts[:-1]
-    return VCardProperty(
-        beginning.name, [part.replace("\\", "").strip() for part in parts], beginning.types, beginning.group
-    )
+    return VCardProperty(name, [part.replace("\\", "").strip() for part in parts], types, group)
 
 
 @lru_cache(maxsize=256)
