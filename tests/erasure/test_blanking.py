@@ -92,6 +92,7 @@ def test_others_are_left_alone(text):
         "J&ouml;rg&nbsp;M&#252;ller",
         "Kim" + "&nbsp;" * 20 + "Lee",
         "a < b, says Kim Lee > c",
+        "&lt;<b>ki</b>m@acme.example&gt;",
         '<img alt="Kim Lee">',
         '<a href="mailto:%6b%69%6d@acme.example">Write</a>',
         '<a href="https://linkedin.com/in/j%C3%B6rg-m%C3%BCller">Profile</a>',

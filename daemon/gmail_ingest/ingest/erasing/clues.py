@@ -21,7 +21,11 @@ _LOWER_CASE = bytes(range(256)).lower()
 _PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _TAG = re.compile(r"<[^>]*+>?")
 _PERCENT_ENCODED = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+")
+# Quicker than `unescape`, and a bracket that was text does not become a tag.
+_COMMON_ENTITIES = (("&nbsp;", " "), ("&zwnj;", ""), ("&amp;", " "), ("&lt;", "("), ("&gt;", ")"), ("&#60;", "("))
 _ROWS_AT_ONCE = 100
+
+_unquoted = lru_cache(maxsize=200)(unquote)
 
 
 class Clues(NamedTuple):
@@ -43,8 +47,11 @@ class Clues(NamedTuple):
 
     def are_in_html(self, source: str) -> bool:
         """Without parsing it: as a reader sees it, and with its links and other attributes."""
-        as_written = _PERCENT_ENCODED.sub(lambda found: unquote(found[0]), source)
-        return self.are_in(unescape(_TAG.sub("", source))) or self.are_in(unescape(as_written))
+        for entity, stand_in in _COMMON_ENTITIES:
+            source = source.replace(entity, stand_in)
+        source = unescape(source)
+        as_written = _PERCENT_ENCODED.sub(lambda found: _unquoted(found[0]), source)
+        return self.are_in(_TAG.sub("", source)) or self.are_in(as_written)
 
     def sift(self, rows: Sequence[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
         """The rows whose last value, a text or JSON, may hold the person."""

@@ -86,8 +86,8 @@ class Scan:
     async def _go_through(self, advance: Advance) -> None:
         """Claims and entries first, because they show whose a name or a number is besides."""
         rows = erasure_rows
-        await self._table("statements", partial(self._pages, rows.statements, sift=True), rows.write_statements)
-        await self._table("entries", partial(self._pages, rows.entries, sift=True), rows.write_entries)
+        await self._table("statements", partial(self._address_pages, rows.statements), rows.write_statements)
+        await self._table("entries", partial(self._address_pages, rows.entries), rows.write_entries)
         await self._table("messages", partial(self._message_pages, advance), _write_messages, advance)
         await self._table("skipped_headings", partial(self._pages, rows.skipped_headings), rows.write_skipped_headings)
         for place in rows.FREE_TEXTS if self._search.rewrite else ():
@@ -120,15 +120,24 @@ class Scan:
                         found.setdefault(row[0], []).append(row)
                 advance(len(rows))
 
-    async def _pages(self, read: _Reader, scope: Scope, *, sift: bool = False) -> AsyncIterator[list[_Page]]:
+    async def _pages(self, read: _Reader, scope: Scope) -> AsyncIterator[list[_Page]]:
         async for rows in self._rows(read, scope, _ROWS):
-            if rows := list(self._search.clues.sift(rows)) if sift and self._search.clues else rows:
-                yield [_Page(rows)]
+            yield [_Page(rows)]
+
+    async def _address_pages(self, read: _Reader, scope: Scope) -> AsyncIterator[list[_Page]]:
+        async for rows in self._rows(read, scope, _ROWS):
+            if suspects := self._suspects(rows):
+                async with self._database.reading() as connection:
+                    suspects = await erasure_rows.with_keys(connection, suspects)
+                yield [_Page(suspects)]
+
+    def _suspects(self, rows: list[Row]) -> list[Row]:
+        return list(self._search.clues.sift(rows)) if self._search.clues else rows
 
     async def _message_pages(self, advance: Advance, scope: Scope) -> AsyncIterator[list[_Page]]:
         """Of a message without bytes there is only the heading, so no worker need see it unless that has a clue."""
         async for headings in self._rows(erasure_rows.headings, scope, _HEADINGS):
-            suspects = self._search.clues.sift(headings) if self._search.clues else headings
+            suspects = self._suspects(headings)
             known = self.found["messages"]  # What was found may have gone since.
             ids = sorted(
                 {row[0] for row in suspects}.union(n for n, has_bytes, _ in headings if has_bytes or n in known)

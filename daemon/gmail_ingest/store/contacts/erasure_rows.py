@@ -57,11 +57,11 @@ async def _rows(connection: Connection, query: str, scope: Scope, *arguments: ob
 
 
 async def statements(connection: Connection, scope: Scope, last: Row | None, most: int) -> list[Row]:
-    """Address id, digest, key and claims."""
+    """Address id, digest and claims."""
     return await _rows(
         connection,
         f"""
-        SELECT address_id, digest, (SELECT key FROM addresses WHERE id = address_id), said::text FROM statements
+        SELECT address_id, digest, said::text FROM statements
         WHERE (address_id, digest) > ($3, $4) AND {_in_scope("address_id", "statements")} ORDER BY 1, 2 LIMIT $5
         """,
         scope,
@@ -71,15 +71,22 @@ async def statements(connection: Connection, scope: Scope, last: Row | None, mos
 
 
 async def entries(connection: Connection, scope: Scope, last: Row | None, most: int) -> list[Row]:
-    """Address id, id, key and what was typed."""
+    """Address id, id and what was typed."""
     return await _rows(
         connection,
         f"""
-        SELECT address_id, id, (SELECT key FROM addresses WHERE addresses.id = address_id), typed::text FROM entries
+        SELECT address_id, id, typed::text FROM entries
         WHERE id > $3 AND {_in_scope("address_id", "entries")} ORDER BY id LIMIT $4
         """,
         *(scope, last[1] if last else 0, most),
     )
+
+
+async def with_keys(connection: Connection, rows: Sequence[Row]) -> list[Row]:
+    """Statements or entries, each with its address's key before its last value."""
+    found = await connection.fetch("SELECT id, key FROM addresses WHERE id = ANY($1)", [row[0] for row in rows])
+    keys = {row["id"]: row["key"] for row in found}
+    return [(address_id, number, keys.get(address_id), text) for address_id, number, text in rows]
 
 
 async def skipped_headings(connection: Connection, scope: Scope, last: Row | None, most: int) -> list[Row]:
