@@ -81,11 +81,6 @@ def decode_words(text: str) -> str:
     return " ".join(_ENCODED_RUN.sub(_decode_run, text).split()) if "=?" in text else text
 
 
-def encoded_runs(text: str) -> list[str]:
-    """Only what the encoded words in a text say."""
-    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)] if "?" in text else []
-
-
 def _decode_run(run: re.Match[str]) -> str:
     escaped = " ".join(run[0].split())
     if not escaped.isascii():
