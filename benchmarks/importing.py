@@ -109,32 +109,32 @@ def reading_again(messages=8800):
             yield Figure(name, timed_command(program, *arguments).for_mail(messages))
 
 
-def at_scale():
+def at_scale(few=20_000, many=200_000):
     if not ARCHIVE.exists():
         yield SKIPPED
         return
     for skewed, name in ((False, "import"), (True, "import, half from one sender")):
         rates = []
-        for messages in (20_000, 200_000):
+        for messages in (few, many):
             with fresh_program() as program:
                 path = write_mbox(program.folder / "mail.mbox", real_mail(messages, one_sender_writes_half=skewed))
                 gigabytes = path.stat().st_size / 1e9
                 cost = timed_import(program, path, messages, "rep")
                 rates.append(messages / cost.seconds)
         megabytes = cost.megabytes
-        measured = f"{rates[0]:,.0f}/s at 20,000, {rates[1]:,.0f}/s at 200,000"
+        measured = f"{rates[0]:,.0f}/s at {few:,}, {rates[1]:,.0f}/s at {many:,}"
         yield Figure(name, measured, "within 20%", rates[1] >= 0.8 * rates[0])
         yield Figure(f"  memory for {gigabytes:.1f} GB", f"{megabytes:.0f} MB", "under 400 MB", megabytes < 400)
 
 
-def beside_the_daemon():
+def beside_the_daemon(messages=44_000):
     if not ARCHIVE.exists():
         yield SKIPPED
         return
     with fresh_program() as program, mailbox_for(program, latency=0.3) as gmail, ThreadPoolExecutor() as threads:
-        path = write_mbox(program.folder / "mail.mbox", real_mail(44_000))
+        path = write_mbox(program.folder / "mail.mbox", real_mail(messages))
         daemon = program.start(REP_TIER="real-time", POLL_INTERVAL_SECONDS="2")
-        importing, arrivals = threads.submit(timed_import, program, path, 44_000, "rep"), 0
+        importing, arrivals = threads.submit(timed_import, program, path, messages, "rep"), 0
         while not importing.done():
             gmail.mailbox.add(invented(arrivals := arrivals + 1), [gmail.rep])
             time.sleep(2)
