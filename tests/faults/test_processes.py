@@ -24,7 +24,7 @@ CONTROL = "/api/ingestion/control"
 
 # Loaded by the parser's process at start. No real message is known to do this.
 TRAPS = """
-import ctypes, signal, sys
+import ctypes, signal, sys, time
 if "gmail_ingest.ingest.workers.worker" in sys.orig_argv:
     from gmail_ingest.mail.mime import reader
     read_mail, alarm = reader.read_mail, signal.alarm
@@ -36,7 +36,7 @@ if "gmail_ingest.ingest.workers.worker" in sys.orig_argv:
         if b"Subject: hang" in raw:
             alarm(2)
             while True:
-                pass
+                time.sleep(1)
         return read_mail(raw)
     reader.read_mail = trapped
 """
