@@ -101,3 +101,104 @@ def test_a_list_known_only_by_its_owner_is_no_contact():
 def test_a_reply_address_that_is_only_for_leaving_is_no_contact():
     found = newsletter("To be removed, write to xq7@tidewater.example", Reply_To="xq7@tidewater.example")
     assert list(found) == [NEWS]
+
+
+LIST = {"List_Post": "<mailto:tides@lists.eastfold.example>"}
+JO = "jo.park@tidewater.example"
+
+
+def test_an_address_whose_country_has_only_second_level_domains_is_read():
+    assert "jo.park@tidewater.ac.za" in newsletter("Write to jo.park@tidewater.ac.za")
+
+
+@pytest.mark.parametrize(
+    "sender",
+    ["zhang wei <zhangwei88@eastfold.example>", '"Lee, Kim" <lee.42@eastfold.example>', "lee.42@eastfold.edu"],
+)
+def test_a_persons_numbered_address_is_not_taken_for_one_issues(sender):
+    assert len(newsletter("Hello.", sender=sender)) == 1
+
+
+@pytest.mark.parametrize("text", ["See CAxb7_kq9Zr@mail.gmail.com", "Clone git@codehub.example:tides/data.git"])
+def test_a_message_id_or_a_repository_is_no_address(text):
+    assert list(newsletter(text)) == [NEWS]
+
+
+def test_an_unfamiliar_name_on_a_post_to_a_list_is_a_persons():
+    found = newsletter("Hello.", sender="Dayv Ostrangay <nq@eastfold.example>", **LIST)
+    assert found == {"nq@eastfold.example": person("Dayv Ostrangay")}
+
+
+def test_an_answer_on_a_list_does_not_offer_those_it_quotes():
+    text = f"I agree.\n\n> Jo Park\n> {JO}\n> Tel 207-555-0143"
+    found = newsletter(text, sender="Kim Lee <kim@acme.example>", subject="[tides] Re: Dates", **LIST)
+    assert found == {"kim@acme.example": person("Kim Lee")}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {
+            "text": f"Contact: Sam Cho              Jo Park\n         Science Writer       Press Officer\n"
+            f"         207-555-0116         207-555-0117\n         scho@tidewater.example    {JO}"
+        },
+        {
+            "html": "<table><tr><td>Sam Cho<br>Science Writer<br>scho@tidewater.example<br>207-555-0116</td>"
+            f"<td>Jo Park<br>Press Officer<br>{JO}<br>207-555-0117</td></tr></table>"
+        },
+        {
+            "text": "Contacts:\nSam Cho, Science Writer, scho@tidewater.example, (207)\n555-0116\n"
+            f"Jo Park, Press Officer, {JO}, (207)\n555-0117"
+        },
+    ],
+)
+def test_neighbours_keep_their_own_details(message):
+    found = newsletter(**message)
+    assert found["scho@tidewater.example"] == person("Sam Cho", title="Science Writer", phone=["+12075550116"])
+    assert found[JO] == person("Jo Park", title="Press Officer", phone=["+12075550117"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"The news.\n\nPress Officer\nJo Park\n{JO}",
+        f"Press Officer | Jo Park | {JO}",
+        f"Want to help? Our Press Officer Jo Park would love to hear from you: {JO}",
+        f"Jo Park is the Press Officer. Reach her at {JO}",
+    ],
+)
+def test_a_title_beside_a_name_in_the_text(text):
+    assert newsletter(text)[JO] == person("Jo Park", title="Press Officer")
+
+
+@pytest.mark.parametrize(
+    ("text", "email", "name"),
+    [
+        (f"Park, Jo <{JO}>", JO, "Jo Park"),
+        ("Piet de Wit, p.dewit@tidewater.example", "p.dewit@tidewater.example", "Piet de Wit"),
+        (f"Sam Cho\nSenior Fellow\nFor media, contact Jo Park at {JO}", JO, "Jo Park"),
+    ],
+)
+def test_the_name_of_an_address_in_the_text(text, email, name):
+    assert newsletter(text)[email] == person(name)
+
+
+def test_a_staffers_direct_line_is_not_the_publishers_too():
+    text = "Ask Jo Park at jpark@harbornotes.example or 207-555-0144.\nHarbor Notes | 9 Dock St | Portland, ME 04101"
+    found = newsletter(text)
+    assert found["jpark@harbornotes.example"]["phone"] == ["+12075550144"]
+    assert "phone" not in found[NEWS]
+
+
+def test_the_last_line_is_the_publishers_although_an_event_stands_above_it():
+    found = newsletter("The council meets at 7 p.m.\n\nHarbor Notes | 9 Dock St | Portland, ME 04101 | 207-555-0105")
+    assert found[NEWS]["phone"] == ["+12075550105"]
+
+
+def test_a_company_under_the_text_owns_the_mailbox():
+    assert newsletter("We move on Friday.\n\nHarbor Notes Ltd")[NEWS]["organization"] == "Harbor Notes Ltd"
+
+
+def test_staff_work_for_a_union_whose_name_the_newsletter_bears():
+    found = newsletter("CONTACT: Jo Park, jpark@dw17.example", sender="Dock Workers Local 1740 <news@dw17.example>")
+    assert found["jpark@dw17.example"]["organization"] == "Dock Workers Local 1740"

@@ -33,7 +33,7 @@ def has_known_ending(host: str) -> bool:
     """Whether its top-level domain exists, or is kept for examples."""
     ending = host.rpartition(".")[2]
     suffixes = _suffixes("xn--" in ending.lower())
-    return ending in ("example", "test") or suffixes.publicsuffix(ending, accept_unknown=False) is not None
+    return ending in ("example", "test") or suffixes.publicsuffix(host, accept_unknown=False) is not None
 
 
 def is_provider(host: str) -> bool:

@@ -54,11 +54,12 @@ def _shown(mailbox: NamedAddress) -> str:
     return _ORNAMENT.sub("", without_via(mailbox.name[:300])).strip(" '\"")
 
 
-def read_display(mailbox: NamedAddress, *, in_newsletter: bool) -> Display:
-    return (_read_display if is_recording() else _cached_display)(mailbox, in_newsletter)
+def read_display(mailbox: NamedAddress, *, in_newsletter: bool, is_post: bool = False) -> Display:
+    """`is_post` says that a member wrote it to a list."""
+    return (_read_display if is_recording() else _cached_display)(mailbox, in_newsletter, is_post)
 
 
-def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
+def _read_display(mailbox: NamedAddress, in_newsletter: bool, is_post: bool) -> Display:
     email, line, shown = mailbox.email, header_line(mailbox), _shown(mailbox)
     name = _read_shown_name(shown, email)
     is_shared = _is_shared(email, name, in_newsletter)
@@ -77,7 +78,9 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool) -> Display:
     if is_blank or (is_login and not is_brand and "." not in shown):
         return Display(names.looks_personal(email) if in_newsletter else not is_shared, "", [])
     candidate = name and _score_display(name, shown, email, is_personal=not in_newsletter and not is_shared)
-    if candidate:
+    if name and candidate:
+        is_plain = 0 < name.full.count(" ") < 3 and names.is_latin(shown) and not shown.isupper()
+        candidate = candidate.plus(posted_to_a_list=is_post and in_newsletter and not is_shared and is_plain)
         record(f"display name of {email}", [candidate], candidate if candidate.passes else None)
     if not name or not candidate or not candidate.passes:
         if not in_newsletter and not is_shared and name is None and not score_organization(shown).passes:
@@ -169,14 +172,21 @@ def _affiliation(name: Name, shown: str, email: str, line: str, in_newsletter: b
 
 
 def describe_author(
-    card: ContactDraft, author: Author, lines: Sequence[str], region: HomeRegion, *, in_newsletter: bool, foot: str = ""
+    card: ContactDraft,
+    author: Author,
+    lines: Sequence[str],
+    region: HomeRegion,
+    *,
+    in_newsletter: bool,
+    is_post: bool,
+    foot: str,
 ) -> int | None:
     """Fills in the card, and returns the line at which the signature starts.
 
     `foot` is the end of the message, where that is the author's although a forward stands above it.
     """
     mailbox, place = author
-    display = read_display(mailbox, in_newsletter=in_newsletter)
+    display = read_display(mailbox, in_newsletter=in_newsletter, is_post=is_post)
     ending = foot or "\n".join(lines[-200:])
     sponsor = read_sponsor(ending)
     is_campaign = bool(sponsor) or is_campaign_address(mailbox.email)
@@ -206,8 +216,10 @@ def describe_author(
     card.add(shown, place)
     card.add([sponsor] if sponsor else [], "footer")
     card.add(signed, "signature")
-    if card.is_person or (display.name and not in_newsletter):
-        card.add(read_introduction(lines, mailbox.email, display.name or signer), "introduction")
+    if card.is_person or (display.name and not sponsor):
+        said = read_introduction(lines, mailbox.email, display.name or signer)
+        keeps_title = card.is_person or not in_newsletter
+        card.add((fact for fact in said if keeps_title or fact.field is not Field.TITLE), "introduction")
     return signature.start if signature else None
 
 

@@ -157,6 +157,7 @@ class _Extractor:
             written if may_sign else [],
             self.region,
             in_newsletter=self.is_newsletter,
+            is_post=self.envelope.is_discussion,
             foot=letter.text[-_FOOT:] if is_staged else "",
         )
         is_contact = self._admit(author, letter)
@@ -165,10 +166,11 @@ class _Extractor:
             self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
         known = set(self.cards)
         if self.is_newsletter:
-            text = letter.text if forward is None or is_staged else "\n".join(lines)
+            is_answer = self.envelope.is_discussion and self.envelope.is_reply
+            text = letter.text if (forward is None and not is_answer) or is_staged else "\n".join(lines)
             # A publisher's own mailing says how to unsubscribe too.
             is_posted = has_list_footer and (self.envelope.is_from_a_list or letter.is_forwarded)
-            is_guest = author.is_person and (is_posted or is_free_mail(author.email))
+            is_guest = author.is_person and (is_posted or is_answer or is_free_mail(author.email))
             with_reply_to = not letter.is_forwarded and not letter.author.is_relayed
             self._read_newsletter(author, text, with_reply_to=with_reply_to, owns_footer=not is_guest)
         elif not letter.is_forwarded:

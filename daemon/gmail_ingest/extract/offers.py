@@ -52,8 +52,10 @@ def _is_their_office(author: ContactDraft, email: str) -> bool:
 
 def _add_to_author(author: ContactDraft, name: str, facts: list[Claim], numbers: list[Claim], place: str) -> None:
     # A small body's newsletter often goes out under its name, from the mailbox of one of its staff.
-    if not author.is_person and not is_role(author.email) and names.is_person(name, author.email):
-        author.is_person = names.spells(author.email, name)
+    if not author.is_person and not is_role(author.email) and name:
+        is_surname = author.value(Field.DISPLAY_NAME) == name.rpartition(" ")[2]
+        author.is_person = (is_surname or names.is_person(name, author.email)) and names.spells(author.email, name)
+        author.drop(Field.ORGANIZATION, [name.rpartition(" ")[2]])
     author.add(facts if author.is_person and name else numbers, place)
 
 

@@ -25,6 +25,7 @@ _LEADS_TO_ADDRESS = re.compile(
     r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
 )
 _PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
+_SURNAME_FIRST = re.compile(rf"({_CAPITAL}[\w'’-]+), ({_CAPITAL}\w+)\"? [<(]$")
 _BY = re.compile(r"^(?:(?:Written|Edited) by|[Bb]y) ")
 _BYLINE = re.compile(r"\w+ (?:\w\. )?[\w'’-]+")
 _HAN_NAME = "[\u4e00-\u9fff\uac00-\ud7a3]{1,2} ?[\u4e00-\u9fff\uac00-\ud7a3]{1,2}?"
@@ -81,6 +82,10 @@ def _stretches(run: str) -> list[tuple[int, int]]:
 
 
 def name_before(before: str, after: str, email: str) -> _Name | None:
+    if (listed := _SURNAME_FIRST.search(before, max(len(before) - 50, 0))) and names.owns(
+        email, full := f"{listed[2]} {listed[1]}"
+    ):
+        return Name(full), listed.start(), listed.end(2)
     candidates = [_without_tail(_without_lead(found, before, email), before, email) for found in names_in(before)][::-1]
     if is_role(email):
         return next((c for c in candidates if names.is_person(c[0].full) and names.owns(email, c[0].full)), None)
@@ -153,15 +158,15 @@ def name_nearby(text: str, found: Found) -> str | None:
     """A name further away that the address spells in full."""
     surname = max(local_words(found.email), key=len, default="")
     window = text[max(found.start - 15_000, 0) : found.end + 15_000]
-    for stem in (surname, surname[1:]):
+    for stem in (surname.title(), surname.upper(), surname[1:].title()):
         position = -1
         for _ in range(3):
-            if len(stem) < 3 or (position := window.find(stem.title(), position + 1)) < 0:
+            if len(stem) < 3 or (position := window.find(stem, position + 1)) < 0:
                 break
             nearby = window[max(position - 40, 0) : position + 50]
             for candidate in names_in(nearby):
                 name = _without_lead(candidate, nearby, found.email)[0].full
-                if stem in fold(name) and names.owns(found.email, name) and names.is_person(name, found.email):
+                if stem.lower() in fold(name) and names.owns(found.email, name) and names.is_person(name, found.email):
                     return name
     return _name_on_its_own(window, found.email)
 

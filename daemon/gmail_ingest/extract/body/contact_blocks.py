@@ -50,7 +50,8 @@ def _name_line(lines: Sequence[str], email: str) -> tuple[int, Name] | None:
 
 
 def _name_of(line: str, email: str = "") -> Name | None:
-    name = read_name(next(iter(phrases_of(line)), "")) if 4 < len(line) < 100 and ":" not in line[:30] else None
+    is_plain = 4 < len(line) < 100 and ":" not in line[:30] and " 20" not in line[:20]  # not an event and its year
+    name = read_name(next(iter(phrases_of(line)), "")) if is_plain else None
     return name if name and names.is_person(name.full, email) else None
 
 

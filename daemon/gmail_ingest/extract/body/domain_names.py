@@ -70,7 +70,7 @@ def _candidates(line: str, brands: tuple[str, ...], clues: tuple[str, ...]) -> I
             if squeeze(first)[:1] != label[0] and not first.startswith("Universi"):
                 continue
             for end in range(start + 1, len(parts) + 1):
-                name = " ".join(parts[start:end]).rstrip(",")
+                name = " ".join(parts[start:end]).rstrip(",'’")
                 if _is_whole(parts[start:end]) and "is_the_domain" in (found := score_organization(name, brands)).cues:
                     yield found
 
@@ -79,7 +79,7 @@ def _is_whole(parts: list[str]) -> bool:
     words = words_of(" ".join(parts))
     if len(words) == 1:
         return not is_ordinary(words[0])
-    if words[-1] in JOINING_WORDS or parts[-1] == "&":
+    if words[-1] in JOINING_WORDS or parts[-1] == "&" or words[0] in ("in", "at", "on", "of", "for", "to"):
         return False
     return not is_ordinary(words[-1]) or len(parts) == 2 or is_legal_form(parts[-1]) or INSTITUTIONS.occurs_in(words)
 

@@ -25,7 +25,8 @@ _SPONSOR = re.compile(
 )
 _IMPRINT = re.compile(
     r"(?:(?:Promoted|Authori[sz]ed) by .{3,60}? on behalf of|Communications Cloud on behalf of|"
-    r"(?:^| is )[Pp]ublished by| is an? (?:\w+ )?(?:service|publication|project|program) of|"
+    r"(?:^| is )(?:[Pp]ublished|[Pp]repared|[Rr]eleased|[Ii]ssued) by|"
+    r" is an? (?:\w+ )?(?:service|publication|project|program) of|"
     r"(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:published|[Ss]ent(?: to you)?) by|"
     r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
 )
@@ -36,6 +37,9 @@ _IMPRINT_WORDS = (
     "program of",
     "on behalf of",
     "ublished by",
+    "repared by",
+    "eleased by",
+    "ssued by",
     "ent by",
     "you by",
     "Herausgeber",
@@ -90,6 +94,7 @@ def read_imprint(footer: Sequence[str], address_lines: Sequence[int], brands: tu
         or _copyright_holder(footer, brands)
         or _addressee(footer, address_lines, brands)
         or _answerable(footer)
+        or _signatory(footer, brands)
     )
 
 
@@ -158,6 +163,14 @@ def _answerable(footer: Sequence[str]) -> Claim | None:
             name = _cut(found[1])
             if has_legal_form(name) and _is_a_body(name):
                 return Claim(Field.ORGANIZATION, name, OWNER, strength=Strength.FAIR, line=line, rule="legal_notice")
+    return None
+
+
+def _signatory(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
+    """The domain's company, on one of the last lines by itself."""
+    for line in reversed(footer[-6:]):
+        if len(line) < 70 and has_legal_form(line) and repeats_brand(line, brands) and _is_a_body(line):
+            return Claim(Field.ORGANIZATION, line, OWNER, strength=Strength.FAIR, line=line, rule="legal_notice")
     return None
 
 

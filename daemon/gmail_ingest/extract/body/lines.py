@@ -31,7 +31,7 @@ _SECOND_PRONOUN = re.compile(rf"[/,|] ?(?i:{_PRONOUN})\b")  # a quick test for t
 _FIELD_LABEL = re.compile(
     r"(?:(?:job )?title|position|role|company|organi[sz]ation|employer|firma|name|contact) ?[:：] ?", re.IGNORECASE
 )
-_LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
+_LABEL = "tel|telefon|phone|ph|fax|mobile?|cell|office|direct|dir|web|website|url|address|e-?mail|mailto|or|at|on|[a-z]"
 _TRAILING_LABEL = re.compile(rf"(?:^[^\W\d]+\.? ?[:：;]|(?:^|[ ,(])(?i:{_LABEL})\.? ?:?)?[ (<:：]*$")
 
 

@@ -24,7 +24,15 @@ from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_bes
 from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import score_organization
-from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, HomeRegion, Locale, is_number_line, read_phones
+from gmail_ingest.extract.fields.phones import (
+    LABELLED_NUMBER,
+    NUMBER,
+    HomeRegion,
+    Locale,
+    is_number_line,
+    read_phones,
+    with_numbers_unwrapped,
+)
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_placeholder, is_role
 from gmail_ingest.mail.limits import MAX_CONTACTS
@@ -35,6 +43,7 @@ _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[
 _SENTENCE_WORD = re.compile(r" [a-z]{2}|\n[a-z]{2}|:|/|@|nsubscri")  # A search skips quickly to literals.
 _WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
 _ASIDE = re.compile(r"\([A-Za-z][^()+]{25,}\) ?(?=or )")  # Call 555 0143 (lines open at nine) or write to
+_HONORIFIC_AT_LINE_END = re.compile(r"( [a-z]+ Professor)\n")
 _COLUMN_BORDER = re.compile(r" \| |[ \t]{3,}+|\t++")
 _REACH = 400
 _MAX_OCCURRENCES = 3
@@ -102,8 +111,10 @@ def _read(
     text: str, found: Found, floor: int, ceiling: int, region: HomeRegion, sender: str, directory: Locale | None
 ) -> Mention:
     """`floor` and `ceiling` are where the neighbouring addresses stand."""
-    before = text[max(found.start - _REACH, floor) : found.start]
-    after = text[found.end : min(found.end + _REACH, ceiling)]
+    before = _HONORIFIC_AT_LINE_END.sub(
+        r"\1 ", with_numbers_unwrapped(text[max(found.start - _REACH, floor) : found.start])
+    )
+    after = with_numbers_unwrapped(text[found.end : min(found.end + _REACH, ceiling)])
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
     if column := _column_above(text, found):
         before, after = column, ""

@@ -31,11 +31,11 @@ _NO_CONTACT_BEFORE = re.compile(
     r"user ?name|login|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?"
     r"|(?:action|value)=\"(?:mailto:)?"  # markup that was sent as text
     r"|\w mailing list[ -]{1,3}(?:<|\[ ?)"
-    r"|(?:address|e-?mail) like:?\s)$"
+    r"|(?:address|e-?mail|name) like:?\s)$"
 )
 _ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
 _TOKEN_END = re.compile(r"[\s<(]")
-_CUT_SHORT = re.compile(r":[~/]|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
+_CUT_SHORT = re.compile(r":[~/]|:[\w-]+/|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _GAP_BEFORE_ADDRESS = re.compile(r"(?s)[ \n](?:(?<=\n)|(?=\n))(?:(?<=:.)|(?<=\b(?:to|at).))\s*(?=(?:<?mailto:)?$)")
 

@@ -21,7 +21,7 @@ _END_OF_ENTRY = re.compile(
     r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)"
     r"|<|\) [a-z]|(?<!\b[A-Z])(?<!Univ)(?<!\b(?:Sr|Jr|St))(?<!Dept|Asst|Prof)\.(?:\s|$)"
 )
-_LEAD = re.compile(r"[.|;] |\b(?:our|the|contact|to|my)(?: new)? (?!\w+ committee)")
+_LEAD = re.compile(r"[.;?!] |\| (?!$)|\b(?:[Oo]ur|the|contact|to|my)(?: new)? (?!\w+ committee)")
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
 _APPOSITION = re.compile(r"^(?:, (?:who is )?| is )(?:the|an?|our) ")
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
@@ -35,7 +35,7 @@ _MAX_OCCURRENCES = 4
 def affiliation_beside(before: str, after: str, name: Name, email: str, line: str) -> list[Claim]:
     """`before` and `after` are the text on either side of the name, as far as it can be this person's."""
     lead = _HONORIFIC.sub("", before.rpartition("\n")[2])
-    label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•")
+    label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•|")
     phrases = []
     if (
         label not in ("", "Author")

@@ -14,7 +14,7 @@ from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affilia
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.organizations import is_government, repeats_brand
-from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, HomeRegion, Locale, read_phones
+from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, HomeRegion, Locale, is_number_line, read_phones
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
 from gmail_ingest.extract.fields.places import postal_addresses
 from gmail_ingest.extract.fields.titles import is_title
@@ -30,6 +30,8 @@ _RULE = re.compile(r"[-_=—–*~#+.─━＝＊■□◆◇ ]{2,}|[—–]")
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
+_OTHERS_LINE = re.compile(r"(?i)^\W*(?:for )?(?:scheduling|se[ck]retari?(?:y|at))(?: \(.*\))? ?:|\bmy assistant\b")
+_CALLED = re.compile(r"\b(?:call|contact) ([A-Z][a-z]+ [A-Z][\w ]{2,30}) (?:at|on) $")
 _UNFINISHED = (" &", " and", " of", " for")
 _MAX_BLOCK = 22
 _MAX_SEARCHED = 120
@@ -96,7 +98,7 @@ class _Run:
             if not line:
                 continue
             follows_opening = opened is not None and not any(self.lines[opened + 1 : min(at, opened + 4)])
-            follows_opening = follows_opening or (not self.name and _ends_letter(self.lines, at))
+            follows_opening = follows_opening or (not self.name and _is_signed_alone(self.lines, at, self.email))
             may_open = line == "--" or may_sign_off(line)
             signed_as = named[-1][1].full if named and at - named[-1][0] < 8 else ""
             if not (may_open or follows_opening or at in self.naming or (signed_as and signed_as in line)):
@@ -131,14 +133,16 @@ class _Run:
         return None if opened is None else (self.read(opened, opened, None, region), False)
 
     def _nameless_start(self) -> int | None:
-        """Without a name or a sign-off, a paragraph that holds a company and the author's address or site."""
-        site = f"www.{host_of(self.email)}"
+        """Without a name or a sign-off, the domain's company, or another beside the author's address or site."""
+        site, brands = f"www.{host_of(self.email)}", brands_of(host_of(self.email))
         for at in self.span[::-1][:_MAX_BLOCK]:
             if self.email in (line := self.lines[at].lower()) or site in line:
                 above = range(at, max(at - 10, self.span.start - 1), -1)
                 start = min(takewhile(lambda at: self.lines[at] and not _RULE.fullmatch(self.lines[at]), above))
                 is_alone = sum("@" in line for line in self.lines[start : at + 4]) <= (self.email in line)
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
+            if len(line) < 60 and not self.name and has_legal_form(self.lines[at]) and repeats_brand(line, brands):
+                return at
         return None
 
     def read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
@@ -235,6 +239,7 @@ class _Run:
             return slogan
         after = list(takewhile(lambda line: line and not is_prose(line), self.lines[slogan + 1 : slogan + 9]))
         has_details = any(self.email in line.lower() or LABELLED_NUMBER.match(line) for line in after[:4])
+        has_details = has_details or any(map(is_number_line, after[:1]))
         return slogan + 1 + len(after) if has_details else slogan
 
     def _starts_another_signature(self, at: int) -> bool:
@@ -261,9 +266,13 @@ class _Run:
         return names_a_body(rest) or is_title(rest) or ("@" in rest and self.email not in rest)
 
 
-def _ends_letter(lines: Sequence[str], at: int) -> bool:
-    """A full name by itself on the last line needs no sign-off."""
-    return at > 1 and not lines[at - 1] and not any(lines[at + 1 :]) and names.is_person(lines[at])
+def _is_signed_alone(lines: Sequence[str], at: int, email: str) -> bool:
+    """A name needs no sign-off on the last line, nor above a title if the address opens with its initials."""
+    if at < 2 or lines[at - 1] or len(lines) - at > _MAX_BLOCK:
+        return False
+    if not any(lines[at + 1 :]):
+        return names.is_person(lines[at])
+    return email.startswith("".join(word[0] for word in words_of(lines[at])[:3]).ljust(2)) and is_title(lines[at + 1])
 
 
 def _is_unspaced_name(phrases: Sequence[Phrase]) -> bool:
@@ -296,12 +305,25 @@ def _details(block: Sequence[str], email: str, region: HomeRegion) -> list[Claim
     brands = brands_of(host_of(email))
     facts: list[Claim] = []
     for above, line in zip(["", *block], block, strict=False):
-        facts += read_phones(line, locale, above)
+        facts += (fact for fact in read_phones(line, locale, above) if not _is_anothers_number(line, email))
         facts += read_links(line, brands, any_site=True)
     facts += [
         Claim(Field.ADDRESS, address, line=block[at], rule="postal_address") for address, at in postal_addresses(block)
     ][:1]
     return facts
+
+
+def _is_anothers_number(line: str, email: str) -> bool:
+    """As in "Secretary: …", "call my assistant at …" or "On site: Jo Park, …"."""
+    number = NUMBER.search(line)
+    lead = line[: number.start()] if number else ""
+    label, _, rest = lead.partition(":")
+    if _OTHERS_LINE.search(lead):
+        return True
+    if called := _CALLED.search(lead):
+        return not names.spells(email, called[1]) and not repeats_brand(called[1], brands_of(host_of(email)))
+    other = rest.partition(",")[0].strip()
+    return names.is_person(other) and not names.spells(email, other) and not names.is_person(label)
 
 
 def _is_unfinished(line: str, *, is_known_prose: bool) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
-from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
+from gmail_ingest.extract.fields.organizations import is_the_domain, repeats_brand, score_organization
 from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form, is_legal_form, names_a_body, names_an_officeholder
-from gmail_ingest.extract.fields.places import is_place, street_start
+from gmail_ingest.extract.fields.places import is_place, is_us_state, street_start
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, JOINING_WORDS
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
@@ -19,6 +19,7 @@ _COMPANY_LABEL = re.compile(r"\W*(?:company|organi[sz]ation|firma|employer) ?:",
 _UNSPACED_COMPANY = re.compile(r"(\S*(?:公司|会社|大学|大學|研究所|研究院)\S*)\s+(.+)")
 _OPEN_NAME = re.compile(r"(?:Department|Ministry|Committee|Office|Commission|Institute|Center) (?:of|on|for) ")
 _BROKEN_OFF = re.compile(r" (?:in|of|at|for|to|with) (?:the|an?|Mrs?|Ms|Dr)$")  # by the end of a line
+_ASIDE = re.compile(r"^an? .* [Cc]ompany$|(?<=\w) \([A-Z]+ ?\d{4,}\)$")  # a parent company, or a register's number
 _DEPARTMENT = frozenset(["department", "field_of_work", "ends_as_a_field", "two_topics"])
 _NO_FIELD = frozenset(["sentence", "place", "label", "number", "building", "a_persons_name", "lower_case"])
 
@@ -80,7 +81,8 @@ def _as_title(piece: _Piece, index: int, block: Block) -> Score:
     title = score_title(piece.text)
     if not title.cues or block.phrases[piece.at].is_logo:
         return title._replace(cues=(), total=0)
-    return title.plus(under_the_name=index == 0, far_from_the_name=piece.at > 4)
+    is_brand = not title.passes and repeats_brand(piece.text, block.brands)
+    return title.plus(under_the_name=index == 0 and not is_brand, far_from_the_name=piece.at > 4)
 
 
 def _reading(
@@ -111,6 +113,7 @@ def _as_employer(
         after_a_department=title_at is not None and not phrase.is_apart and not _DEPARTMENT.isdisjoint(before),
         in_the_address=mark and employer.total < 3 and ("place" in before or "building" in before),
         agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
+        a_town=not mark and employer.total < 2 and is_us_state(following) and pieces[index + 1].at == at,
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,
         the_website="web_address" in employer.cues and block.is_signature and not follows_title,
@@ -134,7 +137,7 @@ def _pieces(phrase: str, at: int, brands: tuple[str, ...]) -> Iterator[_Piece]:
     for mark, text in zip(["", *split[1::2]], split[::2], strict=True):
         if ": " in text.strip(_EDGES) or text.endswith(":"):
             break  # What follows a label is a list of something else: "Bylines: The Times, The Herald".
-        text = text.strip(_EDGES)
+        text = _ASIDE.sub("", text).strip(_EDGES)
         if pieces and text and _continues(pieces[-1][1], mark, text):
             pieces[-1] = (pieces[-1][0], pieces[-1][1] + mark + text)
         elif text:

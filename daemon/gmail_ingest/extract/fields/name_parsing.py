@@ -39,6 +39,7 @@ _CODE = re.compile(r"[A-Z]{1,3}\d[A-Z\d]*")
 _DOTTED_LOGIN = re.compile(r"[._](?<=\w\w.)(?!(?i:com|org|net)$)(?=\w\w)")
 _DOTTED_NAME = re.compile(r"[._](?<=[a-z]{3}.)(?=[A-Z][a-z])")
 _ROMANIZED = re.compile(r"[\u2e80-\ud7a3 ]{2,9}[(（/] ?([A-Za-z. -]+ [A-Za-z-]+)[)）]?")  # 山田 太郎 (Taro Yamada)
+_DOTTED_DEGREE = re.compile(r"[BDM]\.[A-Z][a-z]+\.?")
 _GLUED = re.compile(r"([A-Z][a-z]{2,})([A-Z][a-z]+)")  # KimLee
 _GLUED_HONORIFIC = re.compile(r"(?i)^(?:mrs?|ms|dr|prof)\.(?=[^\W\d]{2,}+ )")  # Dr.Kim Lee
 _TWO_WORD_OFFICE = re.compile(r"^(Council|Assembly|Congress) [Mm]ember ")
@@ -171,9 +172,10 @@ def _is_surname_first(before: list[str], after: list[str]) -> bool:
         return False
     if len([word for word in before if fold(word) not in PARTICLES | GENERATIONS]) == 1:
         return True
-    return fold(before[0]) not in COMMON_GIVEN_NAMES and (
-        fold(after[0]) in COMMON_GIVEN_NAMES or (not rest.isupper() and len(after) == 1)
-    )
+    if fold(before[0]) in COMMON_GIVEN_NAMES or _DOTTED_DEGREE.fullmatch(after[0]):
+        return False
+    is_in_order = fold(before[0]) in GIVEN_NAMES and fold(after[0]) not in GIVEN_NAMES
+    return fold(after[0]) in COMMON_GIVEN_NAMES or (len(after) == 1 and not rest.isupper() and not is_in_order)
 
 
 def _in_natural_form(words: list[str]) -> list[str]:

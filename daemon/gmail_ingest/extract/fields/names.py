@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _JOBS_AND_BODIES = WordList("titles", "institutions", "businesses", "departments")
 _COMMON_WORDS = frozenset(read_entries("common_words"))
 UNSPACED_NAME = re.compile("[\u4e00-\u9fff\uac00-\ud7a3]{2,3}(?<![部课課处科网網报報社])")
+_JAPANESE_NAME = re.compile("[\u4e00-\u9fff]{1,3} [\u3040-\u30ff\u4e00-\u9fff]{1,3}")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _POSSESSIVE = re.compile(r"\w\w['’]s\b")
 
@@ -80,7 +81,7 @@ def _score_words(name: str) -> Score:
         and not is_english
         and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
         ordinary_words=is_english,
-        unspaced_name=not listed and UNSPACED_NAME.fullmatch(name),
+        unspaced_name=not listed and (UNSPACED_NAME.fullmatch(name) or _JAPANESE_NAME.fullmatch(name)),
         single_word=len(parts) == 1,
         listed_word_also_a_name=is_also_name,
         listed_word=listed and not is_also_name,
@@ -147,7 +148,7 @@ def spells(email: str, name: str) -> bool:
         or (len(first) > 4 and first in local)
         or _is_abridged(max(pieces, key=len), first, last)
         or local == initials
-        or (len(local) == 3 and local[::2] == initials)
+        or (len(local) == 3 and (local[::2] == initials or local == first[0] + last[:2]))
     )
 
 

@@ -21,7 +21,14 @@ from gmail_ingest.extract.fields.phrases import (
 from gmail_ingest.extract.fields.places import PLACES, is_place
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
-from gmail_ingest.extract.lexicon.vocabulary import FIELDS_OF_WORK, GIVEN_NAMES, JOINING_WORDS, VERBS, is_ordinary
+from gmail_ingest.extract.lexicon.vocabulary import (
+    FIELDS_OF_WORK,
+    GIVEN_NAMES,
+    JOINING_WORDS,
+    VERBS,
+    is_in_dictionary,
+    is_ordinary,
+)
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 
 _BUILDINGS = WordList("buildings")
@@ -72,7 +79,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     text = " ".join(words)
     lower = lower_case_words(phrase)
     in_sentence = sentence_words(phrase)
-    is_company = has_legal_form(phrase)
+    is_company = has_legal_form(phrase) and not (words[-1] == "company" and len(words) > 2 and _is_generic(words[:-1]))
     is_office = bool(_PUBLIC_OFFICE.match(phrase)) or names_an_officeholder(_OFFICE_OF.sub("", phrase))
     is_union = bool(_UNION_LOCAL.match(phrase))
     is_university = len(text) > 3 and bool(_UNIVERSITY.search(text)) and not _PART_OF_A_UNIVERSITY.match(text)
@@ -144,6 +151,11 @@ def is_function(shown: str) -> bool:
     return _FUNCTION_WORDS.issuperset(words_of(shown))
 
 
+def _is_generic(words: Sequence[str]) -> bool:
+    """The divisions of some groups are called companies: Vehicle Solutions Company."""
+    return words[-1] in FIELDS_OF_WORK and words[0] != "the" and all(map(is_in_dictionary, words))
+
+
 def _is_coined(word: str) -> bool:
     return len(word) > 1 and word.isalpha() and not (is_ordinary(word) or word in PLACES or names_a_body(word))
 
@@ -175,6 +187,8 @@ def is_the_domain(words: Sequence[str], brands: Sequence[str]) -> bool:
             return True
     if len(main) > 2 and label in ("".join(word[0] for word in main), "".join(word[0] for word in named)):
         return True
+    if len(main) > 2 and any(label == "".join([*(word[0] for word in main[:at]), *main[at:]]) for at in (2, 3)):
+        return True  # hcdispatch
     proper = [word for word in main if word not in INSTITUTIONS and (word not in BUSINESSES or is_ordinary(label))]
     return label == "".join(proper)
 

@@ -24,6 +24,7 @@ _DATE_OR_IP = re.compile(
     r"|(?:[0-2]?\d|3[01])[./](?:[0-2]?\d|3[01])?[./]?(?:20\d\d)? ?[-–] ?[0-3]?\d[./][0-3]?\d(?:[./]|$)"  # 3.8.-21.8.
     r"|(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d$"
 )
+_SECOND_NUMBER = re.compile(r"(?=\+)|(?<=[\d .-]{8}) / (?=0(?:[ .-]?\d){8})")
 _OPEN_BRACKET = re.compile(r" ?\(\d+$")  # 202-555-0143 (24 hours)
 _EXTENSION = re.compile(
     r"[ ,;(]{0,3}(?:ext(?:ension|n)?|x|#|int(?:erno)?|poste|ramal|durchwahl|dw|app|доб|内線|分机|分機|转|轉)"
@@ -40,6 +41,7 @@ _GENERIC_COUNTRY_DOMAINS = frozenset(
     ["IO", "CO", "AI", "ME", "TV", "FM", "LY", "CC", "TO", "WS", "GG", "SO", "SH", "IM"]
 )
 _COUNTRY_HOST = re.compile(r"(?:in|cn|jp|de|fr|au|br|kr|tw)\.[^.]+\.com$")  # in.acme.com
+_FRENCH = re.compile(r"0[1-9]([ .])\d\d(?:\1\d\d){3}")
 _KANA = re.compile("[\u3040-\u30ff〒]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _AFTER_A_LABEL = frozenset(["no", "nr", "number", "line", "at", "is", "us", "me", "on", "icon", "logo"])
@@ -47,6 +49,7 @@ _ZONE_REGIONS = {"+0530": "IN", "+0545": "NP", "+0330": "IR", "+0800": "CN", "+0
 _TIME_ZONE = re.compile("|".join(map(re.escape, _ZONE_REGIONS)))
 _JOINED_EXTENSION = re.compile(r"(\+.*\d{7})[ -](\d{2,5})")  # +86 21 55550143-214
 _COMMA_AFTER_CODE = re.compile(r"(\+ ?\d{1,3}), ?(?=\d)")
+_WRAPPED = re.compile(r"\n(?=\d{3}[ -]\d{3})(?:(?<=\(\d{3}\)\n)|(?<= 0\d{4}\n)|(?<= 0\d{3}\n))")
 _MAX_LINE = 600
 
 
@@ -80,6 +83,7 @@ class Locale:
         regions += [code for code in endings if len(code) == 2 and code not in _GENERIC_COUNTRY_DOMAINS]
         regions += regions_in(self._nearby)
         regions += [host[:2].upper() for email in self._emails if _COUNTRY_HOST.match(host := email.rpartition("@")[2])]
+        regions += ["FR"] if _FRENCH.search(self._nearby) else []
         regions += ["JP"] if _KANA.search(self._nearby) else ["CN"] if _HAN.search(self._nearby) else []
         regions += ["US" for code in endings if code in ("GOV", "MIL")]
         regions.append(self._of_clock)
@@ -181,9 +185,9 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
         position = found.end()
         if "+" not in number[:2] and (american := _NORTH_AMERICAN.search(number)) and _is_crowded(number, american):
             number, position = american[0], found.start() + american.end()
-        elif "+" in number[2:]:
-            number = number[: number.index("+", 2)]
-            position = found.start() + len(number)
+        elif second := _SECOND_NUMBER.search(number, 2):
+            number = number[: second.start()]
+            position = found.start() + second.end()
         number = _OPEN_BRACKET.sub("", number)
         if _NOT_PHONES.occurs_in(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
             return
@@ -223,6 +227,11 @@ def _alternative(written: str, first: str) -> list[str]:
     if not 6 < len(digits) < len(first) - 1 or digits[0] == "0" or first.endswith(digits):
         return []
     return list(filter(None, [to_e164(first[: -len(digits)] + digits, "")]))
+
+
+def with_numbers_unwrapped(text: str) -> str:
+    """A number may be broken at the end of a line, after its area code."""
+    return _WRAPPED.sub(" ", text)
 
 
 def is_number_line(line: str) -> bool:

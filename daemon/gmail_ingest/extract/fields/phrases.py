@@ -31,6 +31,7 @@ _UNSPACED_FORMS = re.compile("有限公司|有限责任公司|株式会社|有�
 _CODE_OR_SENTENCE = re.compile(
     r"[:：=;?!{}<>\[\]\\$%#_@`]|\d{5}|[a-z]{5}\. [A-Z]|\.\.|\(\)|\w\.(?:com|org|net|edu|gov)/|www\.|^[\"“]|[，。！]"
 )
+_PORTUGUESE_OF = re.compile(r" do (?=[A-ZÀ-Þ])")
 _SPEAKER = re.compile(r"\bI(?:['’]| [a-z])")
 _PART = re.compile(r"[^\s,，]+")
 _OFFICE = (
@@ -53,7 +54,11 @@ def has_legal_form(phrase: str) -> bool:
 @lru_cache(maxsize=2048)
 def is_legal_form(part: str) -> bool:
     key = squeeze(part)
-    return key == "coltd" or (key in LEGAL_FORMS and (len(part) > 2 or part.isupper() or part in ("Oy", "Co")))
+    return (
+        key == "coltd"
+        or part == "A/S"
+        or (key in LEGAL_FORMS and (len(part) > 2 or part.isupper() or part in ("Oy", "Co")))
+    )
 
 
 def names_a_body(phrase: str) -> bool:
@@ -71,7 +76,9 @@ def sentence_words(phrase: str) -> list[str]:
     """As they are written, and without acronyms."""
     if SENTENCE_WORDS.isdisjoint(words_of(phrase)):
         return []
-    parts = [part for part in re.findall(r"[^\W_]+", phrase) if squeeze(part) in SENTENCE_WORDS]
+    parts = [
+        part for part in re.findall(r"[^\W_]+", _PORTUGUESE_OF.sub(" ", phrase)) if squeeze(part) in SENTENCE_WORDS
+    ]
     return [
         part for part in parts if not part.isupper() or (phrase.isupper() and part != "US") or _SPEAKER.search(phrase)
     ]

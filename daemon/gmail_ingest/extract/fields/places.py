@@ -71,6 +71,12 @@ def is_place(phrase: str) -> bool:
     )
 
 
+def is_us_state(phrase: str) -> bool:
+    """Unless it is as well known as a city."""
+    is_state = phrase.lower() in _STATES or bool(_STATE_CODE.fullmatch(phrase))
+    return is_state and phrase not in ("New York", "Washington", "DC", "LA", "NY")
+
+
 def street_start(text: str) -> int | None:
     """Where a postal address begins in a short text."""
     if not _DIGIT.search(text):

@@ -9,6 +9,7 @@ from gmail_ingest.extract.fields.phrases import (
     JOBS,
     has_legal_form,
     is_garble,
+    is_given_and_surname,
     lower_case_words,
     names_a_body,
     names_an_officeholder,
@@ -21,9 +22,11 @@ from gmail_ingest.extract.lexicon.vocabulary import (
     VERBS,
     is_ordinary,
 )
-from gmail_ingest.extract.lexicon.words import read_entries, words_of
+from gmail_ingest.extract.lexicon.words import LongWordList, read_entries, read_generated, words_of
 
 _DESKS = frozenset(read_entries("desks"))
+_TRADES = LongWordList(read_generated("trades"))
+_FOREIGN_TRADES = LongWordList(read_generated("foreign_trades"))
 _RANKS = frozenset(read_entries("ranks"))
 _END_OF_MAIN_PART = re.compile(r" (?:of|for|in|at|to|on|de|du|für|I+|IV|Emerit\w+)\b|\s?[,(/–&]| - ")
 _HONOUR = re.compile(
@@ -41,7 +44,7 @@ def score_title(phrase: str) -> Score:
     has_rank = len(words) > 1 and words[0] in _RANKS and words[1] in FIELDS_OF_WORK
     is_doer = len(words) > 1 and words[-2] in FIELDS_OF_WORK and _is_doer(words[-1])
     if not (has_job or is_desk or has_rank or is_doer):
-        return score("title", phrase)
+        return score("title", phrase, trade=_names_a_trade(phrase, words))
     main = words_of(_END_OF_MAIN_PART.split(phrase, 1)[0]) or words
     is_job = main[-1] in JOBS or " ".join(main[-2:]) in JOBS
     is_named = len(words) == 2 and (
@@ -69,6 +72,13 @@ def score_title(phrase: str) -> Score:
         or ", Member of " in phrase,
         sentence=is_garble(phrase) or sentence_words(phrase) or (len(words) > 2 and words[1] in _ARTICLES),
     )
+
+
+def _names_a_trade(phrase: str, words: tuple[str, ...]) -> bool:
+    """English puts the trade last, and most other languages first."""
+    if not 0 < len(words) < 6 or not (words[-1] in _TRADES or words[0] in _FOREIGN_TRADES):
+        return False
+    return not (is_garble(phrase) or names_a_body(phrase) or is_given_and_surname(words) or phrase.endswith("."))
 
 
 def _is_doer(word: str) -> bool:

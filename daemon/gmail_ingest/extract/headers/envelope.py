@@ -17,6 +17,7 @@ from gmail_ingest.mail.mime.addresses import NamedAddress, find_addresses
 from gmail_ingest.mail.mime.reader import Mail
 
 _DELIVERY_HEADERS = ("resent-to", "x-original-to", "envelope-to", "x-forwarded-to", "x-forwarded-for", "bcc")
+_REPLY = re.compile(r"(?i)(?:\[[^\]]*\] )?(?:re|aw):")
 _LIST_ID = re.compile(r"<([^<>]+)>")
 
 
@@ -79,8 +80,12 @@ class Envelope:
         return bool(self.list_id) or self.is_discussion or self._mail.subject.startswith("[")
 
     @property
+    def is_reply(self) -> bool:
+        return bool(_REPLY.match(self._mail.subject))
+
+    @property
     def is_reply_or_forward(self) -> bool:
-        return self._mail.subject[:3].lower() in ("re:", "aw:") or is_forward(self._mail.subject)
+        return self.is_reply or is_forward(self._mail.subject)
 
     @cached_property
     def reply_to(self) -> list[NamedAddress]:

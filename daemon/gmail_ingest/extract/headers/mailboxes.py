@@ -23,12 +23,16 @@ _MACHINE_DOMAINS = frozenset(read_entries("machine_domains"))
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _USABLE = re.compile(r"[\w.+'&-]{1,64}@(?:[\w-]+\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
-_FILE_NAME = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|pdf|txt|service|local|invalid|lan)$")
+_FILE_NAME = re.compile(
+    r"\.(?:png|jpe?g|gif|svg|webp|bmp|ico|css|js|html?|php|pdf|txt|service|target|local|invalid|lan)$"
+)
 _LIST_COMMAND = re.compile(
     r"^owner-|-(?:owner|request|requests|join|on|off|confirm)(?:\+|$)|^(?:reply|r|ra|msprvs\w*)[+-].*\d"
     r"|^(?:stop|cancel|reject|removal)\d*$"
 )
-_MACHINE_HOST = re.compile(r"@(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.")
+_MACHINE_HOST = re.compile(
+    r"@(?:(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.|mail\.gmail\.com|.*\.prod\.outlook\.com)"  # or of Message-IDs
+)
 _LIST_HOST = re.compile(r"@(?:lists?|listserv|mailman|groups)\.[^.]+\.")
 _DIGITS = re.compile(r"\d+")
 _PUBLIC_BODY = re.compile(r"\.(?:edu|gov|ac)(?:\.\w\w)?$")

@@ -4,6 +4,7 @@ import re
 
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.name_parsing import read_name
 from gmail_ingest.extract.headers.mailboxes import has_token, is_free_mail, is_role, local_words
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 from gmail_ingest.mail.mime.addresses import NamedAddress
@@ -19,6 +20,7 @@ _MONTH = re.compile(
     r"|aug|august|sept?|oct|nov|dec|(?:septem|octo|novem|decem)ber"
 )
 _ISSUE_HOST = re.compile(r"@(?:issue|edition)-?\d+\.")
+_STUDENT = re.compile(r"[a-z-]+\.\d{1,5}@[\w.-]+\.edu")  # Universities number namesakes: lee.42@
 _RANDOM = re.compile(r"\d[a-z]+\d")
 _NUMBERED_FOR_GOOD = frozenset({"district", "ward", "local", "precinct", "region", "chapter", "troop", "post", "team"})
 _MAX_NAME_WORDS = 8
@@ -40,6 +42,8 @@ def is_for_one_issue(sender: NamedAddress) -> bool:
     local = email.rpartition("@")[0]
     if not _DIGIT.search(email) or is_free_mail(email) or not _NUMBERED_FOR_GOOD.isdisjoint(local_words(email)):
         return False
+    if _STUDENT.fullmatch(email):
+        return False
     pieces = _PIECE_END.split(local)
     if (
         (glued := _NAME_AND_NUMBER.fullmatch(local))
@@ -53,11 +57,8 @@ def is_for_one_issue(sender: NamedAddress) -> bool:
     is_random = any(len(piece) > 4 and _RANDOM.search(piece) for piece in pieces)
     if not (is_counted or is_random or _ISSUE_HOST.search(email)):
         return False
-    return not (
-        names.is_person(sender.name, email)
-        and names.spells(email, sender.name)
-        and not names.is_brand(email, sender.name)
-    )
+    name = shown.full if (shown := read_name(sender.name)) else ""
+    return not (names.is_person(name, email) and names.spells(email, name) and not names.is_brand(email, name))
 
 
 def publication_key(sender: NamedAddress) -> str:
