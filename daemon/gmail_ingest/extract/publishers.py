@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
@@ -36,11 +37,12 @@ def describe_publisher(
     is_office = publisher.kind_rule == "legislator"
     footer = read_footer(text, publisher.email, region) if owns_footer or is_office else []
     if not publisher.is_person:  # Whoever signed for it has the numbers beside their own address.
-        publisher.drop(Field.PHONE, {fact.value for card in others for fact in card.facts(Field.PHONE)})
+        if publisher.value(Field.PHONE):
+            publisher.drop(Field.PHONE, {fact.value for card in others for fact in card.facts(Field.PHONE)})
     else:  # The firm that owns the newsletter is weak evidence of where its writer works.
         footer = [fact._replace(label="", strength=Strength.WEAK) if fact.label == OWNER else fact for fact in footer]
-    outsiders = [card for card in others if card.is_person and not share_a_site(card.email, publisher.email)]
-    theirs = {fact.value for card in outsiders[-_MAX_SEARCHES:] for fact in card.facts(Field.ORGANIZATION)}
+    outsiders = (card for card in reversed(others) if card.is_person and not share_a_site(card.email, publisher.email))
+    theirs = {fact.value for card in islice(outsiders, _MAX_SEARCHES) for fact in card.facts(Field.ORGANIZATION)}
     taken = {*taken, *_direct_lines(others[-_MAX_SEARCHES:], text)}
     footer = [
         fact

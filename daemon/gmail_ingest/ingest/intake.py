@@ -185,6 +185,8 @@ async def _write_claims(
     hidden = await addresses.hidden_among(connection, {statement.key for statement in statements})
     for statement in statements:
         if statement.makes_contact and statement.key not in hidden:
-            outcomes[statement.message_id].duplicates += statement.key in known
-            outcomes[statement.message_id].added += statement.key not in known
-            known.add(statement.key)
+            if statement.key in known:
+                outcomes[statement.message_id].duplicates += 1
+            else:
+                outcomes[statement.message_id].added += 1
+                known.add(statement.key)

@@ -155,8 +155,8 @@ def _read(
 
 def _column_above(text: str, found: Found) -> str:
     """Where a table or runs of spaces set several contacts side by side, the cells above this address."""
-    beside = (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3])
-    if not any(map(_COLUMN_BORDER.fullmatch, beside)):
+    is_after_border = _COLUMN_BORDER.fullmatch(text, max(found.start - 3, 0), found.start)
+    if not (is_after_border or _COLUMN_BORDER.fullmatch(text, found.end, found.end + 3)):
         return ""
     *above, left = text[max(found.start - 2 * _REACH, 0) : found.start].split("\n")
     right = text[found.end : found.end + _REACH].partition("\n")[0].rstrip()

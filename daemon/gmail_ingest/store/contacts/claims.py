@@ -120,9 +120,13 @@ async def file_repeats(connection: Connection, statements: Sequence[Statement]) 
         *zip(*{(statement.key, statement.digest) for statement in statements}, strict=True),
     )
     known = {(key, digest) for key, digest, _ in rows}
-    if repeats := [s for s in statements if (s.key, s.digest) in known]:
+    repeats: list[Statement] = []
+    news: list[Statement] = []
+    for statement in statements:
+        (repeats if (statement.key, statement.digest) in known else news).append(statement)
+    if repeats:
         await _insert_claims(connection, repeats, {key: number for key, _, number in rows})
-    return [s for s in statements if (s.key, s.digest) not in known], {s.key for s in repeats if s.makes_contact}
+    return news, {s.key for s in repeats if s.makes_contact}
 
 
 async def withdraw_differing(
