@@ -93,7 +93,7 @@ def test_an_alternate_does_not_get_the_authors_mobile():
         "For anything urgent, try my cell at 202-555-0183. Reach me personally at kim.lee@home.example."
     )
     assert contacts(letter(text)) == {
-        KIM: person("Kim Lee"),
+        KIM: person("Kim Lee", phone=["+12025550183"]),
         "dorr@acme.example": person("Dana Orr", title="Policy Director", phone=[DESK]),
     }
 

@@ -143,6 +143,10 @@ def test_an_answer_on_a_list_does_not_offer_those_it_quotes():
             f"         207-555-0116         207-555-0117\n         scho@tidewater.example    {JO}"
         },
         {
+            "text": f"* Sam Cho, Science Writer     Jo Park, Press Officer *\n* scho@tidewater.example      {JO} *\n"
+            "* 207-555-0116                207-555-0117 *"
+        },
+        {
             "html": "<table><tr><td>Sam Cho<br>Science Writer<br>scho@tidewater.example<br>207-555-0116</td>"
             f"<td>Jo Park<br>Press Officer<br>{JO}<br>207-555-0117</td></tr></table>"
         },
@@ -163,6 +167,9 @@ def test_neighbours_keep_their_own_details(message):
     [
         f"The news.\n\nPress Officer\nJo Park\n{JO}",
         f"Press Officer | Jo Park | {JO}",
+        f"Press Officer.......Jo Park.....{JO}",
+        f"Jo Park <mailto:{JO}> | Press Officer\n\nThat is all.",
+        f"To reschedule, please contact your Press Officer,\nJo Park, at {JO}.",
         f"Want to help? Our Press Officer Jo Park would love to hear from you: {JO}",
         f"Jo Park is the Press Officer. Reach her at {JO}",
     ],
@@ -175,6 +182,9 @@ def test_a_title_beside_a_name_in_the_text(text):
     ("text", "email", "name"),
     [
         (f"Park, Jo <{JO}>", JO, "Jo Park"),
+        (f"Write to Sam Cho (scho@tidewater.example) or Jo\nPark ({JO}).", JO, "Jo Park"),
+        (f"Investors\nJo Park\n{JO}", JO, "Jo Park"),
+        (f"Sam Cho\nChairman\n\nFor information: Jo Park,\n{JO}", JO, "Jo Park"),
         ("Piet de Wit, p.dewit@tidewater.example", "p.dewit@tidewater.example", "Piet de Wit"),
         (f"Sam Cho\nSenior Fellow\nFor media, contact Jo Park at {JO}", JO, "Jo Park"),
     ],
@@ -202,3 +212,28 @@ def test_a_company_under_the_text_owns_the_mailbox():
 def test_staff_work_for_a_union_whose_name_the_newsletter_bears():
     found = newsletter("CONTACT: Jo Park, jpark@dw17.example", sender="Dock Workers Local 1740 <news@dw17.example>")
     assert found["jpark@dw17.example"]["organization"] == "Dock Workers Local 1740"
+
+
+@pytest.mark.parametrize(
+    "after",
+    [".  All other questions should go to the control room at\n207-555-0109.", "\nCirculation: 207-555-0109"],
+)
+def test_another_desks_number_below_an_address_is_not_its_owners(after):
+    assert "phone" not in newsletter(f"Contact Jo Park at {JO}{after}")[JO]
+
+
+def test_the_signature_below_a_quoted_forward_is_not_the_publishers():
+    text = f"Begin forwarded message:\n\n> From: Harbor Notes <{NEWS}>\n> Subject: Fares\n>\n> The news.\n\n-- \n"
+    found = newsletter(f"{text}Kim Lee\nTel 207-555-0149", sender="Kim Lee <kim@acme.example>", subject="Fwd: Fares")
+    assert found == {NEWS: organization("Harbor Notes")}
+
+
+def test_a_committees_next_role_is_not_the_authors():
+    text = f"Kim Lee, Eastfold University\nkim@acme.example\nProgram Chair\nJo Park, Tarn University <{JO}>"
+    found = newsletter(text, sender="Kim Lee <kim@acme.example>")
+    assert ("title" in found["kim@acme.example"], found[JO]["title"]) == (False, "Program Chair")
+
+
+def test_a_chinese_name_before_its_title():
+    found = newsletter("報名洽詢\n\n林曉梅 經理\nhy88@tidewater.example")
+    assert found["hy88@tidewater.example"] == person("林曉梅", title="經理")

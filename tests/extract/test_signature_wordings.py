@@ -38,6 +38,8 @@ def test_the_employer_among_its_neighbours(lines, employer):
         "Secretariat (Mrs Koch): 207-555-0109",
         "To schedule, call my assistant at 207-555-0109.",
         "ON SITE: Sam Park, 207-555-0109",
+        "Sam Park  207-555-0109",
+        "Seminar-Nr. 207-555-0109",
         "Faks: 207-555-0109",
     ],
 )
@@ -79,3 +81,26 @@ def test_a_national_number_needs_no_label(ending, line, phones):
 )
 def test_the_authors_name(sender, lines, expected):
     assert signed(*lines, sender=sender) == expected
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Kim Lee", "Direct Dial: (207) 555-0107"],
+        ["Please call me at 207-555-0107."],
+        ["My cell is (207)", "555-0107."],
+    ],
+)
+def test_the_authors_own_number(lines):
+    assert signed(*lines)["phone"] == ["+12075550107"]
+
+
+@pytest.mark.parametrize("line", ["They gave me 207-555-0107 to try.", "Please fax me at 207-555-0107."])
+def test_a_number_in_the_letter_is_not_the_authors_unless_they_say_so(line):
+    assert "phone" not in signed(line)
+
+
+def test_whoever_signs_for_a_shared_mailbox_gives_its_company_and_number():
+    lines = ["Best regards", "Cherry Luo", "Hongrui Lighting Co., Ltd", "Tel: 207-555-0107"]
+    found = signed(*lines, sender="Cherry <sales07@hongruiled.example>")
+    assert (found["organization"], found["phone"]) == ("Hongrui Lighting Co., Ltd", ["+12075550107"])

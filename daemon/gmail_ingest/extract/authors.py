@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
 from gmail_ingest.contacts.domains import PUBLISHING_PLATFORMS, host_of, registered_domain
 from gmail_ingest.extract.body.imprints import read_sponsor
-from gmail_ingest.extract.body.introductions import read_introduction
+from gmail_ingest.extract.body.introductions import read_introduction, read_own_numbers
 from gmail_ingest.extract.body.lines import is_sign_off
 from gmail_ingest.extract.body.signatures import find_signature
 from gmail_ingest.extract.body.signers import improves
@@ -220,6 +220,8 @@ def describe_author(
         said = read_introduction(lines, mailbox.email, display.name or signer)
         keeps_title = card.is_person or not in_newsletter
         card.add((fact for fact in said if keeps_title or fact.field is not Field.TITLE), "introduction")
+    if not in_newsletter and not card.facts(Field.PHONE):
+        card.add(read_own_numbers(lines, mailbox.email, region), "text")
     return signature.start if signature else None
 
 

@@ -25,14 +25,15 @@ _LEADS_TO_ADDRESS = re.compile(
     r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
 )
 _PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
-_SURNAME_FIRST = re.compile(rf"({_CAPITAL}[\w'’-]+), ({_CAPITAL}\w+)\"? [<(]$")
+_SURNAME_FIRST = re.compile(rf"\b({_CAPITAL}[\w'’-]++), ({_CAPITAL}\w++)(?! {_CAPITAL})")
 _BY = re.compile(r"^(?:(?:Written|Edited) by|[Bb]y) ")
 _BYLINE = re.compile(r"\w+ (?:\w\. )?[\w'’-]+")
 _HAN_NAME = "[\u4e00-\u9fff\uac00-\ud7a3]{1,2} ?[\u4e00-\u9fff\uac00-\ud7a3]{1,2}?"
 _POLITE = "先生|小姐|女士|老师|老師|经理|經理"
 _MARKED_NAME = re.compile(
-    rf"(?:联 ?系 ?人|聯[系絡繫]人|担当者?|담당자) ?[:：] ?(?!.(?:{_POLITE}))({_HAN_NAME})(?:{_POLITE})?(?!\w)"
-    rf"|^({_HAN_NAME}) ?(?:先生|小姐|女士)$",
+    rf"(?:联 ?系 ?人|聯[系絡繫]人|担当者?|담당자) ?[:：] ?(?!.(?:{_POLITE}))"
+    rf"(?P<labelled>{_HAN_NAME})(?:{_POLITE})?(?!\w)"
+    rf"|^(?P<addressed>{_HAN_NAME}) ?(?:先生|小姐|女士)$|^(?P<titled>{_HAN_NAME}) (?P<title>\w{{2,8}})$",
     re.MULTILINE,
 )
 _Name = tuple[Name, int, int]  # with its start and end
@@ -49,6 +50,7 @@ def names_in(text: str) -> Iterator[_Name]:
                 start += len(first) + 1  # The first word ends a heading.
             name = read_name(text[start:end].replace("\n", " ").removesuffix("'s").removesuffix("’s"))
             is_wrapped = "\n" in text[start:end] and start - text.rfind("\n", 0, start) <= 30
+            is_wrapped = is_wrapped and not text.endswith((" or ", " and ", "contact "), 0, start)
             if name and 1 < len(name.full.split()) < 5 and not is_wrapped:
                 yield name, start, end
 
@@ -82,10 +84,11 @@ def _stretches(run: str) -> list[tuple[int, int]]:
 
 
 def name_before(before: str, after: str, email: str) -> _Name | None:
-    if (listed := _SURNAME_FIRST.search(before, max(len(before) - 50, 0))) and names.owns(
-        email, full := f"{listed[2]} {listed[1]}"
-    ):
-        return Name(full), listed.start(), listed.end(2)
+    for listed in _SURNAME_FIRST.finditer(before, before.rfind("\n") + 1):
+        if names.owns(email, full := f"{listed[2]} {listed[1]}"):
+            return Name(full), *listed.span()
+    if not before.isascii() and not is_role(email) and (unspaced := _unspaced_name_before(before)):
+        return unspaced
     candidates = [_without_tail(_without_lead(found, before, email), before, email) for found in names_in(before)][::-1]
     if is_role(email):
         return next((c for c in candidates if names.is_person(c[0].full) and names.owns(email, c[0].full)), None)
@@ -148,10 +151,12 @@ def given_name_before(before: str, email: str) -> str | None:
     return given if is_beside and given.lower() in COMMON_GIVEN_NAMES else None
 
 
-def unspaced_name_before(before: str) -> str | None:
-    """Chinese, Japanese and Korean names have no capitals. A label or a form of address marks them."""
-    found = None if before.isascii() else _MARKED_NAME.findall("\n".join(before.split("\n")[-6:]))
-    return "".join(found[-1]) if found else None
+def _unspaced_name_before(before: str) -> _Name | None:
+    """Chinese, Japanese and Korean names have no capitals. A label, a form of address or a title marks them."""
+    for found in reversed(list(_MARKED_NAME.finditer(before, max(len(before) - 150, 0)))):
+        if name := found["labelled"] or found["addressed"] or (is_title(found["title"]) and found["titled"]):
+            return Name(name, office=found["title"] or ""), *found.span()
+    return None
 
 
 def name_nearby(text: str, found: Found) -> str | None:

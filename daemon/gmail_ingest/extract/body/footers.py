@@ -23,7 +23,7 @@ _CALL = re.compile(
     r"call(?: now| today| toll.free){0,2}(?: at| on)?[ :]+(?=[+(\d])"
 )
 _LABELLED = re.compile(
-    r"\W*(?:Phone|Tel|Telefon[eo]?|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax|Toll.?free|Voice|电话|電話)\b",
+    r"\W*(?:Phone|Tel|Telefon[eo]?|Telephone|Téléphone|Teléfono|Fon|T|P|Ph|Main|Office|Fax|Mob(?:ile)?|Cell|WhatsApp|Toll.?free|Voice|电话|電話)\b",
     re.IGNORECASE,
 )
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)

@@ -28,7 +28,7 @@ _IMPRINT = re.compile(
     r"(?:^| is )(?:[Pp]ublished|[Pp]repared|[Rr]eleased|[Ii]ssued) by|"
     r" is an? (?:\w+ )?(?:service|publication|project|program) of|"
     r"(?:^|(?:newsletter|e-?mail|message) (?:is|was) )(?:published|[Ss]ent(?: to you)?) by|"
-    r"^\W*(?:Herausgeber(?:in)?|Impressum|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
+    r"^\W*(?:Herausgeber(?:in)?|Impressum|IMPRESSUM|Imprint|Our mailing address is)\W*?(?=:|$))[:*]* ?(?:the )?(.*)"
 )
 _IMPRINT_WORDS = (
     "service of",
@@ -44,6 +44,7 @@ _IMPRINT_WORDS = (
     "you by",
     "Herausgeber",
     "Impr",
+    "IMPR",
     "mailing address is",
 )
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"

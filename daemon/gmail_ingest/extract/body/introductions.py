@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.fields.cues import record
 from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.phones import HomeRegion, Locale, read_phones, with_numbers_unwrapped
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
@@ -23,6 +25,12 @@ _WITH_A_JOB = re.compile(
     rf"(?P<title>[\w -]{{3,50}}?) (?:at|with|for|from|in) {_BODY}"
 )
 _WITHOUT_A_JOB = re.compile(rf"(?:{_SELF} (?P<name>{_NAME}),? (?:from|with)|I work (?:at|for)) {_BODY}")
+_OWN_NUMBER = re.compile(
+    r"\s(?P<words>[Mm]y (?:cell|mobile|direct|desk|office|phone|number)(?: (?:phone|line|number)){0,2}|me(?: back)?)"
+    r"(?:\s(?:is|at|on|directly|any ?time)){0,3}:?\s[+(\d][\d ().-]{7,20}(?:(?:x|ext\.? ?)\d{1,5})?"
+)
+_INVITATION = re.compile(r"(?i)(?:call|reach|text|phone|ring|contact)me|my ")
+_FAX = re.compile(r"(?i)fax")
 
 
 def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[Claim]:
@@ -44,6 +52,17 @@ def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[C
     if employer.passes:
         facts = [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)]
         yield from (Claim(*fact, line=found[0], strength=Strength.WEAK, rule="introduction") for fact in facts)
+
+
+def read_own_numbers(lines: Sequence[str], email: str, region: HomeRegion) -> Iterator[Claim]:
+    """From "call me at" or "my cell is"."""
+    text = with_numbers_unwrapped("\n".join(lines[:60]))[:4000]
+    for found in _OWN_NUMBER.finditer(text):
+        before = text[max(found.start() - 80, 0) : found.start()].rpartition("\n")[2]
+        if _INVITATION.search(before[-30:] + found["words"]) and not _FAX.search(before[-30:]):
+            said = " ".join(found[0].split())
+            for fact in islice(read_phones(said, Locale(before + said, [email], region)), 1):
+                yield fact._replace(strength=Strength.FAIR, line=f"{before} {said}", rule="own_number")
 
 
 def read_organization_header(value: str, email: str) -> Iterator[Claim]:

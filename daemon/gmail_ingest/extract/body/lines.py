@@ -22,7 +22,7 @@ _TWO_SIGN_OFFS = re.compile(r" ?[/|&] ?| and ")
 _PLAIN = re.compile(r"[A-Za-z]{2,}+(?: [A-Za-z]{2,}+)*")
 _BARS = "|•·●▪◦│¦∙⋅♦｜︳⎥┃■◆／"
 _SEPARATOR = re.compile(
-    rf"[\s{_BARS}](?:(?<!\s)\s*|\s*[{_BARS}]\s*|\s{{2,}}|(?<=\t)\t*|(?:[-–—]{{1,2}}|::|//|l|I|[~+])\s)"
+    rf"[\s{_BARS}](?:(?<!\s)\s*|\s*[{_BARS}]\s*|\s{{2,}}|(?<=\t)\t*|(?:[-–—]{{1,2}}|::|//|l|I|[~+])\s|/(?=[A-Z]))"
 )
 _DECORATION = re.compile(r"<[^<>]*>|\[(?:image|cid|https?):[^\]]*\]")
 _PRONOUN = "she|he|they|her|hers|him|his|them|theirs?|sie|er|ihr|ihm|ihn|elle|il|lui|ella|él"

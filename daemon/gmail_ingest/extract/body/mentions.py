@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
@@ -13,23 +13,20 @@ from gmail_ingest.extract.body.address_owners import (
     name_after,
     name_before,
     name_nearby,
-    names_in,
-    unspaced_name_before,
 )
+from gmail_ingest.extract.body.address_phones import lines_with_phones
+from gmail_ingest.extract.body.columns import column_around
 from gmail_ingest.extract.body.contact_blocks import read_contact_block
 from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
-from gmail_ingest.extract.body.lines import SENTENCE_END, is_prose, phrases_of
+from gmail_ingest.extract.body.lines import is_prose, phrases_of
 from gmail_ingest.extract.body.offering import is_offered
 from gmail_ingest.extract.body.rosters import affiliation_below, affiliation_beside
 from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.organizations import score_organization
 from gmail_ingest.extract.fields.phones import (
-    LABELLED_NUMBER,
-    NUMBER,
     HomeRegion,
     Locale,
-    is_number_line,
     read_phones,
     with_numbers_unwrapped,
 )
@@ -41,10 +38,9 @@ from gmail_ingest.mail.problems import Reason, Unreadable
 
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
 _SENTENCE_WORD = re.compile(r" [a-z]{2}|\n[a-z]{2}|:|/|@|nsubscri")  # A search skips quickly to literals.
-_WEB_LINE = re.compile(r"(?i)\s*(?:(?:web(?:site)?|url|w)[.:] ?\s*)?(?:https?://|www\.)\S+\s*")
-_ASIDE = re.compile(r"\([A-Za-z][^()+]{25,}\) ?(?=or )")  # Call 555 0143 (lines open at nine) or write to
-_HONORIFIC_AT_LINE_END = re.compile(r"( [a-z]+ Professor)\n")
-_COLUMN_BORDER = re.compile(r" \| |[ \t]{3,}+|\t++")
+# Where wrapping, lost line ends or a row of dots hide the words beside an address.
+_MISLAID = re.compile(r"\n(?<=[a-z] Professor\n)|(?=[UE])(?<=[a-z]{2})(?=Universi[td]|E-?mail:)")
+_LEADER = re.compile(r"\.{3,}")
 _REACH = 400
 _MAX_OCCURRENCES = 3
 
@@ -111,13 +107,11 @@ def _read(
     text: str, found: Found, floor: int, ceiling: int, region: HomeRegion, sender: str, directory: Locale | None
 ) -> Mention:
     """`floor` and `ceiling` are where the neighbouring addresses stand."""
-    before = _HONORIFIC_AT_LINE_END.sub(
-        r"\1 ", with_numbers_unwrapped(text[max(found.start - _REACH, floor) : found.start])
-    )
+    before = _mended(text[max(found.start - _REACH, floor) : found.start])
     after = with_numbers_unwrapped(text[found.end : min(found.end + _REACH, ceiling)])
     line = (before.rpartition("\n")[2][-160:] + text[found.start : found.end] + after.partition("\n")[0]).strip()
-    if column := _column_above(text, found):
-        before, after = column, ""
+    if column := column_around(text, found):
+        before, after = column
     elif directory and (row := read_entry(before, after, found.email, line, directory)) is not None:
         return Mention(found.email, line, row)
     facts: list[Claim] = []
@@ -139,33 +133,24 @@ def _read(
             other := name_after(after, found.email) or (not directory and name_nearby(text, found))
         ):
             facts.append(Claim(Field.NAME, other, line=line, rule="name_that_address_spells"))
-        elif not is_role(found.email) and (marked := unspaced_name_before(before)):
-            facts.append(Claim(Field.NAME, marked, line=line, rule="name_before_address"))
         elif given := given_name_before(before, found.email):
             facts.append(Claim(Field.NAME, given, line=line, strength=Strength.WEAK, rule="given_name"))
-    locale = Locale(before + after, [found.email, sender], region)
-    is_last = ceiling > found.end + _REACH or ceiling == len(text)
-    lines = _lines_with_phones(before, between, after, is_last=is_last)
+    is_last = bool(column) or ceiling > found.end + _REACH or ceiling == len(text)
+    lines = lines_with_phones(before, between, after, is_last=is_last)
+    locale = Locale("\n".join([before, after if is_last else "", *lines]), [found.email, sender], region)
     facts += [fact for text in lines for fact in read_phones(text, locale)]
     if not directory and not column and not (named and "\n" not in before[named[1] :]):
-        reach = text[max(found.start - 2 * _REACH, floor) : found.start]
-        facts = read_contact_block(reach, found.email, after, region, is_last=is_last) + facts
+        reach = _mended(text[max(found.start - 2 * _REACH, floor) : found.start])
+        block = read_contact_block(reach, found.email, after, region, is_last=is_last)
+        is_overruled = named and names.spells(found.email, named[0].full)
+        if not is_overruled or names.spells(found.email, value_of(block, Field.NAME)):
+            facts = block + facts
     return Mention(found.email, line, at_most(Strength.FAIR, facts))
 
 
-def _column_above(text: str, found: Found) -> str:
-    """Where a table or runs of spaces set several contacts side by side, the cells above this address."""
-    is_after_border = _COLUMN_BORDER.fullmatch(text, max(found.start - 3, 0), found.start)
-    if not (is_after_border or _COLUMN_BORDER.fullmatch(text, found.end, found.end + 3)):
-        return ""
-    *above, left = text[max(found.start - 2 * _REACH, 0) : found.start].split("\n")
-    right = text[found.end : found.end + _REACH].partition("\n")[0].rstrip()
-    cells = _COLUMN_BORDER.split(f"{left}@{right}".strip())
-    if len(cells) < 2 or not all("@" in cell for cell in cells):
-        return ""
-    column = -len(_COLUMN_BORDER.split(right))
-    rows = takewhile(lambda row: len(row) >= len(cells), (_COLUMN_BORDER.split(line.strip()) for line in above[::-1]))
-    return "".join(reversed([f"{row[column]}\n" for row in rows if "@" not in row[-1]]))
+def _mended(text: str) -> str:
+    text = _MISLAID.sub(" ", with_numbers_unwrapped(text))
+    return _LEADER.sub(" | ", text) if "..." in text else text
 
 
 def _heading(before: str, email: str) -> Iterator[Claim]:
@@ -181,37 +166,3 @@ def _heading(before: str, email: str) -> Iterator[Claim]:
             if is_named and is_plain and candidate.passes:
                 yield Claim(Field.ORGANIZATION, phrase, line=line.removesuffix(ANY_ADDRESS), rule="heading_of_address")
                 return
-
-
-def _lines_with_phones(before: str, between: str | None, after: str, *, is_last: bool) -> Sequence[str]:
-    """The text around an address whose numbers are its owner's."""
-    *above, start = (before if between is None else between).split("\n")
-    rest, *below = after.split("\n")
-    lines = [SENTENCE_END.split(_ASIDE.sub("", start))[-1][-120:]]
-    if between is not None and len(above) < 9:
-        lines += [line for line in above if not is_prose(line) or len(above) == 1]
-    else:
-        lines += _number_lines(above[1:][::-1])
-    rest = SENTENCE_END.split(rest)[0]
-    runs_to_next = not below and not is_last
-    if other := next((at for name, at, _ in names_in(rest) if runs_to_next or names.is_person(name.full)), None):
-        return [*lines, rest[:other]]
-    lines.append(rest[:120])
-    has_number = any(NUMBER.search(line) for line in lines)
-    if below and not is_last and has_number:
-        return lines
-    if between is not None and not has_number and below[:1] == [""] and LABELLED_NUMBER.match("".join(below[1:2])):
-        below = below[1:]
-    return lines + _number_lines(below if is_last else below[:-1])
-
-
-def _number_lines(lines: Sequence[str]) -> list[str]:
-    """The leading lines that hold a number and little else."""
-    taken = []
-    for line in lines[:4]:
-        if _WEB_LINE.fullmatch(line):
-            continue
-        if not is_number_line(line) or any(names.is_person(name.full) for name, _, _ in names_in(line)):
-            break
-        taken.append(line)
-    return taken

@@ -29,6 +29,7 @@ _LIST_FOOTER = re.compile(
     r"|-- ?\n(?=[^\n]{0,200}+\n[^\n]{0,200}/listinfo/)|You received this message because|To unsubscribe)"
 )
 _END_OF_FORWARD = re.compile(r"\n-{2,30} ?End (?:of )?[Ff]orwarded [Mm]essage ?-*")
+_SIGNATURE_BELOW_QUOTE = re.compile(r"\n(?=-- ?\n)")
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _NAME_END = re.compile(r"\s*(?:[<\[]|\(?mailto:|\(?$)")
 _ON_BEHALF = re.compile(r".* (?:on behalf of|im auftrag von|de la part de|en nombre de) ", re.IGNORECASE)
@@ -59,6 +60,8 @@ def divide(text: str, subject: str) -> Body:
     forward = None
     if history and is_whole and (history["forward"] or is_forward(subject)):
         forwarded, *below = _END_OF_FORWARD.split(text[end + 1 :], 1)
+        if not below and forwarded.partition("\n")[2].lstrip().startswith(">"):
+            forwarded, *below = _SIGNATURE_BELOW_QUOTE.split(forwarded, 1)
         forward = _read_forward(forwarded)
         lines += [">", *_own_lines(below[0])[0]] if below else []
     elif is_forward(subject) and (quote := text.find("\n>")) >= 0:  # Apple Mail quotes what it forwards.

@@ -13,7 +13,7 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.name_parsing import Name
 from gmail_ingest.extract.fields.organizations import is_government
-from gmail_ingest.extract.fields.phrases import names_a_body
+from gmail_ingest.extract.fields.phrases import lower_case_words, names_a_body
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
@@ -21,7 +21,7 @@ _END_OF_ENTRY = re.compile(
     r"\s(?:on|at|via|by|under|unter|or|for more|if|who|with)\s*(?:e-?mail|phone|$)"
     r"|<|\) [a-z]|(?<!\b[A-Z])(?<!Univ)(?<!\b(?:Sr|Jr|St))(?<!Dept|Asst|Prof)\.(?:\s|$)"
 )
-_LEAD = re.compile(r"[.;?!] |\| (?!$)|\b(?:[Oo]ur|the|contact|to|my)(?: new)? (?!\w+ committee)")
+_LEAD = re.compile(r"[.;?!] |\| (?!$)|\b(?:[Yy]?[Oo]ur|the|contact|to|[Mm]y)(?: new)? (?!\w+ committee)")
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
 _APPOSITION = re.compile(r"^(?:, (?:who is )?| is )(?:the|an?|our) ")
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
@@ -29,16 +29,18 @@ _HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
 _OPENING = re.compile(r"[ *]*(?:[,|–—(•·/]|-(?!\w))")
 _OF_EMPLOYER = re.compile(r" (?:of|from) (?:the )?([A-Z][\w&'’-]++(?: (?:of |for |& )?[A-Z][\w&'’-]++){0,5}+)")
 _PART_IN_EVENT = re.compile(r"(?i)(?:co-?)?(?:chair|organi[sz]er)|co-?director")
+_NO_TITLE = re.compile(r"(?i)(?:or |for )?(?:author|investor|analyst|volunteer|student)s?")  # who asks, or who wrote
 _MAX_OCCURRENCES = 4
 
 
 def affiliation_beside(before: str, after: str, name: Name, email: str, line: str) -> list[Claim]:
     """`before` and `after` are the text on either side of the name, as far as it can be this person's."""
-    lead = _HONORIFIC.sub("", before.rpartition("\n")[2])
+    lead = _HONORIFIC.sub("", before.removesuffix(",\n").rpartition("\n")[2])
     label = _LEAD.split(lead)[-1].strip(" :,*-–()\t•|")
     phrases = []
     if (
-        label not in ("", "Author")
+        label
+        and not _NO_TITLE.fullmatch(label)
         and len(label.split()) < 7
         and is_title(label := _singular(label))
         and not label.endswith("Professor")
@@ -67,8 +69,8 @@ def affiliation_below(after: str, email: str) -> list[Claim]:
     """Where the name is a link the rest comes after the address, unless it heads the next person's entry."""
     rest, below, following = (*after.split("\n", 3), "", "")[:3]
     is_whole = after.count("\n") > 1
-    if rest.startswith((">, ", "), ", ", ")) and "\n" in after and not is_prose(rest):
-        return _read([Phrase(text, rest) for text in phrases_of(rest.lstrip(">), "))], email)
+    if rest.startswith((">, ", "), ", ", ", "> | ", "> - ", "> – ")) and "\n" in after and not is_prose(rest):
+        return _read([Phrase(text, rest) for text in phrases_of(rest.lstrip(">), |-–"))], email)
     if rest.startswith((">, ", "), ")) and (stop := _END_OF_ENTRY.search(rest)):  # The sentence goes on about them.
         entry = _APPOSITION.sub(", ", rest[1 : stop.start()]).lstrip(", ")
         facts = [] if _has_name(entry[:25]) else _read([Phrase(text, rest) for text in phrases_of(entry)], email)
@@ -113,8 +115,9 @@ def _title_in_heading(before: str) -> list[Claim]:
     for at in written[:-5:-1]:
         line, heading = above[at], above[at].strip(" *-=#:_\t")
         is_heading = len(heading.split()) < 6 and "," not in heading and not _has_name(heading)
+        is_heading = is_heading and lower_case_words(heading) < 2 and not _NO_TITLE.fullmatch(heading)
         if is_heading and "is_a_job" in score_title(title := _singular(heading)).cues and is_title(title):
-            opens_entry = at == written[-1] and at > 0 and (not above[at - 1].strip() or above[at - 1].endswith("."))
+            opens_entry = at == written[-1] and at > 0 and above[at - 1].strip(" >)")[-1:] in ("", ".")
             is_marked = title != heading or line.rstrip("* ").endswith(":")
             if _PART_IN_EVENT.fullmatch(title) or not (is_marked or opens_entry):
                 break

@@ -13,12 +13,12 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
-from gmail_ingest.extract.fields.organizations import is_government, repeats_brand
+from gmail_ingest.extract.fields.organizations import is_government, is_the_domain, repeats_brand
 from gmail_ingest.extract.fields.phones import LABELLED_NUMBER, NUMBER, HomeRegion, Locale, is_number_line, read_phones
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
-from gmail_ingest.extract.fields.places import postal_addresses
+from gmail_ingest.extract.fields.places import is_place, postal_addresses
 from gmail_ingest.extract.fields.titles import is_title
-from gmail_ingest.extract.headers.mailboxes import brands_of
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_role
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 from gmail_ingest.mail.mime.addresses import find_addresses
 
@@ -112,7 +112,7 @@ class _Run:
                 continue  # the end of a wrapped sentence
             if own := self.signer.name_in(line, after_sign_off=follows_opening, signed_as=signed_as):
                 named.append((at, own))
-            elif follows_opening and not named and names.is_latin(self.name):
+            elif follows_opening and not named and names.is_latin(self.name) and not is_role(self.email):
                 other = read_name(next(iter(phrases_of(line)), ""))
                 stranger = stranger or bool(other and names.is_person(other.full))
         marks = [at for at, _ in named] + ([] if opened is None else [opened])
@@ -149,7 +149,7 @@ class _Run:
         end = self._end(anchor)
         block = [line for line in self.lines[start:end] if line]
         is_name_alone = name is not None and all(line in (name.full, "--") or is_sign_off(line) for line in block)
-        facts = [] if is_name_alone else _details(block, self.email, region)
+        facts = [] if is_name_alone else _details(block, self.email, name.full if name else self.name, region)
         brands = brands_of(host_of(self.email))
         for fact in facts:
             if fact.field is Field.WEBSITE:
@@ -159,7 +159,7 @@ class _Run:
             (name and not is_name_alone)
             or facts
             or (not name and self.lines[start] == "--")
-            or any(map(has_legal_form, block[:4]))
+            or any(has_legal_form(line) or (not name and is_the_domain(words_of(line), brands)) for line in block[:4])
         ):
             phrases = self._phrases(start, anchor, end, name)[:12]
             if not name and not self.name and _is_unspaced_name(phrases):
@@ -217,7 +217,9 @@ class _Run:
             is_other = label in _OTHER_PEOPLE and count > 2 and (":" in line or not is_title(line))
             if count > _MAX_BLOCK or is_other or line.startswith(("P.S", "PS:", "PS ", "diff -")):
                 return at
-            if line and (self._is_someone_else(line) or self._starts_another_signature(at)):
+            if line and (
+                self._is_someone_else(line) or self._heads_another_entry(at) or self._starts_another_signature(at)
+            ):
                 return at
             if line.endswith(":") and count > 2 and len(line) > 15 and not self.lines[at - 1]:
                 return at  # a heading of something else
@@ -249,6 +251,11 @@ class _Run:
             return False
         is_ours = not set(names.name_words(line)).isdisjoint(names.name_words(self.name))
         return not is_ours and not repeats_brand(line, brands_of(host_of(self.email)))
+
+    def _heads_another_entry(self, at: int) -> bool:
+        """In a committee's list, a role stands above its holder."""
+        below = "".join(self.lines[at + 1 : at + 2]).strip()
+        return "@" in self.lines[at - 1] and is_title(self.lines[at]) and self._is_someone_else(below)
 
     def _is_someone_else(self, line: str) -> bool:
         """As in a list of a committee's members: a name, then an institution or an address."""
@@ -299,13 +306,13 @@ def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Phrase]:
                 yield Phrase(text, line, is_logo=True)
 
 
-def _details(block: Sequence[str], email: str, region: HomeRegion) -> list[Claim]:
+def _details(block: Sequence[str], email: str, name: str, region: HomeRegion) -> list[Claim]:
     """The phones, postal address and links in a few lines."""
     locale = Locale("\n".join(block), [email], region)
     brands = brands_of(host_of(email))
     facts: list[Claim] = []
     for above, line in zip(["", *block], block, strict=False):
-        facts += (fact for fact in read_phones(line, locale, above) if not _is_anothers_number(line, email))
+        facts += (fact for fact in read_phones(line, locale, above) if not _is_anothers_number(line, email, name))
         facts += read_links(line, brands, any_site=True)
     facts += [
         Claim(Field.ADDRESS, address, line=block[at], rule="postal_address") for address, at in postal_addresses(block)
@@ -313,17 +320,19 @@ def _details(block: Sequence[str], email: str, region: HomeRegion) -> list[Claim
     return facts
 
 
-def _is_anothers_number(line: str, email: str) -> bool:
+def _is_anothers_number(line: str, email: str, name: str) -> bool:
     """As in "Secretary: …", "call my assistant at …" or "On site: Jo Park, …"."""
     number = NUMBER.search(line)
     lead = line[: number.start()] if number else ""
     label, _, rest = lead.partition(":")
     if _OTHERS_LINE.search(lead):
         return True
-    if called := _CALLED.search(lead):
-        return not names.spells(email, called[1]) and not repeats_brand(called[1], brands_of(host_of(email)))
-    other = rest.partition(",")[0].strip()
-    return names.is_person(other) and not names.spells(email, other) and not names.is_person(label)
+    called = _CALLED.search(lead)
+    other = read_name(called[1] if called else (rest or label).partition(",")[0].strip())
+    if not other or not (called or names.is_person(other.full)) or is_place(other.full):
+        return False
+    is_ours = names.same_person(other.full, name) or names.spells(email, other.full)
+    return not is_ours and not repeats_brand(other.full, brands_of(host_of(email)))
 
 
 def _is_unfinished(line: str, *, is_known_prose: bool) -> bool:

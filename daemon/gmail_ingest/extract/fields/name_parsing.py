@@ -160,7 +160,12 @@ def _leads_to_office(words: list[str]) -> bool:
 def _is_honorific(word: str) -> bool:
     key = squeeze(word)
     if "." in word:
-        return key in HONORIFICS or (key in DEGREES and len(key) > 2) or HONORIFICS.issuperset(words_of(word))
+        return (
+            key in HONORIFICS
+            or key.startswith("dipl")
+            or (key in DEGREES and len(key) > 2)
+            or HONORIFICS.issuperset(words_of(word))
+        )
     return key in HONORIFICS and key not in COMMON_GIVEN_NAMES  # Dr. phil., but Phil Lee
 
 

@@ -220,6 +220,7 @@ def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
         brand in words
         or (len(brand) > 2 and brand == initials)
         or (len(brand) > 4 and brand in joined)
+        or any(len(word) > 4 and brand.endswith(word) and _is_coined(word) for word in words)
         or (opens and brand.startswith(first) and not names_a_body(first))
         for brand in brands
     )

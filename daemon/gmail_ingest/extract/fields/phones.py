@@ -40,6 +40,7 @@ _LABEL_AFTER = re.compile(r" ?[-–]? ?(?:[(\[]([^\W\d]+)(?: \w+)?[)\]](?! ?:)|(
 _GENERIC_COUNTRY_DOMAINS = frozenset(
     ["IO", "CO", "AI", "ME", "TV", "FM", "LY", "CC", "TO", "WS", "GG", "SO", "SH", "IM"]
 )
+_COLOMBIAN = (".com.co", ".edu.co", ".gov.co", ".org.co")
 _COUNTRY_HOST = re.compile(r"(?:in|cn|jp|de|fr|au|br|kr|tw)\.[^.]+\.com$")  # in.acme.com
 _FRENCH = re.compile(r"0[1-9]([ .])\d\d(?:\1\d\d){3}")
 _KANA = re.compile("[\u3040-\u30ff〒]")
@@ -81,6 +82,7 @@ class Locale:
                 regions.append(phonenumbers.region_code_for_country_code(phonenumbers.parse(full).country_code or 0))
         endings = [email.rpartition(".")[2].upper().replace("UK", "GB") for email in self._emails]
         regions += [code for code in endings if len(code) == 2 and code not in _GENERIC_COUNTRY_DOMAINS]
+        regions += ["CO" for email in self._emails if email.endswith(_COLOMBIAN)]
         regions += regions_in(self._nearby)
         regions += [host[:2].upper() for email in self._emails if _COUNTRY_HOST.match(host := email.rpartition("@")[2])]
         regions += ["FR"] if _FRENCH.search(self._nearby) else []
@@ -143,8 +145,8 @@ def _suits(number: str, region: str, labelled: bool, is_american: bool) -> bool:
     if not _country_code(region):
         return False
     if _country_code(region) == 1:
-        return is_american or (labelled and number.lstrip("(")[0] != "0")
-    if not labelled and number.isdigit():
+        return is_american or (labelled and number.lstrip("(")[0] != "0" and "." not in number)
+    if not labelled and (number.isdigit() or sum(map(str.isdigit, number)) < (9 if region in ("DE", "AT") else 7)):
         return False
     if (form := _WITHOUT_TRUNK.get(region)) and form.fullmatch(number):
         return True
@@ -189,7 +191,7 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
             number = number[: second.start()]
             position = found.start() + second.end()
         number = _OPEN_BRACKET.sub("", number)
-        if _NOT_PHONES.occurs_in(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
+        if _names_another_number(words_of(before[-40:])[-4:]) or text[position : position + 2] in (",,", "#"):
             return
         label = _label_before(before if before.strip() or found.start() > 2 or len(above) > 15 else above)
         if extension := _EXTENSION.match(text, position):
@@ -219,6 +221,13 @@ def read_phones(line: str, locale: Locale, above: str = "") -> Iterator[Claim]:
                 rule="labelled_number" if label else "bare_number",
                 extension=dialled,
             )
+
+
+def _names_another_number(words: tuple[str, ...]) -> bool:
+    """As "Invoice" and "Seminar-Nr." do, unlike "Direct Dial" and "Tel. Nr."."""
+    if len(words) > 1 and words[-1] in ("nr", "dial"):
+        return words[-2] not in _LABELS
+    return _NOT_PHONES.occurs_in(words)
 
 
 def _alternative(written: str, first: str) -> list[str]:
