@@ -7,7 +7,8 @@ from gmail_ingest.base.errors import DatabaseAway
 from gmail_ingest.contact_import.importing import import_contacts
 from gmail_ingest.contact_import.report import ImportOptions
 from gmail_ingest.contacts.claims import Claim, Field
-from gmail_ingest.store.contacts import hiding, imports, profiles
+from gmail_ingest.contacts.edits import ContactEdit
+from gmail_ingest.store.contacts import curation, hiding, imports, profiles
 from tests.support.curating import act, edit, undo
 from tests.support.erasing import erase
 from tests.support.exporting import as_files, bring
@@ -149,6 +150,7 @@ def test_a_sheet_that_would_take_all_memory_is_refused(program, tmp_path):
 def test_the_command_from_dry_run_to_undo(program, tmp_path):
     (tmp_path / "press.csv").write_text(f"Email,Company,Outlet,Beat\n{KIM},Acme,Daily,Health\nnobody,,,\n")
     assert "--map 'Company=organization'" in program.run("contacts", "import", "press.csv", status=2).stderr
+    assert "contacts import FILE" in program.run("import", "press.csv", status=2).stderr
     command = ("contacts", "import", "press.csv", "--map", "outlet=organization", "--tag", "press")
     assert "nothing was changed: 1 added" in program.run(*command, "--dry-run").stdout
     assert "Nothing is stored" in program.run("contacts", "imports", status=1).stderr
@@ -219,3 +221,13 @@ async def test_an_unsubscribed_row_that_was_overruled_stays_so_until_it_differs(
 
 def _values(contacts):
     return {email: contact | {"id": 0, "createdAt": 0, "updatedAt": 0} for email, contact in contacts.items()}
+
+
+async def test_a_name_that_was_pasted_with_its_address_is_kept(database):
+    await bring(database, f'Email,Name\n"""Lee, Kim"" <{KIM}>",\nSam <sam@globex.example>,Sam Pike\n')
+    await act(database, curation.add, "Ana Ruiz <ana@x.example>", ContactEdit())
+    assert [contact["name"] for contact in (await all_contacts(database)).values()] == [
+        "Kim Lee",
+        "Sam Pike",
+        "Ana Ruiz",
+    ]

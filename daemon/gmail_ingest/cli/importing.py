@@ -23,6 +23,14 @@ if TYPE_CHECKING:
     from gmail_ingest.store.runs.runs import Tally
 
 
+def _refusing_lists(_context: object, _parameter: object, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+    """Before --source is missed, which is the wrong remedy for a list of contacts."""
+    from gmail_ingest.mail.files.mail_files import refuse_lists
+
+    refuse_lists(paths)
+    return paths
+
+
 @click.command("import")
 @click.option(
     "--source", type=click.Choice(Source, case_sensitive=False), required=True, help="The feed it belongs to."
@@ -30,7 +38,14 @@ if TYPE_CHECKING:
 @click.option("--label", "labels", metavar="NAME", multiple=True, help="Take only this Gmail label's mail. Repeatable.")
 @click.option("--all-labels", is_flag=True, help="Take everything but spam and drafts, without asking.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and store nothing.")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument(
+    "paths",
+    metavar="PATH...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+    callback=_refusing_lists,
+)
 @settings_options
 def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: bool, paths: tuple[Path, ...]) -> None:
     """Ingest .eml files, mbox files, folders, or a Google Takeout .zip or .tgz as downloaded.

@@ -11,7 +11,7 @@ from gmail_ingest.base.sources import Source
 from gmail_ingest.contact_import.report import ColumnUse
 from gmail_ingest.contacts.claims import MANY_VALUED, ORGANIZATION, Field
 from gmail_ingest.contacts.edits import MOST_VALUES
-from gmail_ingest.contacts.typed_values import TypedValue, checked, checked_address
+from gmail_ingest.contacts.typed_values import TypedValue, checked, checked_address, name_beside_address
 from gmail_ingest.outlets.formats.parts import DO_NOT_MAIL_LABEL, OTHER_JOB
 from gmail_ingest.outlets.formats.row_check import RowCheck, read_check
 
@@ -231,8 +231,9 @@ def _apply_extensions(listed: ContactRow, cells: list[str]) -> None:
 def _name(cells: Cells, *, turn: bool) -> str:
     whole = cells.get(ColumnUse.NAME, [""])[0]
     first = cells.get(ColumnUse.FIRST_NAME, [""])[0]
-    if not whole:
-        return " ".join([cells[use][0] for use in _NAME_PARTS if use in cells])
+    if not whole and (parts := [cells[use][0] for use in _NAME_PARTS if use in cells]):
+        return " ".join(parts)
+    whole = whole or name_beside_address(cells.get(ColumnUse.EMAIL, [""])[0])
     if first and ColumnUse.LAST_NAME not in cells and first.casefold() not in whole.casefold() and " " not in whole:
         return f"{first} {whole}"  # "Vorname" and "Name"
     turned = _LAST_NAME_FIRST.fullmatch(whole) if turn and "," in whole else None

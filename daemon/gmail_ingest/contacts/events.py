@@ -47,8 +47,8 @@ def events_of(addresses: Sequence[AddressDetails]) -> Iterator[Event]:
             wordings = [claim for claim in details.said[Field.ORGANIZATION] if same_name(claim.value, move.new.value)]
             event = _event("moved", details, addresses, move.new, f"{move.old.value} → {move.new.value}")
             yield _as_first_told(event, wordings, after=move.old.moment)
-        if details.bounce:
-            yield _event("bounced", details, addresses, details.bounce, details.bounce.value)
+        if bounce := details.bounce:
+            yield _event("bounced", details, addresses, bounce, "" if bounce.place == IMPORTED else bounce.value)
         if left := details.departure:
             yield _as_first_told(_event("left", details, addresses, left), [left])
         if (claim := details.opt_out) and claim.place == SAME_MAILBOX:

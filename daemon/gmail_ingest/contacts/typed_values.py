@@ -56,6 +56,12 @@ def checked_address(typed: str) -> str:
     return text
 
 
+def name_beside_address(typed: str) -> str:
+    """That of "Kim Lee <kim@acme.example>", as mail programs copy it."""
+    name, bracket, _ = typed.partition("<")
+    return name.strip(" \t\"'") if bracket and "@" not in name else ""
+
+
 def checked_pattern(typed: str) -> str:
     """An address, or a domain without its @."""
     text = typed.strip().lower().removeprefix("*").removeprefix("@")

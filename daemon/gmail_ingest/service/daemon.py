@@ -20,7 +20,14 @@ from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.service import systemd
-from gmail_ingest.service.housekeeping import catch_up_on_erasures, keep_erasures, keep_house, tidy, upgrade_stored_mail
+from gmail_ingest.service.housekeeping import (
+    catch_up_on_erasures,
+    keep_erasures,
+    keep_house,
+    return_free_memory,
+    tidy,
+    upgrade_stored_mail,
+)
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.settings.state_folder import StateFolder
 from gmail_ingest.store.postgres.database import open_database
@@ -92,6 +99,7 @@ async def run_daemon(settings: Settings, on_ready: Callable[[str], None] = lambd
                 _in_background(
                     systemd.feed_watchdog(),
                     keep_house(settings, poller.database),
+                    return_free_memory(),
                     keep_erasures(settings, poller.database, poller.parsers),
                     upgrade_stored_mail(poller.database, poller.parsers),
                     watch.run(),

@@ -121,6 +121,9 @@ def test_all_matches_means_those_that_were_shown(page, console, people, monkeypa
     expect(notice(page)).to_contain_text("Tagged 3 contacts “hill”")
     assert console.get("/api/contacts/count", tag="hill")["matches"] == 3
     expect(page).to_have_url("/contacts?q=house")
+    expect(notice(page)).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(button(page, "Undo")).to_be_focused()
 
 
 def test_edit_in_the_list_by_keyboard(page, console, people):

@@ -13,7 +13,7 @@ from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.mail.problems import Unreadable
 
 if TYPE_CHECKING:
-    from gmail_ingest.mail.mime.display import Readable
+    from gmail_ingest.mail.mime.readable import Readable
 
 # A batch ends at either: enough to spread the cost of a transaction, and little enough for a small VM.
 BATCH_MESSAGES = 250

@@ -58,9 +58,7 @@ class MailFiles:
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._files = [file for path in paths for file in (_mail_in_folder(path) if path.is_dir() else [path])]
-        for path in paths:
-            if path.is_file() and _holds_contacts(path):
-                raise Invalid(f"{clean(str(path))} is not mail but a list; {USE_CONTACTS_IMPORT}.")
+        refuse_lists(paths)
         self.total_bytes = sum(file.stat().st_size for file in self._files)
         self.bytes_read = 0
 
@@ -92,6 +90,12 @@ def _mail_in_folder(folder: Path) -> list[Path]:
             f"{USE_CONTACTS_IMPORT}."
         )
     return found
+
+
+def refuse_lists(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.is_file() and _holds_contacts(path):
+            raise Invalid(f"{clean(str(path))} is not mail but a list; {USE_CONTACTS_IMPORT}.")
 
 
 def _holds_contacts(file: Path) -> bool:

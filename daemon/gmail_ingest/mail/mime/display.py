@@ -1,20 +1,13 @@
 """A message as a person reads it, however damaged."""
 
-from typing import NamedTuple
-
-from gmail_ingest.mail.mime.attachments import Attachment, attachments_of
+from gmail_ingest.mail.mime.attachments import attachments_of
 from gmail_ingest.mail.mime.parts import MESSAGE_TYPES, Part, TreeReader
+from gmail_ingest.mail.mime.readable import Readable
 from gmail_ingest.mail.mime.reader import body_text, check_body, read_root, sender_of
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _FEWEST_BYTES = 1000
-
-
-class Readable(NamedTuple):
-    text: str
-    attachments: tuple[Attachment, ...]
-    is_cut: bool  # More follows than was read.
 
 
 def read_for_display(raw: bytes, *, is_cut: bool = False) -> Readable | None:

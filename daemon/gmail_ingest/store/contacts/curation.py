@@ -1,13 +1,14 @@
 """Adding and editing contacts by hand, and undoing any change. Each needs a writing transaction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gmail_ingest.base.errors import Conflict, Unknown
 from gmail_ingest.contacts.claims import Field
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
-from gmail_ingest.contacts.typed_values import checked_address
+from gmail_ingest.contacts.typed_values import checked_address, name_beside_address
 from gmail_ingest.store.contacts import (
     addresses,
     changes,
@@ -63,6 +64,8 @@ async def edit_many(
 
 async def add(connection: Connection, email: str, wanted: ContactEdit, actor: Actor) -> tuple[int, int]:
     """Returns the ids of the contact and of the change."""
+    if (name := name_beside_address(email)) and not any(wanted.values.get(Field.NAME) or ()):
+        wanted = replace(wanted, values={**wanted.values, Field.NAME: [name]})
     key = identity_key(email := checked_address(email))
     if await erasure.erased_among(connection, [key]):
         raise Conflict(f"{email} was erased at its owner's request, and cannot be a contact again.")

@@ -38,6 +38,12 @@ async function send(form, button) {
     menu?.removeAttribute("open");
     menu?.querySelector("summary").focus();
     document.dispatchEvent(new Event("refreshed"));
+    // A form that has gone out of sight takes the focus with it. From the notice, Tab reaches Undo.
+    const [notice, focused] = [document.getElementById("notice"), document.activeElement];
+    if (notice && (focused === document.body || !focused.getClientRects().length)) {
+      notice.tabIndex = -1;
+      notice.focus({ preventScroll: true });
+    }
   }
   return true;
 }
