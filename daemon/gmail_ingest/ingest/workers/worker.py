@@ -36,7 +36,7 @@ def parse(job: Job, phone_region: str) -> Parsed:
 def _parse_all(jobs: Sequence[Job], phone_region: str) -> list[Parsed]:
     """Each step is taken for all messages before the next, which keeps its code in the processor's caches."""
     batch = [_InHand(job, _text_alone(job.raw, job.text)) if job.text else _read(job) for job in jobs]
-    for step in (_render, partial(_extract, phone_region=phone_region), _pack, _screen):
+    for step in (_render, partial(_extract, phone_region=phone_region, shared={}), _pack, _screen):
         for message in batch:
             step(message)
     return [message.parsed for message in batch]
@@ -67,11 +67,13 @@ def _render(message: _InHand) -> None:
             _ = message.mail.text
 
 
-def _extract(message: _InHand, phone_region: str) -> None:
+def _extract(message: _InHand, phone_region: str, shared: dict[tuple[Claim, ...], list[Claim]]) -> None:
+    """Where several messages say the same of an address, they get one list, which is then held and pickled once."""
     job, parsed = message.job, message.parsed
     if message.mail:
         try:
-            parsed.claims, parsed.publication = extract(message.mail, job.source, phone_region, sent=job.sent)
+            claims, parsed.publication = extract(message.mail, job.source, phone_region, sent=job.sent)
+            parsed.claims = {key: shared.setdefault(tuple(said), said) for key, said in claims.items()}
         except Exception as error:
             parsed.problem, message.mail = _as_problem(error), None
 
@@ -106,22 +108,11 @@ def _as_problem(error: Exception) -> Unreadable:
     return Unreadable(Reason.EXTRACTOR_ERROR, f"{type(error).__name__}{place}")
 
 
-def _sharing_claims(answers: list[Parsed]) -> list[Parsed]:
-    """Where several messages say the same of an address, they get one list, which is then pickled once."""
-    shared: dict[tuple[Claim, ...], list[Claim]] = {}
-    for answer in answers:
-        if answer.claims:
-            answer.claims = {key: shared.setdefault(tuple(said), said) for key, said in answer.claims.items()}
-    return answers
-
-
 def serve(parent: socket.socket, phone_region: str, seconds: int) -> None:
     def answer_in_time(request: Sequence[Job] | WorkerCall) -> object:
         """A batch has no more time than one message. If it runs out, the parent sends each by itself."""
         signal.alarm(seconds)  # Kills even inside C code, and even after the parent has died.
-        answer = (
-            request.run() if isinstance(request, WorkerCall) else _sharing_claims(_parse_all(request, phone_region))
-        )
+        answer = request.run() if isinstance(request, WorkerCall) else _parse_all(request, phone_region)
         signal.alarm(0)
         return answer
 
