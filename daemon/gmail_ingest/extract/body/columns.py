@@ -13,8 +13,8 @@ _REACH = 800
 
 def column_around(text: str, found: Found) -> tuple[str, str] | None:
     """The cells above and below an address, if its row holds only addresses."""
-    beside = (text[max(found.start - 3, 0) : found.start], text[found.end : found.end + 3])
-    if not any(map(_BORDER.fullmatch, beside)):
+    is_after_border = _BORDER.fullmatch(text, max(found.start - 3, 0), found.start)
+    if not (is_after_border or _BORDER.fullmatch(text, found.end, found.end + 3)):
         return None
     *above, left = text[max(found.start - _REACH, 0) : found.start].split("\n")
     right, *below = text[found.end : found.end + _REACH].split("\n")

@@ -37,7 +37,7 @@ def read_entry(before: str, after: str, email: str, line: str, locale: Locale) -
         elif not NUMBER.search(cell):
             return None
     for text in (left, right) if has_end else (left,):
-        if _DIGIT.search(text):
+        if text and _DIGIT.search(text):
             facts += [fact._replace(strength=Strength.FAIR, line=line) for fact in read_phones(text, locale)]
     return facts
 

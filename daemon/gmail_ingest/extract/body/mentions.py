@@ -37,7 +37,7 @@ from gmail_ingest.mail.mime.addresses import Found, find_addresses
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _TITLE_AS_LABEL = re.compile(r"(?:^|\b(?:[Tt]he|[Oo]ur) )((?:[A-Z][a-z]+ ){0,2}[A-Za-z]+)(?::| at|) [<(]?(?:mailto:)?$")
-_SENTENCE_WORD = re.compile(r" [a-z]{2}|\n[a-z]{2}|:|/|@|nsubscri")  # A search skips quickly to literals.
+_SENTENCE_WORD = re.compile(r" (?!of [A-Z])[a-z]{2}|\n[a-z]{2}|:|/|@|nsubscri")  # not "Chief of Staff"
 # Where wrapping, lost line ends or a row of dots hide the words beside an address.
 _MISLAID = re.compile(r"\n(?<=[a-z] Professor\n)|(?=[UE])(?<=[a-z]{2})(?=Universi[td]|E-?mail:)")
 _LEADER = re.compile(r"\.{3,}")
@@ -149,7 +149,9 @@ def _read(
 
 
 def _mended(text: str) -> str:
-    text = _MISLAID.sub(" ", with_numbers_unwrapped(text))
+    text = with_numbers_unwrapped(text)
+    if "Professor\n" in text or "Universi" in text or "mail:" in text:
+        text = _MISLAID.sub(" ", text)
     return _LEADER.sub(" | ", text) if "..." in text else text
 
 

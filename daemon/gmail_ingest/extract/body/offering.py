@@ -37,7 +37,8 @@ _ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:
 _TOKEN_END = re.compile(r"[\s<(]")
 _CUT_SHORT = re.compile(r":[~/]|:[\w-]+/|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
-_GAP_BEFORE_ADDRESS = re.compile(r"(?s)[ \n](?:(?<=\n)|(?=\n))(?:(?<=:.)|(?<=\b(?:to|at).))\s*(?=(?:<?mailto:)?$)")
+_GAP_BEFORE_ADDRESS = re.compile(r"(?:(?<=:)|(?<=\bto)|(?<=\bat)) ?\n\s*(?=(?:<?mailto:)?$)")
+_ENDS_IN_A_GAP = re.compile(r"\n\s*+(?:<?mailto:)?$")  # a quick test for the above
 
 
 def is_offered(text: str, found: Found, *, headed: bool) -> bool:
@@ -63,7 +64,8 @@ def is_offered(text: str, found: Found, *, headed: bool) -> bool:
 
 def is_for_subscriptions(text: str, found: Found) -> bool:
     """By the words just before or after an address, or by how their sentence opens: "To unsubscribe, …"."""
-    before = _GAP_BEFORE_ADDRESS.sub(" ", text[max(found.start - 200, 0) : found.start])
+    before = text[max(found.start - 200, 0) : found.start]
+    before = _GAP_BEFORE_ADDRESS.sub(" ", before) if _ENDS_IN_A_GAP.search(before) else before
     may_command = "subject" in (near := before[-70:].lower()) or "mailto:" in near
     if _COMMAND_AFTER.match(text, found.end) or (may_command and _COMMAND_BEFORE.search(before[-70:])):
         return True

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+import stringzilla
+
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.address_owners import ANY_ADDRESS, names_in
@@ -132,10 +134,9 @@ def _singular(title: str) -> str:
 
 
 def _places_of(name: str, text: str) -> Iterator[int]:
-    at = text.find(name)
-    while at >= 0:
-        yield at
-        at = text.find(name, at + len(name))
+    at = -len(name)
+    for _ in range(stringzilla.count(text, name)):  # Counting is quicker than the last search, which finds nothing.
+        yield (at := text.find(name, at + len(name)))
 
 
 def _own_lines(lines: list[str]) -> Iterator[str]:
