@@ -231,3 +231,12 @@ async def test_a_name_that_was_pasted_with_its_address_is_kept(database):
         "Sam Pike",
         "Ana Ruiz",
     ]
+
+
+async def test_a_dry_run_counts_as_the_import_does_past_the_examples(database):
+    for number in range(30):
+        await claimed(database, f"p{number}@a.example", title="Editor")
+    await claimed(database, "p0+press@a.example", opted_out="yes")
+    file = "Email,Title\n" + "".join(f"p{n}@a.example,{'Owner' if n % 10 else 'Editor'}\n" for n in range(30))
+    for dry_run in (True, False):
+        assert (await bring(database, file, dry_run=dry_run)).totals == "0 added, 27 updated, 3 unchanged"

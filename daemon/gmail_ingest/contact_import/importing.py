@@ -128,7 +128,10 @@ class _Import:
                 record = draft.details.record
                 record.id, record.own_contact_id = created[key], contact_ids[created[key]]
                 in_hand[record.own_contact_id] = [draft.details]
+        before = await imports.versions(connection, plan.maybe_updated)
         await profiles.refresh(connection, set(contact_ids.values()), actor.now, in_hand)
+        updated = len(await imports.versions(connection, plan.maybe_updated) - before)
+        plan.updated, plan.unchanged = plan.updated + updated, plan.unchanged - updated
 
     def _tell(self, plan: BatchPlan, unread: list[RowProblem]) -> None:
         report = self.report

@@ -9,9 +9,9 @@ from gmail_ingest.contact_import.listed_entries import entries_for_known, entrie
 from gmail_ingest.contact_import.report import ImportOptions, RowExample, RowProblem, ValueChange
 from gmail_ingest.contact_import.round_trip import EditedRow, Entries
 from gmail_ingest.contact_import.rows import ContactRow, add_value
-from gmail_ingest.contacts.address import AddressDetails, AddressRecord, details_of
+from gmail_ingest.contacts.address import AddressDetails, AddressRecord, cover, details_of
 from gmail_ingest.contacts.card import Combined, card_of
-from gmail_ingest.contacts.claims import Field, moment_of
+from gmail_ingest.contacts.claims import SAME_MAILBOX, Field, moment_of
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.identity import identity_key
@@ -56,6 +56,7 @@ class BatchPlan:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
+    maybe_updated: list[int] = field(default_factory=list)  # counted as unchanged, until storing them tells
     problems: list[RowProblem] = field(default_factory=list)
     examples: list[RowExample] = field(default_factory=list)
 
@@ -106,9 +107,11 @@ def plan_batch(
         joined = _join_other_addresses(row, stored, plan, problems) if len(keys) > 1 else []
         plan.problems += (RowProblem(row.file, row.line, problem) for problem in dict.fromkeys(problems))
         changes = []
-        if (entries or joined) and (before or len(plan.examples) < most_examples):
-            records = [details.record for details in group] or [AddressRecord(keys[0], [])]
-            changes = _differences(before, stored.combined(_with_entries(records, entries, joined)))
+        if (entries or joined) and (len(plan.examples) < most_examples or (before and options.dry_run)):
+            known = group or [details_of(AddressRecord(keys[0], []))]
+            changes = _differences(before, stored.combined(_with_entries(known, entries, joined)))
+        elif (entries or joined) and before:
+            plan.maybe_updated.append(stored.contact_ids[keys[0]])
         plan.added += not before
         plan.updated += bool(before and changes)
         plan.unchanged += bool(before and not changes)
@@ -183,12 +186,15 @@ def _join_other_addresses(row: ContactRow, stored: Stored, plan: BatchPlan, prob
     return joined
 
 
-def _with_entries(records: list[AddressRecord], entries: Entries, joined: list[str]) -> list[AddressDetails]:
-    now = moment_of(clock.now())
-    dated = {number: [TeamEntry(*entry[:5], now) for entry in planned] for number, planned in entries.items()}
-    records = [replace(record, entries=in_force([*record.entries, *dated.get(record.id, ())])) for record in records]
-    records += (AddressRecord(identity_key(e), [], [TeamEntry(Field.EMAIL, Action.IMPORT, e)]) for e in joined)
-    return list(map(details_of, records))
+def _with_entries(group: list[AddressDetails], entries: Entries, joined: list[str]) -> list[AddressDetails]:
+    now, after = moment_of(clock.now()), []
+    for details in group:
+        new = (TeamEntry(*entry[:5], now) for entry in entries.get(details.record.id, ()))
+        after.append(details_of(replace(details.record, entries=in_force([*details.record.entries, *new]))))
+        if details.opt_out and details.opt_out.place == SAME_MAILBOX:
+            cover(after[-1], details.opt_out)
+    records = (AddressRecord(identity_key(e), [], [TeamEntry(Field.EMAIL, Action.IMPORT, e)]) for e in joined)
+    return [*after, *map(details_of, records)]
 
 
 def _differences(before: Combined | None, after: Combined | None) -> list[ValueChange]:

@@ -1,6 +1,7 @@
 """Values that an imported list only repeats. They are kept, and count once nothing earlier says the same."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from gmail_ingest.base.folding import folded_words
 from gmail_ingest.contacts.claims import Field
@@ -14,25 +15,29 @@ IMPORT_ACTIONS: dict[str, Action] = dict.fromkeys(Field, Action.IMPORT) | {
 }
 
 
-def in_force(entries: Iterable[TeamEntry]) -> list[TeamEntry]:
+def in_force(entries: Sequence[TeamEntry]) -> Sequence[TeamEntry]:
     """Takes entries oldest first. So undoing one import leaves what a later one held too."""
+    if (repeat := Action.REPEAT) not in [entry.action for entry in entries]:
+        return entries
     found: list[TeamEntry] = []
+    said: dict[tuple[str, str], list[TeamEntry]] = defaultdict(list)  # by field and action
     for entry in entries:
-        if entry.action != Action.REPEAT:
-            found.append(entry)
-        elif not is_among(entry, (earlier for earlier in found if earlier.action == IMPORT_ACTIONS[entry.field])):
-            found.append(entry._replace(action=IMPORT_ACTIONS[entry.field]))
+        if entry.action == repeat:
+            if is_among(entry, said[entry.field, IMPORT_ACTIONS[entry.field]]):
+                continue
+            entry = entry._replace(action=IMPORT_ACTIONS[entry.field])
+        found.append(entry)
+        said[entry[:2]].append(entry)
     return found
 
 
 def is_among(entry: TeamEntry, earlier: Iterable[TeamEntry]) -> bool:
-    return any(
-        other.field == entry.field
-        and (other.value == entry.value or says_more(entry.field, other.value, entry.value))
-        and entry.label in ("", other.label)
-        and entry.extension in ("", other.extension)
-        for other in earlier
-    )
+    name, _, value, label, extension, *_ = entry
+    for other in earlier:
+        is_alike = other.field == name and (other.value == value or says_more(name, other.value, value))
+        if is_alike and label in ("", other.label) and extension in ("", other.extension):
+            return True
+    return False
 
 
 def says_more(name: str, known: str, listed: str) -> bool:

@@ -71,7 +71,7 @@ async def of_contacts(connection: Connection, contact_ids: Collection[int]) -> d
         records[address_id].entries = [*records[address_id].entries, *entries]
     hidden = await hidden_among(connection, [record.key for record in records.values()])
     for record in records.values():
-        record.hidden, record.entries = record.key in hidden, record.entries and in_force(record.entries)
+        record.hidden, record.entries = record.key in hidden, in_force(record.entries)
     return groups
 
 

@@ -1,6 +1,7 @@
 """What importing a list of contacts asks of the database, beyond entries."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
 from gmail_ingest.store.postgres.connection import Connection
@@ -15,6 +16,11 @@ async def plan_for_batches(connection: Connection) -> None:
 async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:
     rows = await connection.fetch("SELECT id, contact_id FROM addresses WHERE id = ANY($1)", list(address_ids))
     return {row["id"]: row["contact_id"] for row in rows}
+
+
+async def versions(connection: Connection, contact_ids: list[int]) -> set[tuple[int, datetime]]:
+    query = "SELECT contact_id, changed_at FROM contact_index WHERE contact_id = ANY($1)"
+    return {(number, at) for number, at in await connection.fetch(query, contact_ids)} if contact_ids else set()
 
 
 async def creation_times(connection: Connection, contact_ids: Collection[int]) -> dict[int, str]:

@@ -163,7 +163,7 @@ async def _write_cards(
     rows = await connection.fetch(
         """
         SELECT id, card, name_key, search, first_seen, last_seen, new_since
-        FROM profiles JOIN contact_index ON contact_id = id WHERE id = ANY($1) AND contact_id = ANY($1)
+        FROM profiles, LATERAL (SELECT * FROM contact_index WHERE contact_id = id OFFSET 0) AS listed WHERE id = ANY($1)
         """,
         list(contacts),
     )
