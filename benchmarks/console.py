@@ -153,6 +153,10 @@ def list_cases(program, people):
             f"changedSince={last_year}",
             f"tag=press&lastSeenSince={last_week}",
             f"q=director&firstSeenBefore={long_ago}",
+            f"q=director&createdSince={last_year}",
+            f"changedSince={last_year}&lastSeenBefore={last_year}",
+            f"feed=rep&kind=person&lastSeenSince={last_year}",
+            "title=PR",
         ),
     ):
         yield f"/contacts?{filters}, in every order", [f"/contacts?{filters}&sort={s}" for s in get_args(ContactSort)]

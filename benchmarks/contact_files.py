@@ -69,6 +69,14 @@ def at_scale():
         assert answer["added"] == ROWS, answer
         yield Figure("Slowest other request during an upload", f"{max(waits) * 1000:.0f} ms")
         yield Figure("The daemon's memory afterwards", f"{resident_megabytes(daemon.process.pid):.0f} MB")
+        yield _timed(
+            program, "The list again with a tag, which changes every contact", "import", "list.csv", "--tag=all"
+        )
+        for file in ("xlsx.xlsx", "vcard.vcf"):
+            with fresh_program() as empty, mailbox_for(empty):
+                empty.start()
+                name = f"That {file.partition('.')[0]} into an empty database"
+                yield _timed(empty, name, "import", program.folder / file, most_seconds=30)
 
 
 def _timed(program, name, *arguments, most_seconds=None):

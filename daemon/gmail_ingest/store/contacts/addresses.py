@@ -61,7 +61,11 @@ async def of_contacts(connection: Connection, contact_ids: Collection[int]) -> d
         groups[contact_id].append(records.setdefault(record.id, record))
     for address_id, typed, at, author in await connection.fetch(
         """
-        SELECT address_id, typed, at, author FROM entries JOIN changes ON changes.id = change_id
+        SELECT address_id, CASE  -- Repeats come last, and count for nothing until something has been undone.
+            WHEN typed -> -1 ->> 1 = 'repeat'
+                AND (SELECT true FROM entries AS other WHERE address_id = entries.address_id AND undone LIMIT 1) IS NULL
+            THEN jsonb_path_query_array(typed, 'strict $[*] ? (@[1] != "repeat")') ELSE typed
+        END, at, author FROM entries JOIN changes ON changes.id = change_id
         WHERE address_id = ANY($1) AND NOT undone ORDER BY entries.id
         """,
         list(records),
