@@ -10,7 +10,7 @@ from gmail_ingest.contacts.hashing import address_hash, text_hash
 
 UNSPACED = "\u0e01-\u0eff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # Thai, Lao, kana, Han and Hangul
 # In those scripts nothing marks where a word ends, so each letter counts as one.
-WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])++")
+WORD = re.compile(rf"[{UNSPACED}]|(?>[^\W_{UNSPACED}]|[\u0300-\u036f])++")
 LONGEST_DETAIL = 20  # words
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 

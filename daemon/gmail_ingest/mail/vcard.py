@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _WITHOUT_TEXT = re.compile(r"(?i)(?:[\w-]{1,40}\.)?(?:PHOTO|LOGO|SOUND|KEY)[;:]")
-_PLAIN_LINE = re.compile(r"(?i)((?![^:]*(?:ENCODING|QUOTED))[\w.;=,-]{1,100}:)((?:[^\\]++|\\[,;])*+)")
+_PLAIN_LINE = re.compile(r"(?i)((?![^:]*(?:ENCODING|QUOTED))[\w.;=,-]{1,100}:)((?>[^\\]++|\\[,;])*+)")
 _CONTINUED = re.compile(r"\n[ \t]|=\n")
 _SEPARATORS = {"N": ";", "ADR": ";", "ORG": ";", "CATEGORIES": ",", "NICKNAME": ","}
 _UNESCAPED = {separator: re.compile(rf"(?<!\\){separator}") for separator in ",;"}

@@ -13,7 +13,7 @@ from gmail_ingest.web.refusals import Refusal
 
 MAX_BODY_BYTES = 65_536
 
-_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*+\\u0000")
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(?>\\\\)*+\\u0000")
 
 
 async def read_body(request: Request, upload_bytes: int | None) -> tuple[bytes, Receive]:

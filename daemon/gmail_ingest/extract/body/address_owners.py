@@ -18,11 +18,11 @@ from gmail_ingest.mail.mime.addresses import Found
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-ЯΑ-Ω]"
 _CAPITALISED = re.compile(
-    rf"\b{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?(?:[ \n](?:(?:van|von|de|der|den|del|da|di|la|le) ){{0,2}}"
-    rf"{_CAPITAL}(?:[^\W\d_]|['’-](?=\w))*+\.?){{1,7}}+"
+    rf"\b{_CAPITAL}(?>[^\W\d_]|['’-](?=\w))*+\.?(?>[ \n](?:(?:van|von|de|der|den|del|da|di|la|le) ){{0,2}}"
+    rf"{_CAPITAL}(?>[^\W\d_]|['’-](?=\w))*+\.?){{1,7}}+"
 )
 _LEADS_TO_ADDRESS = re.compile(
-    r"(?:[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
+    r"(?>[\s,:;(<\[|*–—-]|\b(?:at|on|via|by|under|unter|à|en|or|e-?mail|mailto|mail)\b)*+", re.IGNORECASE
 )
 _PHONE = re.compile(rf"{NUMBER.pattern}(?: ?(?:x|ext\.?) ?\d+)?")
 _SURNAME_FIRST = re.compile(rf"\b({_CAPITAL}[\w'’-]++), ({_CAPITAL}\w++)(?! {_CAPITAL})")

@@ -13,15 +13,15 @@ from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_wor
 from gmail_ingest.extract.lexicon.vocabulary import JOINING_WORDS, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze, words_of
 
-_WORD = r"[A-ZÀ-Þ](?:[\w&-]|['’](?!s\b)|\.(?=com\b|org\b))*+"
+_WORD = r"[A-ZÀ-Þ](?>[\w&-]|['’](?!s\b)|\.(?=com\b|org\b))*+"
 _RUN = re.compile(
-    rf"(?<![\w@./=-]){_WORD}(?:(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/]|\.(?:COM|ORG|NET))"
+    rf"(?<![\w@./=-]){_WORD}(?>(?: (?:of|for|de|di|&))? {_WORD}|, (?:Inc|LLC|Ltd)\b){{0,6}}+(?![@/]|\.(?:COM|ORG|NET))"
 )
 _ACADEMIC = re.compile(r"\.edu$|\.(?:edu|ac)\.\w\w$|(?:^|\.)uni")
 _EVENT = re.compile(r"([A-Z](?<!\w.)[A-Za-z]*[A-Z]\w*?)(?:[ -]?20\d\d| ?['’]\d\d)\b")
 _DATED_MAILBOX = re.compile(r"([a-z]{3,})[_.-]?(?:20)?(\d\d)(?!\d)")
 _ACRONYM = re.compile(r"\b[A-Z]{3,}\b")
-_TITLE = re.compile(r"\b[A-Z][a-z]++(?:[ -](?:(?:and|of|on|for|in) )?[A-Z][a-z]++){3,8}+")
+_TITLE = re.compile(r"\b[A-Z][a-z]++(?>[ -](?:(?:and|of|on|for|in) )?[A-Z][a-z]++){3,8}+")
 _FORMAL = frozenset(["legal_form", "university", "institution", "public_office"])
 _MAX_PLACES = 12
 _MAX_TEXT = 60_000

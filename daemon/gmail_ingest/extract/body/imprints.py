@@ -50,7 +50,7 @@ _IMPRINT_WORDS = (
 _YEARS = r"(?:19|20)\d\d(?: ?[-–,] ?(?:\d\d){1,2})*"
 _YEAR = re.compile(_YEARS)
 _COPYRIGHT = re.compile(
-    rf"(?:(?:©|\([cC]\)|(?i:Copyright(?:ed)?\b))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by (?:the\b ?)?)?(.*)"
+    rf"(?>(?:©|\([cC]\)|(?i:Copyright(?:ed)?\b))[ :]*)++(?:{_YEARS}[.,]? *)?(?:©|\([cC]\))? *(?:by (?:the\b ?)?)?(.*)"
 )
 _NAME_END = re.compile(
     r"\s*[|·•(<\[;]|\s{3}|\s[-–—]\s|,(?! ?(?i:inc|llc|ltd|l\.l\.c|llp)\b)|: |[.,]? (?i:all rights|alle rechte|"

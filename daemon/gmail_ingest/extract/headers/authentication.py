@@ -10,7 +10,7 @@ from gmail_ingest.mail.mime.reader import Mail
 # Gmail repeats the sender's envelope address in comments and quotes. A header counts only if all of it has the
 # plain shape below, in which no comment or quoted value can hold a semicolon, and so none can pass for a result.
 _RESULT = re.compile(
-    r' ?(\w++)=(\w++)(?: \([^()"\\]*+\))?+((?: [\w.]++=(?:"[^\s()"\\]*+"|[^\s()"\\]*+))*+) ?',
+    r' ?(\w++)=(\w++)(?> \([^()"\\]*+\))?+((?> [\w.]++=(?:"[^\s()"\\]*+"|[^\s()"\\]*+))*+) ?',
 )
 _IDENTITY = {
     "dkim": re.compile(r' header\.[id]="?([^\s"]+)'),

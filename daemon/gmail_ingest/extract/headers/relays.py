@@ -34,7 +34,7 @@ _WEB_SITES = ("website@", "site@", "www@", "form@", "forms@", "formular@", "form
 _ORIGINAL_HEADER = re.compile(r"(?!x-google-|x-pm-|x-ms-)(?:[\w-]+-)?original-(from|sender)(?:-header)?")
 _HIDE_MY_EMAIL = re.compile(r"\bs=([^\s;]+)")
 _ADDRESS_IN_NAME = re.compile(r"(?<![\w.+-])([\w.+-]++)(@| at |\(a\)|\(at\))((?:[\w-]++\.)+[a-zA-Z]{2,}+)(?![\w@])")
-_AROUND_ADDRESS = re.compile(r"(?:[\s'\"<(\[|:–-]|\bat\b)*+$")
+_AROUND_ADDRESS = re.compile(r"(?>[\s'\"<(\[|:–-]|\bat\b)*+$")
 _ENCODED_ADDRESSES = [
     re.compile(pattern)
     for pattern in (

@@ -22,7 +22,7 @@ from gmail_ingest.mail.problems import Unreadable
 
 UNREAD_FILE = "\0"  # stands for the text of a picture, a recording or a scan
 
-_HEADER = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_HEADER = re.compile(rb"^([!-9;-~]++)[ \t]*+:(.*+(?>\n[ \t].*+)*+)", re.MULTILINE)
 # They describe the bytes that go, or are pictures.
 _LEFT_OUT = re.compile(rb"(?i)content-|x-gmail-ingest-|(?:x-)?face$|autocrypt")
 _NEVER_TEXT = ("image/", "audio/", "video/")

@@ -20,7 +20,7 @@ _MOST_BETWEEN = 80  # middle names, or a plus tag
 _LOWER_CASE = bytes(range(256)).lower()
 _PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _TAG = re.compile(r"<[^>]*+>?")
-_PERCENT_ENCODED = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*+")
+_PERCENT_ENCODED = re.compile(r"%[0-9a-fA-F]{2}(?>%[0-9a-fA-F]{2})*+")
 # Quicker than `unescape`, and a bracket that was text does not become a tag.
 _COMMON_ENTITIES = (("&nbsp;", " "), ("&zwnj;", ""), ("&amp;", " "), ("&lt;", "("), ("&gt;", ")"), ("&#60;", "("))
 _ROWS_AT_ONCE = 100

@@ -18,7 +18,7 @@ _AT_IN_DISGUISE = re.compile(r"(?:%40|=)(?=[\w-]++\.[a-zA-Z][\w.-]*+(?!=))")  # 
 _ANY_SCRIPT_ADDRESS = re.compile(r"""(?<![^\s<>"(),;:])[^\s<>"(),;:@]{1,64}+@[\w.-]{1,200}\w""")
 _RUN_IN = re.compile(r"--+|__+|%[0-9a-fA-F]{2}|[='*#&$]")  # Kim Lee--kim@acme.example, ?to=kim@acme.example
 _RETURN_ADDRESS_JOINT = re.compile(r"[-+]")
-_NUMBER = re.compile(r"\d(?:(?:[ .\-()/\xa0\u2009\u202f\u2010-\u2015·•]|\r?\n[> ]*+){0,4}+\d){6,}+")
+_NUMBER = re.compile(r"\d(?>(?>[ .\-()/\xa0\u2009\u202f\u2010-\u2015·•]|\r?\n[> ]*+){0,4}+\d){6,}+")
 _DIGITS = re.compile(r"\d+")
 _BEFORE_NUMBER = "+("
 _NATIONAL_DIGITS = range(7, 13)

@@ -28,7 +28,7 @@ _AT_WORD = r" ?(?i:at|ät|@|arobase|arroba) ?[\])}>]"
 _DOT = re.compile(r" ?[\[({<] ?(?:dot|punkt|point|punto|\.) ?[\])}>] ?| dot ", re.IGNORECASE)
 _SPELLED_DOMAIN = rf"(?:[\w-]{{1,63}}+(?:\.|(?i:{_DOT.pattern}))){{1,6}}[A-Za-z]{{2,24}}\b"
 _BRACKETED_AT = {bracket: re.compile(re.escape(bracket) + _AT_WORD) for bracket in "[({<"}  # fast literal searches
-_SPELLED_LOCAL = rf"(?<![\w.+-])((?:[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+)"
+_SPELLED_LOCAL = rf"(?<![\w.+-])((?>[\w+-]{{1,64}}+(?:\.|(?i:{_DOT.pattern}))?){{1,5}}+)"
 _SPELLED = re.compile(rf"{_SPELLED_LOCAL} ?[\[({{<]{_AT_WORD} ?({_SPELLED_DOMAIN})")
 _SPOKEN = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,64}+) (?:at|AT) ((?:[\w-]{1,63}+(?:\.| dot | DOT )){1,5}[A-Za-z]{2,10}\b)"
@@ -45,16 +45,16 @@ _GROUPED = re.compile(r"\{ ?([\w.-]{1,64}+(?: ?[,|] ?[\w.-]{1,64}+){0,11}) ?\}@(
 # Newer Pythons drop a whole list for one bad entry unless told not to; older ones lack the argument.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
 _AS_ENCODED = {ord(mark): f"={ord(mark):02X}" for mark in '<>()[]@,;:"\\'}
-_WORDS = r'(?:\([^()]*+\)|[^"<>@])*+'
+_WORDS = r'(?>\([^()]*+\)|[^"<>@])*+'
 _NAMED = re.compile(
-    r'"(?:[^"\\]|\\.)*+"|<[^<>]*+>?[\s,;]*+'  # left as they are
-    rf'|(?P<name>{_WORDS}(?:@(?:\([^()]*+\)|[^"<>@,;])*+){{0,3}}+)(?=<)'  # Lee, Kim <kim@acme.example>
+    r'"(?>[^"\\]|\\.)*+"|<[^<>]*+>?[\s,;]*+'  # left as they are
+    rf'|(?P<name>{_WORDS}(?>@(?>\([^()]*+\)|[^"<>@,;])*+){{0,3}}+)(?=<)'  # Lee, Kim <kim@acme.example>
     r'|(?P<before>[^"<>@(]*\s|)(?P<bare>[^\s"<>(),;:@]++@[^\s"<>(),;]++)(?!\s*+\()[\s,;]*+'  # Kim kim@acme.example
     rf"|{_WORDS}(?:@[^\s<>(),;]*+(?:\s*+\([^()]*+\))?[\s,;]*+)?"
 )
 # Nearly every From, which the library takes twenty times as long to read.
 _PLAIN_MAILBOX = re.compile(
-    r'(?:"(?P<quoted>[^"\\<=]*+)" ?|(?P<name>[\w .\'-]*+))<(?P<address>[\w+=-]++(?:\.[\w+=-]++)*+@[\w.-]++)>'
+    r'(?:"(?P<quoted>[^"\\<=]*+)" ?|(?P<name>[\w .\'-]*+))<(?P<address>[\w+=-]++(?>\.[\w+=-]++)*+@[\w.-]++)>'
 )
 _HEADER_ADDRESS = re.compile(r'(?:"[^"\x00-\x1f]+"|[^\x00-\x20\x7f@<>(),;:"\[\]\\]+)@(?:[\w.-]+|\[[\w.:]+\])')
 _MAX_MAILBOX_HEADER = 4000

@@ -16,7 +16,7 @@ from gmail_ingest.mail.mime.charsets import decode
 _NAME = re.compile(rb"\n([!-9;-~]++)[ \t]*+:")
 ENCODED_WORD = re.compile(r"=\?[^?\s]{1,60}\?[bBqQ]\?[^?]*+\?=")
 # The library gets short runs alone: it is quadratic on long headers, and garbles raw UTF-8 between the words.
-_ENCODED_RUN = re.compile(rf"{ENCODED_WORD.pattern}(?:\s*+{ENCODED_WORD.pattern}){{0,200}}+")
+_ENCODED_RUN = re.compile(rf"{ENCODED_WORD.pattern}(?>\s*+{ENCODED_WORD.pattern}){{0,200}}+")
 _BEYOND_LATIN_1 = re.compile(r"[^\0-\xff]+")
 _FIRST_WORD = re.compile(r"\s*+([^\s;]*+);?")  # Some senders forget the semicolon.
 _MAX_PARAMETER_BYTES = 4000
@@ -74,7 +74,7 @@ class Headers:
 
 @lru_cache(maxsize=128)
 def _field(name: str) -> re.Pattern[bytes]:
-    return re.compile(rb"\n%s[ \t]*+:(.*+(?:\n[ \t].*+)*+)" % re.escape(name.encode()))
+    return re.compile(rb"\n%s[ \t]*+:(.*+(?>\n[ \t].*+)*+)" % re.escape(name.encode()))
 
 
 def decode_words(text: str) -> str:

@@ -40,9 +40,9 @@ _SHOWN_NUMBER = re.compile(r"\d{3}")
 # The parser copies each unclosed <font size=1> into every later paragraph, in cubic time, and styles give no text.
 _STYLING = re.compile(r"<(?=[fsbiuecntFSBIUECNT])(?i:font|strong|b|i|u|em|s|small|big|code|nobr|strike|tt)[\s/]")
 _FEW_TAGS = 400  # too few for that to matter
-_PIECE = re.compile(rf"(?:<?[^<]*+){{1,{HTML_PIECE_TAGS}}}+")
-_SHORT_PIECE = re.compile(rf"(?:<?[^<]*+){{1,{HTML_PIECE_TAGS // 10}}}+")
-_ATTRIBUTE = r"""(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
+_PIECE = re.compile(rf"(?><?[^<]*+){{1,{HTML_PIECE_TAGS}}}+")
+_SHORT_PIECE = re.compile(rf"(?><?[^<]*+){{1,{HTML_PIECE_TAGS // 10}}}+")
+_ATTRIBUTE = r"""(?>[\s/]*+[^\s/>][^\s/>=]*+(?>\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
 _FIRST_ATTRIBUTES = re.compile(rf"(<[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{0,50}}+){_ATTRIBUTE}*+")
 _ROOT_TAG = re.compile(r"<(?i:body|html)\b[^<>]*+")  # Each one adds its attributes to the first.
 _INLINE_IMAGE = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++")  # A cut would turn the rest of it into text.

@@ -21,7 +21,7 @@ from gmail_ingest.mail.mime.wrappers import FALLBACK, OMITTED_HEADER, SIGNED, WI
 from gmail_ingest.mail.problems import Reason, Unreadable
 
 _STARTS_WITH_HEADER = re.compile(rb"[!-9;-~]{1,200}+[ \t]*+:|>?From ")
-_LEADING_HEADERS = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]).*+\n?)*+")
+_LEADING_HEADERS = re.compile(rb"(?>(?:[!-9;-~]++[ \t]*+:|[ \t]).*+\n?)*+")
 _DELIMITER_END = re.compile(rb"(--)|[ \t]*+(?:\r?\n|\r?\Z)")
 _ANY_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\r?\n(?i:content-)")
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"))
