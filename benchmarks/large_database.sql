@@ -108,10 +108,13 @@ SELECT id, 'active', jsonb_build_object(
 ), folded, created, CASE WHEN id % 4 = 0 THEN greatest(created, latest) ELSE created END
 FROM known ORDER BY id;
 INSERT INTO contact_index
-SELECT id, created_at, updated_at, kind = 'person', phones <> '{}', bounced, opted_out, feed = 'rep' AND NOT imported,
-       feed = 'newsletter' AND NOT imported, first_seen, last_seen, first_seen, nullif(tags, '{}'),
-       concat_ws(E'\n', folded, lower(organization), lower(title), array_to_string(tags, E'\t'), email, coalesce(phones[1], ''))
-FROM known JOIN profiles USING (id) ORDER BY id;
+SELECT id, created_at, updated_at,
+       (SELECT sum(sign(strpos(search, chr(97 + n)))::integer << n) FROM generate_series(0, 25) AS n),
+       kind = 'person', phones <> '{}', bounced, opted_out, feed = 'rep' AND NOT imported,
+       feed = 'newsletter' AND NOT imported, first_seen, last_seen, first_seen, nullif(tags, '{}'), search
+FROM known JOIN profiles USING (id),
+     concat_ws(E'\n', folded, lower(organization), lower(title), array_to_string(tags, E'\t'), email, coalesce(phones[1], '')) AS search
+ORDER BY id;
 
 INSERT INTO organizations (id, domain, agreed_name, contacts, search)
 SELECT employer, domain, organization, count(*), lower(organization) || E'\n' || domain FROM known GROUP BY 1, 2, 3;

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from string import ascii_lowercase
 
 from gmail_ingest.base.folding import fold, folded_words
 from gmail_ingest.contacts.card import Card
@@ -12,6 +13,7 @@ _APOSTROPHES = re.compile("['`´‘’ʼʻ]")
 _UNSPACED = "[\u1100-\u11ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0002ffff]"  # Han, kana and folded Hangul
 _HAN = re.compile("[\u3400-\u9fff]+")
 _GAP = re.compile(f"(?<={_UNSPACED})[ ・](?={_UNSPACED})")
+_LETTER_BITS = [(letter, 1 << place) for place, letter in enumerate(ascii_lowercase)]
 
 
 class SearchLine(IntEnum):
@@ -55,6 +57,11 @@ def _line(texts: Sequence[str | None]) -> str:
     if len(texts) == 1:
         return stored_form(texts[0] or "")
     return "\t".join(dict.fromkeys(map(stored_form, filter(None, texts))))
+
+
+def letters_in(text: str) -> int:
+    """A bit for each of a to z. One letter has no trigram, and this is checked in half the time of the text."""
+    return sum([bit for letter, bit in _LETTER_BITS if letter in text])
 
 
 def stored_form(text: str) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import PERSON, Field
-from gmail_ingest.contacts.search_keys import stored_form
+from gmail_ingest.contacts.search_keys import letters_in, stored_form
 from gmail_ingest.contacts.search_terms import Alternatives, SearchTerm, domain_term, search_terms, title_terms
 from gmail_ingest.contacts.typed_values import checked
 from gmail_ingest.store.contacts.contact_filter import ContactFilter
@@ -107,6 +107,8 @@ class FilterSql:
             self.searches[self.matches(alternatives)] = alternatives
 
     def _condition(self, term: SearchTerm) -> str:
+        if len(term.text) == 1 and not term.pattern and (bit := letters_in(term.text)):
+            return f"letters & {bit:d} <> 0"
         contains = f"strpos(search, {self.of(term.text)}) > 0"
         text = rf"split_part(search, E'\n', {term.line:d})" if term.line else "search"
         return f"{contains} AND {text} ~ {self.of(term.pattern)}" if term.pattern else contains

@@ -9,7 +9,7 @@ from gmail_ingest.contacts.address import AddressDetails, details_of
 from gmail_ingest.contacts.card import Combined, card_of, combine, including_hidden, listed
 from gmail_ingest.contacts.events import events_of, new_since
 from gmail_ingest.contacts.organizations import Organization, apply_organization
-from gmail_ingest.contacts.search_keys import name_key, search_text
+from gmail_ingest.contacts.search_keys import letters_in, name_key, search_text
 from gmail_ingest.store.contacts import addresses, events, memberships
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.postgres.database import as_json
@@ -19,11 +19,12 @@ AT_ONCE = 1000  # contacts in memory
 _CARDS_AT_ONCE = 125  # They fit the socket's buffer.
 _WRITE_CARDS = r"""
     WITH new AS (
-        SELECT new.*, coalesce(created_at, $8) AS created_at,
-               CASE WHEN old.card = new.card THEN updated_at ELSE $8 END AS updated_at
+        SELECT new.*, coalesce(created_at, $9) AS created_at,
+               CASE WHEN old.card = new.card THEN updated_at ELSE $9 END AS updated_at
         FROM unnest(
-            $1::bigint[], $2::jsonb[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[], $7::timestamptz[]
-        ) AS new (id, card, name_key, search, first_seen, last_seen, new_since)
+            $1::bigint[], $2::jsonb[], $3::text[], $4::text[], $5::integer[],
+            $6::timestamptz[], $7::timestamptz[], $8::timestamptz[]
+        ) AS new (id, card, name_key, search, letters, first_seen, last_seen, new_since)
         LEFT JOIN LATERAL (SELECT card, created_at, updated_at FROM profiles WHERE id = new.id OFFSET 0) AS old ON true
     ), saved AS (
         INSERT INTO profiles (id, status, card, name_key, created_at, updated_at)
@@ -33,16 +34,17 @@ _WRITE_CARDS = r"""
             updated_at = excluded.updated_at
     )
     INSERT INTO contact_index
-    SELECT id, created_at, updated_at, card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
+    SELECT id, created_at, updated_at, letters,
+           card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
            card -> 'doNotMail' = 'true', card -> 'feeds' ? 'rep', card -> 'feeds' ? 'newsletter',
            first_seen, last_seen, new_since, nullif(string_to_array(split_part(search, E'\n', 4), E'\t'), '{}'), search
     FROM new
     ON CONFLICT (contact_id) DO UPDATE
     SET (changed_at, is_person, has_phone, is_bounced, is_not_mailed, in_rep, in_newsletter,
-         first_seen, last_seen, new_since, tag_keys, search)
+         first_seen, last_seen, new_since, tag_keys, search, letters)
       = (excluded.changed_at, excluded.is_person, excluded.has_phone, excluded.is_bounced, excluded.is_not_mailed,
          excluded.in_rep, excluded.in_newsletter, excluded.first_seen, excluded.last_seen, excluded.new_since,
-         excluded.tag_keys, excluded.search)
+         excluded.tag_keys, excluded.search, excluded.letters)
 """
 _WRITE_DATES = """
     UPDATE contact_index SET first_seen = new.first_seen, last_seen = new.last_seen, new_since = new.new_since
@@ -179,7 +181,7 @@ async def _write_cards(
                 search = search_text(card, (each.name for each in theirs if each.name != each.domain))
                 key, dates, before = name_key(card), _dates_of(contact.addresses), stored.get(number, ())
                 if (card, key, search) != before[:3]:
-                    changed.append((number, as_json(card), key, search, *dates))
+                    changed.append((number, as_json(card), key, search, letters_in(search), *dates))
                 elif dates != before[3:]:
                     redated.append((number, *dates))
             if changed:

@@ -4,6 +4,7 @@ CREATE TABLE contact_index (
     contact_id bigint NOT NULL,
     added_at timestamptz NOT NULL,  -- `created_at` and `updated_at` of `profiles`
     changed_at timestamptz NOT NULL,
+    letters integer NOT NULL,  -- a bit for each of a to z in `search`
     is_person boolean NOT NULL,
     has_phone boolean NOT NULL,
     is_bounced boolean NOT NULL,
@@ -17,7 +18,9 @@ CREATE TABLE contact_index (
     search text COLLATE "C" NOT NULL
 );
 INSERT INTO contact_index
-SELECT id, created_at, updated_at, card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
+SELECT id, created_at, updated_at,
+       (SELECT sum(sign(strpos(search, chr(97 + n)))::integer << n) FROM generate_series(0, 25) AS n),
+       card ->> 'kind' = 'person', card -> 'phones' <> '[]', card -> 'bounced' = 'true',
        card -> 'doNotMail' = 'true', card -> 'feeds' ? 'rep', card -> 'feeds' ? 'newsletter',
        first_seen, last_seen, new_since, nullif(string_to_array(split_part(search, E'\n', 4), E'\t'), '{}'), search
 FROM profiles LEFT JOIN contact_dates ON contact_id = id WHERE status = 'active' ORDER BY id;
