@@ -48,12 +48,11 @@ def read_opt_out(lines: Sequence[str], subject: str, email: str, *, to_a_list: b
         return None
     sentences = [subject, *sentences_of(lines, _CHARACTERS_READ)]
     for at, sentence in enumerate(sentences):
-        if not _asks(folded := fold(sentence).replace(email, "own-address")):
-            continue
+        folded = fold(sentence).replace(email, "own-address")
         # Further down, a bare "Remove me from this list" is the text of the sender's own unsubscribe link.
         is_meant = at <= 2 or (at <= 5 and sentence[-1:] in ".!?") or _POLITE.search(folded)
         is_guest_list = "the list" in folded and _OCCASION.search(whole)
-        if is_meant and not is_guest_list and (not to_a_list or _YOURS.search(folded)):
+        if is_meant and not is_guest_list and _asks(folded) and (not to_a_list or _YOURS.search(folded)):
             return Claim(Field.OPTED_OUT, "yes", line=sentence, rule="opt_out_request")
     return None
 
