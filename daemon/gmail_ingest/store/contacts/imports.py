@@ -9,8 +9,10 @@ from gmail_ingest.store.postgres.connection import Connection
 
 async def plan_for_batches(connection: Connection) -> None:
     """For this transaction. Planning for each of 1,000 keys costs more than looking them up, and the statistics of
-    tables that an import is filling would have them read whole."""
-    await connection.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
+    tables that an import is filling would have them read whole. The memory lets the search index merge in one go."""
+    await connection.execute(
+        "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'"
+    )
 
 
 async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:
