@@ -26,7 +26,8 @@ log = structlog.get_logger()
 
 _PROBLEMS_KEPT = 1000
 _EXAMPLES_KEPT = 20
-_DRAFTS_AT_ONCE = 20
+_DRAFTS_AT_ONCE = 40
+_PAUSE_SECONDS = 0.003
 _FREE_TEXT = (Field.NOTE, Field.TITLE, Field.TAG)
 
 _Batch = list[ContactRow | RowProblem]
@@ -70,7 +71,7 @@ class _Import:
         storing: asyncio.Task[None] | None = None
         try:
             async for batch in batches:
-                drafts = await self._drafts(batch) if self.expects_new and not self.options.dry_run else {}
+                drafts = await self._drafts(batch, storing) if self.expects_new and not self.options.dry_run else {}
                 if storing:
                     await storing
                 storing = asyncio.create_task(self._store(batch, drafts))
@@ -81,11 +82,12 @@ class _Import:
                 storing.cancel()
                 await asyncio.gather(storing, return_exceptions=True)
 
-    async def _drafts(self, batch: _Batch) -> dict[str, Draft]:
+    async def _drafts(self, batch: _Batch, storing: asyncio.Task[None] | None) -> dict[str, Draft]:
+        """In pauses. Taking turns with `storing` would keep PostgreSQL waiting after each of its short statements."""
         drafts = {}
         for number, row in enumerate(batch):
             if number % _DRAFTS_AT_ONCE == 0:
-                await asyncio.sleep(0)
+                await (asyncio.wait([storing], timeout=_PAUSE_SECONDS) if storing else asyncio.sleep(0))
             if isinstance(row, ContactRow) and (draft := draft_of(row, self.options)):
                 drafts[draft.details.record.key] = draft
         return drafts
