@@ -14,7 +14,7 @@ from gmail_ingest.contact_import.planning import BatchPlan, Draft, Stored, draft
 from gmail_ingest.contact_import.reader_process import read_apart
 from gmail_ingest.contact_import.report import ContactFile, ImportOptions, ImportReport, RowProblem
 from gmail_ingest.contact_import.rows import ContactRow
-from gmail_ingest.contacts.claims import Field
+from gmail_ingest.contacts.claims import NUMBERS, Field
 from gmail_ingest.contacts.identity import identity_key, is_own
 from gmail_ingest.contacts.typed_values import checked
 from gmail_ingest.store.contacts import addresses, changes, erasure, imports, profiles
@@ -162,7 +162,7 @@ async def _without_erased(connection: Connection, rows: list[ContactRow], drafts
     for row in rows:
         names = [name.value for name in row.values.get(Field.NAME, ())]
         if finder.bearers(row.emails[0], names):
-            numbers = [number.value for name in (Field.PHONE, Field.FAX) for number in row.values.get(name, ())]
+            numbers = [number.value for name in NUMBERS for number in row.values.get(name, ())]
             row.is_erased = finder.is_under_a_new_address(row.emails[0], names, numbers)
             row.problems.append("Somebody of this name was erased; if this is the same person, erase this address too.")
         texts = {name: row.values[name] for name in _FREE_TEXT if name in row.values}

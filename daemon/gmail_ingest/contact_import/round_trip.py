@@ -18,7 +18,7 @@ from gmail_ingest.contact_import.rows import (
     tags_in,
 )
 from gmail_ingest.contacts.card import Combined
-from gmail_ingest.contacts.claims import MANY_VALUED, PERSON, Field
+from gmail_ingest.contacts.claims import MANY_VALUED, NUMBERS, PERSON, Field
 from gmail_ingest.contacts.edits import ContactEdit, entries_for
 from gmail_ingest.contacts.entries import Action, TeamEntry
 from gmail_ingest.contacts.repeats import has_lost_letters
@@ -151,7 +151,7 @@ class EditedRow:
                 elif _ERROR.fullmatch(text):
                     raise Invalid(f"The spreadsheet has put {text} in place of the {name}, which stays as it is.")
                 else:
-                    is_phone = name in (Field.PHONE, Field.FAX)
+                    is_phone = name in NUMBERS
                     values += phones_in(text, self._region) if is_phone else [checked(name, text, self._region)]
             except Invalid as error:
                 self._problems.append(str(error))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contact_import.report import ColumnUse
-from gmail_ingest.contacts.claims import MANY_VALUED, ORGANIZATION, Field
+from gmail_ingest.contacts.claims import MANY_VALUED, NUMBERS, ORGANIZATION, Field
 from gmail_ingest.contacts.edits import MOST_VALUES
 from gmail_ingest.contacts.typed_values import TypedValue, checked, checked_address, name_beside_address
 from gmail_ingest.outlets.formats.parts import DO_NOT_MAIL_LABEL, OTHER_JOB
@@ -32,7 +32,7 @@ _LISTS = [
     *((use, Field.PHONE, label) for use, label in PHONE_LABELS.items()),
     *((use, Field(use), "") for use in (ColumnUse.FAX, ColumnUse.WEBSITE, ColumnUse.SOCIAL)),
 ]
-_NUMBERS, _LINKS = (Field.PHONE, Field.FAX), (Field.WEBSITE, Field.SOCIAL)
+_LINKS = (Field.WEBSITE, Field.SOCIAL)
 _MARKS = frozenset({ColumnUse.SUBSCRIPTION, ColumnUse.DO_NOT_MAIL, ColumnUse.BOUNCED})
 _LAST_LINE = (ColumnUse.CITY, ColumnUse.REGION, ColumnUse.POSTAL_CODE, ColumnUse.COUNTRY)
 _LAST_NAME_FIRST = re.compile(
@@ -93,7 +93,7 @@ def read_row(file: str, row: RawRow, region: str) -> ContactRow:
     for name, written, label in _texts(cells, listed):
         text = written if written.isprintable() else _CONTROLS.sub("", written)
         try:
-            if name in _NUMBERS:
+            if name in NUMBERS:
                 for number, typed_label, extension in phones_in(text, region):
                     add_value(listed, name, TypedValue(number, (typed_label or label) * (name == "phone"), extension))
             elif (value := checked(name, text, region)).value:

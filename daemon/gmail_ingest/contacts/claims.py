@@ -31,7 +31,8 @@ class Field(StrEnum):
     MAIN = "main"  # the address that a merged contact shows first
 
 
-MANY_VALUED = (Field.PHONE, Field.FAX, Field.SOCIAL, Field.TAG)
+NUMBERS = (Field.PHONE, Field.FAX)
+MANY_VALUED = (*NUMBERS, Field.SOCIAL, Field.TAG)
 PERSON, ORGANIZATION = "person", "organization"
 REPLY_TO = "Reply-To header"  # a place
 SAME_MAILBOX = "same mailbox"  # the place of an opt-out by the address in its label, which differs in a plus tag

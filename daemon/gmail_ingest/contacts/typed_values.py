@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.base.errors import Invalid
 from gmail_ingest.base.text import clean
-from gmail_ingest.contacts.claims import ORGANIZATION, PERSON, Field
+from gmail_ingest.contacts.claims import NUMBERS, ORGANIZATION, PERSON, Field
 
 LONGEST_VALUE = 300
 LONGEST_NOTE = 5000
@@ -43,7 +43,7 @@ def checked(field: Field, typed: str, phone_region: str) -> TypedValue:
         return TypedValue(text)
     if field == Field.KIND and text not in (PERSON, ORGANIZATION):
         raise Invalid("The kind is either person or organization.")
-    if text and field in (Field.PHONE, Field.FAX):
+    if text and field in NUMBERS:
         return _phone(text, phone_region)
     return TypedValue(_link(text) if text and field in (Field.WEBSITE, Field.SOCIAL) else text)
 

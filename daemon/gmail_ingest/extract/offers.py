@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
+from gmail_ingest.contacts.claims import NUMBERS, Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key
 from gmail_ingest.extract.body.mentions import Mention
 from gmail_ingest.extract.cards import ContactDraft, at_most, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.headers.mailboxes import is_role, share_a_site
-
-_NUMBERS = (Field.PHONE, Field.FAX)
 
 
 def add_mentions(
@@ -25,7 +23,7 @@ def add_mentions(
     author_key = identity_key(author.email)
     for email, line, facts in mentions:
         name = value_of(facts, Field.NAME)
-        numbers = [fact for fact in facts if fact.field in _NUMBERS]
+        numbers = [fact for fact in facts if fact.field in NUMBERS]
         if identity_key(email) == author_key:
             if in_newsletter:
                 _add_to_author(author, name, facts, numbers, place)

@@ -102,17 +102,15 @@ def _assign(card: ContactDraft, publisher: ContactDraft, bodies: Sequence[Claim]
     host = host_of(card.email)
     named = [body for body in bodies if is_named_after(host, body.value)]
     is_inside = any(share_a_site(card.email, site) for site in sites)
-    if card.is_person and not (named or is_inside):
-        return
-    if card.is_person:  # A newsletter's title is not where its staff work, unless their domain says so too.
+    if not card.is_person:
+        if named or is_inside or _is_named_by_mailer(host, publisher):
+            card.add((body._replace(rule="publishers_domain") for body in bodies), "publisher")
+    elif named or is_inside:  # A newsletter's title is not where its staff work, unless their domain says so too.
         fitting = named or [
-            body for body in bodies if is_inside and (body.rule != "display_name" or is_formal(body.value))
+            *(body for body in bodies if body.rule != "display_name" or is_formal(body.value)),
+            *(body for body in bodies if repeats_brand(body.value, brands_of(host))),
         ]
-        if not named and is_inside:
-            fitting += [body for body in bodies if repeats_brand(body.value, brands_of(host))]
         card.add((body._replace(label="", rule="publishers_domain") for body in fitting), "publisher")
-    elif named or is_inside or _is_named_by_mailer(host, publisher):
-        card.add((body._replace(rule="publishers_domain") for body in bodies), "publisher")
 
 
 def _is_named_by_mailer(host: str, publisher: ContactDraft) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gmail_ingest.base.errors import Conflict, Invalid
 from gmail_ingest.contacts.address import AddressDetails, details_of
 from gmail_ingest.contacts.card import card_of, combine
-from gmail_ingest.contacts.claims import PERSON, Authority, Claim, Field
+from gmail_ingest.contacts.claims import NUMBERS, PERSON, Authority, Claim, Field
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.contacts.erasure_marks import Marks, spellings_of, words_of
 from gmail_ingest.contacts.identity import identity_key, is_own, untagged_key
@@ -75,7 +75,7 @@ async def identify(connection: Connection, emails: Sequence[str], own: Collectio
     said = [claim for details in personal for claim in _claims_of(details)]
     said += await erasure_facts.spare_claims(connection, [details.record.id for details in personal])
     names = _full_names(personal)
-    numbers = [claim for claim in said if claim.field in (Field.PHONE, Field.FAX)]
+    numbers = [claim for claim in said if claim.field in NUMBERS]
     mobiles = {claim.value for claim in numbers if claim.label in _PRIVATE}
     switchboards = {claim.value for claim in numbers if claim.extension}
     all_numbers = {claim.value for claim in numbers}

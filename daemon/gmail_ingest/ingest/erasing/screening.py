@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from gmail_ingest.base.sources import Source
-from gmail_ingest.contacts.claims import ORGANIZATION, REPLY_TO, Claim, Field, is_authorship
+from gmail_ingest.contacts.claims import NUMBERS, ORGANIZATION, REPLY_TO, Claim, Field, is_authorship
 from gmail_ingest.contacts.erasure_marks import Marks
 from gmail_ingest.contacts.hashing import address_hash
 from gmail_ingest.extract.headers.mailboxes import is_role
@@ -21,7 +21,6 @@ from gmail_ingest.mail.problems import Reason
 KILLS_PARSERS = (Reason.PARSER_CRASHED, Reason.PARSER_TIMEOUT, Reason.CRASHED_DAEMON)
 
 _PAST_A_LIMIT = (Reason.HEADERS_TOO_LARGE, Reason.TOO_MANY_PARTS, Reason.TOO_DEEPLY_NESTED)  # and would be again
-_NUMBERS = (Field.PHONE, Field.FAX)
 _NEVER_BLANKED = (Field.EMAIL, Field.KIND)
 
 
@@ -133,9 +132,9 @@ def screen_claims(finder: Finder, key: str, said: Sequence[Claim]) -> list[Claim
 def bystander_in(finder: Finder, key: str, said: Sequence[Claim]) -> Bystanders:
     """Whether these claims make the address a namesake's, or give it a number that the erased person had too."""
     values: Mapping[str, list[str]] = {
-        field: [claim.value for claim in said if claim.field == field] for field in (Field.NAME, Field.KIND, *_NUMBERS)
+        field: [claim.value for claim in said if claim.field == field] for field in (Field.NAME, Field.KIND, *NUMBERS)
     }
-    hits = finder.hits("\n|\n".join(value for field in (Field.NAME, *_NUMBERS) for value in values[field]))
+    hits = finder.hits("\n|\n".join(value for field in (Field.NAME, *NUMBERS) for value in values[field]))
     if not hits:
         return NOBODY
     is_person = ORGANIZATION not in values[Field.KIND] and not is_role(key)
@@ -147,7 +146,7 @@ def bystander_in(finder: Finder, key: str, said: Sequence[Claim]) -> Bystanders:
 
 def _is_under_a_new_address(finder: Finder, key: str, said: Sequence[Claim]) -> bool:
     names = (claim.value for claim in said if claim.field == Field.NAME)
-    numbers = (claim.value for claim in said if claim.field in _NUMBERS)
+    numbers = (claim.value for claim in said if claim.field in NUMBERS)
     return finder.is_under_a_new_address(key, names, numbers) and not is_role(key)
 
 

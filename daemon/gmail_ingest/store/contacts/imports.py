@@ -4,15 +4,13 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from gmail_ingest.store.contacts.changes import EntryRow, TeamChange
-from gmail_ingest.store.postgres.connection import Connection
+from gmail_ingest.store.postgres.connection import ONE_INDEXED_PLAN, Connection
 
 
 async def plan_for_batches(connection: Connection) -> None:
     """For this transaction. Planning for each of 1,000 keys costs more than looking them up, and the statistics of
     tables that an import is filling would have them read whole. The memory lets the search index merge in one go."""
-    await connection.execute(
-        "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'"
-    )
+    await connection.execute(f"{ONE_INDEXED_PLAN}; SET LOCAL work_mem = '32MB'")
 
 
 async def contacts_by_address(connection: Connection, address_ids: Collection[int]) -> dict[int, int]:

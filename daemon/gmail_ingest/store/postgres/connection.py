@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 else:
     Connection = OwnConnection = asyncpg.Connection
 
+ONE_INDEXED_PLAN = "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off"
 _MANY_ROWS = 10
 
 
@@ -22,6 +23,6 @@ async def checking_many_references(connection: Connection, rows: int) -> AsyncIt
     if rows < _MANY_ROWS:
         yield
         return
-    await connection.execute("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off")
+    await connection.execute(ONE_INDEXED_PLAN)
     yield
     await connection.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan TO DEFAULT")
