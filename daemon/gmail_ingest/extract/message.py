@@ -29,7 +29,7 @@ from gmail_ingest.extract.headers.authentication import is_authenticated
 from gmail_ingest.extract.headers.bots import is_bot
 from gmail_ingest.extract.headers.bounces import bounce_claims, is_delivery_report
 from gmail_ingest.extract.headers.envelope import Author, Envelope
-from gmail_ingest.extract.headers.mailboxes import is_free_mail, is_machine, is_on_list_host, is_role, share_a_site
+from gmail_ingest.extract.headers.mailboxes import is_free_mail, is_machine, is_open_list, is_role, share_a_site
 from gmail_ingest.extract.headers.passing_addresses import is_for_one_issue, lasting_address, publication_key
 from gmail_ingest.extract.headers.relays import FROM_HEADER, Authorship, find_author
 from gmail_ingest.extract.offers import add_mentions
@@ -260,8 +260,9 @@ class _Extractor:
         mentions = find_mentions("\n".join(lines), offered.__contains__, self.region, author.email, headed=False)
         named = [mention for mention in map(with_name_and_role, mentions) if value_of(mention.facts, Field.NAME)]
         add_mentions(named, author, partial(self._offered, rule="referral"), "referral", in_newsletter=False)
-        for email in filter(is_role, offered):
-            if (card := self.cards.get(identity_key(email))) and card is not author:
+        for email in offered:
+            card = self.cards.get(identity_key(email))
+            if card and card is not author and (is_role(email) or _is_for_a_topic(card)):
                 card.is_person = False  # press@ stays shared, whoever reads it today.
 
     def _read_copied(self, author: ContactDraft, lines: Sequence[str]) -> None:
@@ -329,5 +330,9 @@ class _Extractor:
                     card.add(facts, "vCard")
 
 
+def _is_for_a_topic(card: ContactDraft) -> bool:
+    return names.names_a_topic(card.email) and not names.spells(card.email, card.value(Field.NAME))
+
+
 def _may_be_a_contact(email: str) -> bool:
-    return not is_machine(email) and not is_on_list_host(email) and lasting_address(email) == email
+    return not is_machine(email) and not is_open_list(email) and lasting_address(email) == email

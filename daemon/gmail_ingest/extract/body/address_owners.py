@@ -107,7 +107,7 @@ def name_before(before: str, after: str, email: str) -> _Name | None:
     if (
         candidates
         and not name_after(after, email)
-        and not names.names_another(email)
+        and not (names.names_another(email) or names.names_a_topic(email))
         and not _is_last_of_two(candidates, before)
     ):
         name, _, end = candidates[0]

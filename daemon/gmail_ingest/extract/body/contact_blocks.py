@@ -44,7 +44,7 @@ def _name_line(lines: Sequence[str], email: str) -> tuple[int, Name] | None:
             return at, name
     for at, name in named[-1:]:
         below = next((line for line in lines[at + 1 :] if line), "")
-        is_anothers = names.names_another(email) or names.looks_personal(email)
+        is_anothers = names.names_another(email) or names.looks_personal(email) or names.names_a_topic(email)
         if not is_anothers and any(map(is_title, [name.affiliation, below.partition(",")[0]])):
             return at, name
     return None

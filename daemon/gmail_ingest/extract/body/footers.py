@@ -29,6 +29,7 @@ _LABELLED = re.compile(
     re.IGNORECASE,
 )
 _EVENT = re.compile(r"\d ?[ap]\.?m\b|\b(?:where|when|location|venue):|day, \w+ \d", re.IGNORECASE)
+_OPENING_HOURS = re.compile(r"(?i)hours|\bopen\b|\bmon\w*\.? ?(?:[-–]|to|through) ?(?:thu|fri|sat)")
 _LAST_LINES = 12  # where "For details, call" is the publisher's own invitation
 _ANOTHER_PURPOSE = re.compile(r"(?i)remov|unsub|opt.?out|fax|dial|meeting|hotline|@| (?:at|on)$")
 _MAX_LINES = 70
@@ -50,7 +51,7 @@ def read_footer(text: str, email: str, region: HomeRegion) -> list[Claim]:
     ]
     for at, line in enumerate(footer):
         if (at > start - 4 or at >= len(footer) - _LAST_LINES) and NUMBER.search(line):
-            if ends_in_an_advertisement(footer[at - 1]) or PLATFORM_ADDRESS.search(line):
+            if ends_in_an_advertisement(footer[at - 1]) or PLATFORM_ADDRESS.search(line) or _is_at_a_venue(footer, at):
                 continue
             is_small_print = at in offices or ((at in near_office or _is_labelled(line)) and not is_prose(line))
             if (is_small_print or _is_closing_number(footer, at)) and at > start - 4 and line[0] != ">":
@@ -94,7 +95,15 @@ def _is_venue(footer: Sequence[str], at: int) -> bool:
     is_small_print = len(footer) - at < 4 and " | " in footer[at]
     above = [] if is_small_print else footer[max(at - 3, 0) : at]
     nearby = " ".join(line[-150:] for line in [*filterfalse(is_prose, above), footer[at]])
-    return bool(_EVENT.search(nearby)) and "hours" not in nearby.lower()
+    return bool(_EVENT.search(nearby)) and not _OPENING_HOURS.search(nearby)
+
+
+def _is_at_a_venue(footer: Sequence[str], at: int) -> bool:
+    """Whether a number stands beside or just below an event's address."""
+    for near in (at, max(at - 1, 0)):
+        if has_postcode(footer[near]) or street_start(footer[near]) is not None:
+            return _is_venue(footer, near)
+    return False
 
 
 def _last_cluster(lines: list[int]) -> list[int]:

@@ -12,7 +12,7 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import record
 from gmail_ingest.extract.fields.organizations import repeats_brand, score_organization
 from gmail_ingest.extract.fields.phrases import INSTITUTIONS, has_legal_form, is_legal_form, is_phrase, lower_case_words
-from gmail_ingest.extract.fields.places import street_start
+from gmail_ingest.extract.fields.places import is_place, street_start
 from gmail_ingest.extract.lexicon.vocabulary import GIVEN_NAMES, JOINING_WORDS, SURNAMES, is_ordinary
 from gmail_ingest.extract.lexicon.words import squeeze
 
@@ -65,6 +65,7 @@ _NAME_END = re.compile(
     r"www\.|https?:|unsubscribe|privacy|terms)"
     r"|(?<=\w{3})(?<!Mrs)(?<!Rep)(?<!Sen)\.(?: |$)|(?<!Local) (?!20\d\d\b)\d+ [A-Za-z]"
 )
+_REST_OF_SERIES = re.compile(r", (?!Terms)(?:[A-Z]\w+, ){0,2}([A-Z]\w+),? (?:&|and) (?=[A-Z])")  # Orr, Pike & Lee
 _CREDIT = re.compile(r"(?i)\b(?:photo|foto|picture|illustration|credit|bild|getty)\w*\b(?!.*rights reserved)")
 _WIRE = re.compile(r"Associated Press|Reuters|Agence France")
 _LEGAL_WORDS = (" accept", "egistered ", "ights reserved", "ights Reserved", " regulated ")
@@ -199,7 +200,12 @@ def _signatory(footer: Sequence[str], brands: tuple[str, ...]) -> Claim | None:
 
 def _cut(text: str) -> str:
     """Up to where the name ends."""
-    name = _NAME_END.split(_ISSUED_BY.sub("", text[:200].lstrip(" *_")), 1)[0].strip(" *_]®™")
+    text = _ISSUED_BY.sub("", text[:200].lstrip(" *_"))
+    name = _NAME_END.split(text, 1)[0]
+    series = _REST_OF_SERIES.match(text, len(name))
+    if series and not has_legal_form(name) and not is_place(series[1]):
+        name += series[0] + _NAME_END.split(text[series.end() :], 1)[0]
+    name = name.strip(" *_]®™")
     name = name[: street_start(name)].strip(" ,.")
     last = name.rpartition(" ")[2]
     return f"{name}." if is_legal_form(last) and ("." in last or last in ("Inc", "Corp", "Co")) else name

@@ -15,7 +15,7 @@ from gmail_ingest.extract.body.address_owners import (
     name_before,
     name_nearby,
 )
-from gmail_ingest.extract.body.address_phones import lines_with_phones
+from gmail_ingest.extract.body.address_phones import deal_numbers, lines_with_phones
 from gmail_ingest.extract.body.columns import column_around
 from gmail_ingest.extract.body.contact_blocks import read_contact_block
 from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
@@ -79,9 +79,16 @@ def find_mentions(
         previous = found
     directory = Locale(text, [sender], region) if len(occurrences) >= MIN_ENTRIES else None
     mentions = [_read(text, found, *borders[found.start], region, sender, directory) for found in occurrences]
-    for (above, start), (below, end) in pairwise(zip(mentions, occurrences, strict=True)):
-        if above.facts and not directory:
-            below.facts.extend(_carried_over(above, text[start.end : end.start], below))
+    side_by_side = [[mention.facts] for mention in mentions[:1]]
+    for (above, start), (below, end) in () if directory else pairwise(zip(mentions, occurrences, strict=True)):
+        gap = text[start.end : end.start]
+        below.facts.extend(_carried_over(above, gap, below))
+        if gap.strip(" ,;/\n") in ("", "or", "and"):
+            side_by_side[-1].append(below.facts)
+        else:
+            side_by_side.append([below.facts])
+    for people in side_by_side:
+        deal_numbers(people)
     return mentions
 
 

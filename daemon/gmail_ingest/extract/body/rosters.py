@@ -15,6 +15,7 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
 from gmail_ingest.extract.fields.name_parsing import Name
 from gmail_ingest.extract.fields.organizations import is_formal, is_government
+from gmail_ingest.extract.fields.phones import is_number_line
 from gmail_ingest.extract.fields.phrases import lower_case_words, names_a_body
 from gmail_ingest.extract.fields.titles import is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
@@ -134,7 +135,7 @@ def _title_in_heading(before: str) -> list[Claim]:
         is_heading = len(heading.split()) < 6 and "," not in heading and not _has_name(heading)
         is_heading = is_heading and lower_case_words(heading) < 2 and not _NO_TITLE.fullmatch(heading)
         if is_heading and "is_a_job" in score_title(title := _singular(heading)).cues and is_title(title):
-            opens_entry = at == written[-1] and at > 0 and above[at - 1].strip(" >)")[-1:] in ("", ".")
+            opens_entry = at == written[-1] and at > 0 and _ends_an_entry(above[at - 1])
             opens_entry = opens_entry and not any(map(str.isdigit, "".join(above[at + 1 :])))
             is_marked = title != heading or line.rstrip("* ").endswith(":")
             if _PART_IN_EVENT.fullmatch(title) or not (is_marked or opens_entry):
@@ -143,6 +144,10 @@ def _title_in_heading(before: str) -> list[Claim]:
         if not _has_name(line[:45]):
             break
     return []
+
+
+def _ends_an_entry(line: str) -> bool:
+    return line.strip(" >)")[-1:] in ("", ".", ":") or is_number_line(line)
 
 
 def _singular(title: str) -> str:

@@ -9,7 +9,7 @@ from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.fields.cues import Score, score
 from gmail_ingest.extract.fields.name_parsing import ALSO_NAMES, DEGREES, GENERATIONS, HONORIFICS, LATIN, PARTICLES
 from gmail_ingest.extract.fields.phrases import JOBS, has_legal_form
-from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
+from gmail_ingest.extract.headers.mailboxes import brands_of, is_free_mail, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
     GIVEN_NAMES,
@@ -68,8 +68,9 @@ def _score_words(name: str) -> Score:
         and all(word in GIVEN_NAMES or word in SURNAMES or not is_ordinary(word) for word in others)
     )
     first = words[0] if words else ""
-    has_no_name = len(words) > 1 and first not in GIVEN_NAMES and not any(word in SURNAMES for word in words)
-    is_english = has_no_name and all(map(is_in_dictionary, words))
+    is_phrase = len(words) > 1 and first not in GIVEN_NAMES and all(map(is_in_dictionary, words))
+    is_english = is_phrase and not any(word in SURNAMES for word in words)
+    only_ends_as_a_name = is_phrase and not is_english and first not in SURNAMES and len(first) > 2
     return score(
         "person",
         name,
@@ -78,9 +79,10 @@ def _score_words(name: str) -> Score:
         known_surname=len(words) > 1 and words[-1] in SURNAMES,
         middle_initial=len(parts) == 3 and len(parts[1].rstrip(".")) == 1 and parts[1] not in ("A", "I"),
         uncommon_words=(is_also_name or not listed)
-        and not is_english
+        and not (is_english or only_ends_as_a_name)
         and not any(is_ordinary(word) for word in others if word not in COMMON_GIVEN_NAMES),
         ordinary_words=is_english,
+        only_ends_as_a_name=only_ends_as_a_name,
         unspaced_name=not listed and (UNSPACED_NAME.fullmatch(name) or _JAPANESE_NAME.fullmatch(name)),
         single_word=len(parts) == 1,
         listed_word_also_a_name=is_also_name,
@@ -269,6 +271,19 @@ def looks_personal(email: str) -> bool:
     return word in GIVEN_NAMES or any(
         last in SURNAMES and (len(first) < 3 or first in GIVEN_NAMES) for first, last in splits
     )
+
+
+def names_a_topic(email: str) -> bool:
+    """Whether a body named the mailbox for one of its activities, as choir@ or foodpantry@."""
+    local = "".join(local_words(email))
+    if is_free_mail(email) or len(local) < 5 or looks_personal(email):
+        return False
+    splits = [[local], *([local[:at], local[at:]] for at in range(4, len(local) - 3))]
+    return any(all(map(_is_english_alone, words)) for words in splits)
+
+
+def _is_english_alone(word: str) -> bool:
+    return is_in_dictionary(word) and word not in GIVEN_NAMES and word not in SURNAMES
 
 
 def names_another(email: str) -> bool:

@@ -16,7 +16,7 @@ from gmail_ingest.extract.lexicon.words import WordList, read_table, squeeze, wo
 _LABELS = read_table("phone_labels")
 _NOT_PHONES = WordList("not_phones")
 
-NUMBER = re.compile(r"[+(\d](?<![\d/=#$€_%+-].)(?<![a-z]{2}[a-z][\d])(?>[ ().+/‐‑–-]{0,3}+\d){6,24}+(?![\d@%]|[:,]\d)")
+NUMBER = re.compile(r"[+(\d](?<![\d/=#$€_%+-].)(?<![a-z]{2}[a-z][\d])(?>[ ().+/‐‑–-]{0,3}+\d){6,36}+(?![\d@%]|[:,]\d)")
 LABELLED_NUMBER = re.compile(r"(?:tel|phone|mobile|cell|direct|office|[tpmcod])\b[.: ]+[+(\d]", re.IGNORECASE)
 _NORTH_AMERICAN = re.compile(r"(?<!\d)(?:1[ .-]{0,3})?\(?[2-9]\d\d\)?[ ./‐‑–-]{0,3}\d{3}[ .‐‑–-]{1,3}\d{4}(?!\d)")
 _DATE_OR_IP = re.compile(

@@ -34,6 +34,7 @@ _MACHINE_HOST = re.compile(
     r"@(?:(?:bounces?|reply|unsub\w*|no-?reply)\.[^.]+\.|mail\.gmail\.com|.*\.prod\.outlook\.com)"  # or of Message-IDs
 )
 _LIST_HOST = re.compile(r"@(?:lists?|listserv|mailman|groups)\.[^.]+\.")
+_ORGANIZERS = re.compile(r"(?:chairs?|organi[sz]ers|editors)(?:[._-]?\d+)?@")
 _DIGITS = re.compile(r"\d+")
 _PUBLIC_BODY = re.compile(r"\.(?:edu|gov|ac)(?:\.\w\w)?$")
 _TOKEN = re.compile(r"\d{7}.*\D\d|\d{12}|(?:\d[a-z]+){4}|(?=[a-f]*\d+[a-f]+\d)[0-9a-f]{10}|[^\W_]{36}|^[\d.-]{12,}$")
@@ -97,6 +98,11 @@ def is_alias(email: str) -> bool:
 
 def is_on_list_host(email: str) -> bool:
     return bool(_LIST_HOST.search(email))
+
+
+def is_open_list(email: str) -> bool:
+    """A list host also holds the small lists by which an event's organizers are reached."""
+    return is_on_list_host(email) and not _ORGANIZERS.search(email)
 
 
 def is_free_mail(email: str) -> bool:
