@@ -39,14 +39,16 @@ def corpus():
     return [raw.replace(b"\nFrom ", b"\n>From ") for raw in bare]
 
 
-def real_mail(messages, *, one_sender_writes_half=False):
-    """The corpus over and over, each time with other Message-IDs."""
+def real_mail(messages, *, one_sender_writes_half=False, new_senders=False):
+    """The corpus over and over, each time with other Message-IDs, and with `new_senders` from other addresses."""
     originals = corpus()
     prolific = [b"From: Kim Lee <kim@acme.example>\n" + without_headers(raw, b"from") for raw in originals]
     for number in range(messages):
         # Which half it is changes with each pass, so that all the mail is written under both.
         rewritten = one_sender_writes_half and (number + number // len(originals)) % 2
         raw = (prolific if rewritten else originals)[number % len(originals)]
+        if new_senders:
+            raw = re.sub(rb"(?im)^(from:.*\w)@", rb"\g<1>%d@" % (number // len(originals)), raw, count=1)
         yield b"Message-ID: <%d@bench.example>\n" % number + raw
 
 
@@ -92,6 +94,11 @@ def against_peers(messages=8800):
                 yield Figure("  against notmuch, by the clock", f"{notmuch.seconds / ours.seconds:.2f}x")
             yield Figure.of_ratio("  against mail-parser, per CPU second", parser.cpu / ours.cpu, 1)
             yield Figure.of_ratio("  against mail-parser, by the clock", parser.seconds / ours.seconds, 2)
+        path = write_mbox(shared.folder / "strangers.mbox", real_mail(messages, new_senders=True))
+        with fresh_program() as program:
+            ours = timed_import(program, path, messages, "rep")
+        yield Figure("import --source rep, each copy from a new sender", ours.for_mail(messages))
+        yield Figure("  against mail-parser, by the clock", f"{parser.seconds / ours.seconds:.2f}x")
 
 
 def reading_again(messages=8800):

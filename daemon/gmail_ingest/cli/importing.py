@@ -53,7 +53,7 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
     Needs no Gmail. Importing twice adds nothing, so an interrupted import resumes when run again.
     """
     from gmail_ingest.ingest.importing import Import
-    from gmail_ingest.ingest.own_addresses import apply_own_addresses
+    from gmail_ingest.ingest.own_addresses import apply_own_addresses, own_mailbox
     from gmail_ingest.ingest.reprocess import finish_upgrade
     from gmail_ingest.ingest.selection import LabelSelection
     from gmail_ingest.ingest.workers.jobs import BATCH_BYTES
@@ -67,20 +67,16 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
         raise Invalid(f"{streams[0]} can be read only once; save the mail to a file and import that.")
     settings = current_settings()
     files = MailFiles(paths)
-    chosen = bool(labels or all_labels)
-    # An archive shows damage only at its end, so it is read through before any of it is stored.
-    found = _survey(files) if files.has_archives or not chosen else Counter()
-    selection = LabelSelection(labels if chosen else _ask_for_label(found))
-    clear_up_on_sigterm()
 
     async def work(database: "Database") -> None:
-        with Parsers(settings.phone_region) as parsers, progress_bar("Importing", files.total_bytes) as advance:
-            if files.total_bytes > BATCH_BYTES:
-                parsers.start()
+        async def prepare() -> None:
+            await apply_erasures(settings, database)
+            await apply_own_addresses(settings, database)
+
+        with progress_bar("Importing", files.total_bytes) as advance:
             job = Import(files, selection, source, parsers, lambda messages: advance(messages, files.bytes_read))
             if not dry_run:
-                await apply_erasures(settings, database)
-                tally = await job.store(database, await apply_own_addresses(settings, database))
+                tally = await job.store(database, own_mailbox(settings), prepare())
                 await finish_upgrade(database, parsers, beside_polling=False)
             else:
                 try:
@@ -91,7 +87,14 @@ def command(source: Source, labels: tuple[str, ...], all_labels: bool, dry_run: 
                 tally = await job.rehearse(existing, settings.own_addresses, _show)
         click.echo(_report(tally, selection, dry_run))
 
-    with collecting_seldom():
+    with Parsers(settings.phone_region) as parsers, collecting_seldom():
+        if files.total_bytes > BATCH_BYTES:
+            parsers.start()
+        chosen = bool(labels or all_labels)
+        # An archive shows damage only at its end, so it is read through before any of it is stored.
+        found = _survey(files) if files.has_archives or not chosen else Counter()
+        selection = LabelSelection(labels if chosen else _ask_for_label(found))
+        clear_up_on_sigterm()
         with_database(settings, work, create=not dry_run)
 
 

@@ -1,5 +1,6 @@
 """The program's entry point."""
 
+import gc
 import importlib
 import io
 import os
@@ -93,6 +94,8 @@ def main() -> None:
         if error.errno in NO_ROOM:
             _exit(disk_is_full(error.filename or "the output"), 1)
         _exit(f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); mend that and try again.", 1)
+    finally:
+        gc.freeze()  # Python would otherwise search all objects for cycles on its way out.
 
 
 def _exit(sentence: str, status: int) -> None:

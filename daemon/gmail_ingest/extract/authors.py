@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import OWNER, Claim, Field, Strength
@@ -15,7 +14,7 @@ from gmail_ingest.extract.body.signers import improves, in_signed_order
 from gmail_ingest.extract.cards import ContactDraft, value_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
-from gmail_ingest.extract.fields.cues import Score, is_recording, record
+from gmail_ingest.extract.fields.cues import Score, record, remembered_by_sender
 from gmail_ingest.extract.fields.name_parsing import Name, read_name, without_via
 from gmail_ingest.extract.fields.organizations import is_function, is_the_domain, score_organization
 from gmail_ingest.extract.fields.phones import HomeRegion
@@ -54,12 +53,9 @@ def _shown(mailbox: NamedAddress) -> str:
     return ORNAMENT.sub("", without_via(mailbox.name[:300])).strip(" '\"")
 
 
+@remembered_by_sender
 def read_display(mailbox: NamedAddress, *, in_newsletter: bool, is_post: bool = False) -> Display:
     """`is_post` says that a member wrote it to a list."""
-    return (_read_display if is_recording() else _cached_display)(mailbox, in_newsletter, is_post)
-
-
-def _read_display(mailbox: NamedAddress, in_newsletter: bool, is_post: bool) -> Display:
     email, line, shown = mailbox.email, header_line(mailbox), _shown(mailbox)
     name = _read_shown_name(shown, email)
     is_shared = _is_shared(email, name, in_newsletter)
@@ -100,9 +96,6 @@ def _read_display(mailbox: NamedAddress, in_newsletter: bool, is_post: bool) -> 
         facts.append(Claim(Field.TITLE, name.office, line=line, rule="office_before_name"))
     facts += _affiliation(name, shown, email, line, in_newsletter)
     return Display(True, full, facts, name.is_surname_first)
-
-
-_cached_display = lru_cache(maxsize=512)(_read_display)  # The same few senders write most of a mailbox.
 
 
 def _read_shown_name(shown: str, email: str) -> Name | None:

@@ -4,6 +4,7 @@ import re
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.fields import names
+from gmail_ingest.extract.fields.cues import remembered_by_sender
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.lexicon.words import read_table, words_of
 
@@ -19,6 +20,7 @@ _CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Represent
 _DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: the state, the district and initials
 
 
+@remembered_by_sender
 def read_legislator(shown: str, email: str) -> Name | None:
     """The member whom a display name shows, with their office spelled out."""
     name = read_name(_OFFICE_OF.sub("", shown))

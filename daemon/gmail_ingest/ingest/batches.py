@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from gmail_ingest.ingest.workers.jobs import BATCH_BYTES, BATCH_MESSAGES
 from gmail_ingest.mail.files.mail_files import FiledMessage
 
-_FIRST_BATCH_MESSAGES = 16
+_FIRST_BATCH_MESSAGES = 64
 
 
 async def in_batches(messages: Iterator[FiledMessage]) -> AsyncIterator[list[FiledMessage]]:

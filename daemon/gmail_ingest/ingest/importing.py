@@ -1,7 +1,8 @@
 """Ingests mail from files, unpaced. What is stored already is not read again, which is how an import resumes."""
 
+import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -52,8 +53,11 @@ class Import:
     parsers: Parsers
     advance: Callable[[int], None]  # told how many more messages are done
 
-    async def store(self, database: Database, mailbox: str) -> Tally:
-        """Ends with a summary and a run row, also when it is interrupted."""
+    async def store(self, database: Database, mailbox: str, preparation: Awaitable[None]) -> Tally:
+        """Stores nothing before `preparation` is done. Ends with a summary and a run row, also when interrupted."""
+        prepared = asyncio.ensure_future(preparation)
+        if not database.is_yet_to_be_made:  # Making one takes a second, in which the first mail is read.
+            await prepared
         run = Run(
             None, self.source, "import", "error", clock.now(), 0, Tally(), 0, "Interrupted; import again to resume."
         )
@@ -61,8 +65,10 @@ class Import:
         try:
             async with aclosing(self._batches(database, mailbox)) as batches:
                 async for batch in batches:
+                    await prepared
                     await self._store_batch(database, batch, run.tally, run.started_at)
                     batch.arrivals.clear()  # They may be large, and so may the next.
+            await prepared
             await catch_up(database, BATCH_MESSAGES)
             self.selection.require_mail()
             run.status, run.error = "success", None
@@ -70,6 +76,7 @@ class Import:
             run.error = str(error)
             raise
         finally:
+            await asyncio.gather(prepared, return_exceptions=True)
             run.tally.skipped = self.selection.skipped
             run.duration_ms = round((time.monotonic() - began) * 1000)
             log_summary(run)
@@ -126,7 +133,7 @@ class Import:
                 unknown[identity := fingerprint(message.raw)] = message
                 if gmail_id := takeout.gmail_id(message.from_line):
                     ids.append(TakeoutId(gmail_id, identity, takeout.is_reply(message.raw)))
-            if database:
+            if database and not database.is_yet_to_be_made:
                 async with database.reading() as connection:
                     for known in await writing.already_stored(connection, list(unknown), self.source):
                         del unknown[known]

@@ -7,9 +7,11 @@ from gmail_ingest.store.contacts import hiding
 from gmail_ingest.store.postgres.database import Database
 
 
-async def apply_own_addresses(settings: Settings, database: Database) -> str:
-    """Returns the mailbox that these settings belong to, or '' if no daemon has run with them yet."""
-    mailbox = StateFolder(settings).recall("mailbox") or ""
+def own_mailbox(settings: Settings) -> str:
+    """The one that these settings belong to, or '' if no daemon has run with them yet."""
+    return StateFolder(settings).recall("mailbox") or ""
+
+
+async def apply_own_addresses(settings: Settings, database: Database) -> None:
     async with database.writing() as connection:
-        await hiding.apply_setting(connection, mailbox, settings.own_addresses, clock.now())
-    return mailbox
+        await hiding.apply_setting(connection, own_mailbox(settings), settings.own_addresses, clock.now())

@@ -34,7 +34,8 @@ _WITHOUT_A_JOB = re.compile(
 )
 _OWN_NAME = re.compile(rf"{_SELF} (([A-Z][a-z]+) [A-Z][a-z]+)(?:[,.]| (?:from|with|and|at)\b)")
 _OWN_NUMBER = re.compile(
-    r"\s(?P<words>[Mm]y (?:cell|mobile|direct|desk|office|phone|number)(?: (?:phone|line|number)){0,2}|me(?: back)?)"
+    r"(?P<words>[Mm](?<=\s.)"  # It begins with the letter, because a search skips quickly to that.
+    r"(?:y (?:cell|mobile|direct|desk|office|phone|number)(?: (?:phone|line|number)){0,2}|(?<=m)e(?: back)?))"
     r"(?:\s(?:is|at|on|directly|any ?time)){0,3}:?\s[+(\d][\d ().-]{7,20}(?:(?:x|ext\.? ?)\d{1,5})?"
 )
 _INVITATION = re.compile(r"(?i)(?:call|reach|text|phone|ring|contact)me|my ")
@@ -75,7 +76,7 @@ def read_own_numbers(lines: Sequence[str], email: str, region: HomeRegion) -> It
     """From "call me at" or "my cell is"."""
     text = with_numbers_unwrapped("\n".join(lines[:60]))[:4000]
     for found in _OWN_NUMBER.finditer(text):
-        before = text[max(found.start() - 80, 0) : found.start()].rpartition("\n")[2]
+        before = text[max(found.start() - 81, 0) : found.start() - 1].rpartition("\n")[2]
         if _INVITATION.search(before[-30:] + found["words"]) and not _FAX.search(before[-30:]):
             said = " ".join(found[0].split())
             for fact in islice(read_phones(said, Locale(before + said, [email], region)), 1):

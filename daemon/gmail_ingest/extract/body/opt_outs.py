@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 
 from gmail_ingest.base.folding import fold
+from gmail_ingest.base.text import holds_any
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.body.sentences import read_wordings, sentences_of
 
@@ -19,11 +20,12 @@ _DOUBT = re.compile(rf'\b{_WORDS["doubt"]}\b|["“”«»„]|https?:')
 # Every request has one of these. As one pattern they would take eight times as long to look for.
 _CUE_STEMS = (
     *("list", "subscri", "quit", "cease", "remov", "take", "delet", "drop", "lose my", "rather not", "prefer not"),
-    *("verteiler", "newsletter", "datenbank", "keine", "nicht mehr", "nicht wieder"),
-    *("arrete", "cesse", "fichier", "baja", "boletin"),
+    *("opt", "stop", "no more", "no further", "no longer", "base"),
+    *("verteiler", "newsletter", "datenbank", "keine", "nicht mehr", "nicht wieder", "meld"),
+    *("arrete", "cesse", "fichier", "plus", "desa", "desi"),
+    *("baja", "boletin", "no me", "no quiero", "no deseo", "no vuelva", "dej"),
 )
 _CUE_NEGATION = re.compile(r"n(?:'?t|ot|ever) (?:ever|e-?mail|mail|cont|wri|mess|send|w[ai])")
-_CUE_WORD = re.compile(r"\b(?:opt|stop|no (?:more|further|longer|me|quiero|deseo|vuelva)|meld|plus\b|des[ai]|base|dej)")
 _CLAUSE_END = re.compile(r" ?[,;] ?| [-–—]+ | (?:but|so|aber|mais|pero) ")
 _CONJUNCTION = re.compile(r" (?:and|und|et|y) ")
 _YOURS = re.compile(r"\b(?:your|ihre[mnr]?|eure[mnr]?|votre|vos|sus?)\b")
@@ -49,16 +51,18 @@ def read_opt_out(lines: Sequence[str], subject: str, email: str, *, to_a_list: b
     sentences = [subject, *sentences_of(lines, _CHARACTERS_READ)]
     for at, sentence in enumerate(sentences):
         folded = fold(sentence).replace(email, "own-address")
+        if to_a_list and not _YOURS.search(folded):
+            continue
         # Further down, a bare "Remove me from this list" is the text of the sender's own unsubscribe link.
         is_meant = at <= 2 or (at <= 5 and sentence[-1:] in ".!?") or _POLITE.search(folded)
         is_guest_list = "the list" in folded and _OCCASION.search(whole)
-        if is_meant and not is_guest_list and _asks(folded) and (not to_a_list or _YOURS.search(folded)):
+        if is_meant and not is_guest_list and _asks(folded):
             return Claim(Field.OPTED_OUT, "yes", line=sentence, rule="opt_out_request")
     return None
 
 
 def _has_cue(text: str) -> bool:
-    return any(map(text.__contains__, _CUE_STEMS)) or bool(_CUE_NEGATION.search(text) or _CUE_WORD.search(text))
+    return holds_any(text, _CUE_STEMS) or bool(_CUE_NEGATION.search(text))
 
 
 def _single_word(lines: Sequence[str], subject: str) -> str:

@@ -13,7 +13,7 @@ _COLON = r"\*? ?[:：]"
 _ANY_HEADER = rf"[ \t*]{{0,40}}+(?:{_SUBJECT}|{_TO}|{_OTHER}){_COLON}"
 _DATE = r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d"
 _HISTORY = re.compile(
-    r"\n[ \t*]{0,40}+(?=[-_=‐OF]|[^:：\n]{0,45}+[:：])"  # This much lets the search skip most lines.
+    r"\n[ \t*]{0,40}+(?![>\n])(?=[-_=‐OF]|[^:：\n]{0,45}+[:：])"  # This much lets the search skip most lines.
     rf"(?:[-_=‐]{{0,40}}+ ?(?i:(?P<forward>{_WORDS['forward']})|{_WORDS['reply']})(?:[ :]*+[-_=‐\n]|(?<=by) )"
     rf"|(?P<from>{_FROM}){_COLON}(?=(?:[^\n]{{0,400}}+\n){{1,4}}?{_ANY_HEADER}|[^\n]{{0,120}}{_DATE})"
     r"|(?P<notes>To:[ \t](?=(?:[^\n]{0,400}+\n){1,12}?[ \t]{0,40}+(?:cc|Subject):)))"

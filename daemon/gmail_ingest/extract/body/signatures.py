@@ -1,30 +1,24 @@
-"""Finding the author's own signature, and reading it."""
+"""Finding the author's own signature, and where it ends."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from gmail_ingest.contacts.claims import Claim, Field, Strength
+from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.lines import is_prose, is_sign_off, may_sign_off, phrases_of
-from gmail_ingest.extract.body.signers import Signer
+from gmail_ingest.extract.body.signature_blocks import RULE, SignatureBlock, read_signature_block
+from gmail_ingest.extract.body.signers import Signer, signer_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.affiliations import Block, Phrase, read_affiliation
-from gmail_ingest.extract.fields.links import read_links
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
-from gmail_ingest.extract.fields.organizations import is_government, is_the_domain, repeats_brand
+from gmail_ingest.extract.fields.organizations import repeats_brand
 from gmail_ingest.extract.fields.phones import (
     LABELLED_NUMBER,
-    NUMBER,
     HomeRegion,
-    Locale,
     is_number_line,
-    read_phones,
-    with_numbers_unwrapped,
 )
 from gmail_ingest.extract.fields.phrases import has_legal_form, names_a_body
-from gmail_ingest.extract.fields.places import is_place, postal_addresses
 from gmail_ingest.extract.fields.titles import is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role
 from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
@@ -33,33 +27,23 @@ from gmail_ingest.mail.mime.addresses import find_addresses
 _OTHER_PEOPLE = frozenset(read_entries("other_people"))
 _DISCLAIMERS = WordList("disclaimers")
 
-_LOGO = re.compile(r"\[image: (?:logo (?:of |for )?)?([^\]]+?)(?:[ _-]logo)?\]", re.IGNORECASE)
-_RULE = re.compile(r"[-_=—–*~#+.─━＝＊■□◆◇ ]{2,}|[—–]")
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
-_NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
-_OTHERS_LINE = re.compile(
-    r"(?i)^\W*(?:for )?(?:scheduling|reprints|se[ck]retari?(?:y|at))(?: \(.*\))? ?:|\bmy assistant\b|subscribe"
-)
-_CALLED = re.compile(r"\b(?:call|contact) ([A-Z][a-z]+ [A-Z][\w ]{2,30}) (?:at|on) $")
-_QUOTATION = re.compile(r"[\"“].{15,}[\"”] ?[-–—~]")  # with its author
-_SERVICE_DESK = re.compile(r"(?i)help ?desk|(?:technical|customer) (?:support|service)")
-_UNFINISHED = (" &", " and", " of", " for")
 _MAX_BLOCK = 22
+_MAX_LINE = 1000
 _MAX_SEARCHED = 120
 _LAST_RUNS = 3  # Further up, only the author's name marks a signature.
 
 
 class Signature(NamedTuple):
-    facts: list[Claim]
+    facts: Sequence[Claim]
     start: int
-    end: int
 
 
 def find_signature(lines: Sequence[str], email: str, name: str, region: HomeRegion) -> Signature | None:
     """Looks from the end for short lines under the author's name, a sign-off or a signature mark."""
     fallback = None
-    signer = Signer(email, name)
+    signer = signer_of(email, name)
     naming = signer.likely_lines(lines, max(len(lines) - _MAX_SEARCHED, 0))
     at = -1
     for run in _runs(lines):
@@ -79,9 +63,9 @@ def find_signature(lines: Sequence[str], email: str, name: str, region: HomeRegi
     return fallback
 
 
-def read_block(lines: Sequence[str], name: Name, email: str, region: HomeRegion) -> list[Claim]:
+def read_block(lines: Sequence[str], name: Name, email: str, region: HomeRegion) -> Sequence[Claim]:
     """Of lines that are known to be one person's, and open with their name."""
-    return _Run(lines, range(len(lines)), Signer(email, name.full), ()).read(0, 0, name, region).facts
+    return _Run(lines, range(len(lines)), signer_of(email, name.full), ()).read(0, 0, name, region).facts
 
 
 def _runs(lines: Sequence[str]) -> Iterator[range]:
@@ -150,7 +134,7 @@ class _Run:
         for at in self.span[::-1][:_MAX_BLOCK]:
             if self.email in (line := self.lines[at].lower()) or site in line:
                 above = range(at, max(at - 10, self.span.start - 1), -1)
-                start = min(takewhile(lambda at: self.lines[at] and not _RULE.fullmatch(self.lines[at]), above))
+                start = min(takewhile(lambda at: self.lines[at] and not RULE.fullmatch(self.lines[at]), above))
                 is_alone = sum("@" in line for line in self.lines[start : at + 4]) <= (self.email in line)
                 return start if is_alone and any(map(has_legal_form, self.lines[start:at])) else None
             if len(line) < 60 and not self.name and has_legal_form(self.lines[at]) and repeats_brand(line, brands):
@@ -158,69 +142,10 @@ class _Run:
         return None
 
     def read(self, start: int, anchor: int, name: Name | None, region: HomeRegion) -> Signature:
-        end = self._end(anchor)
-        block = [line for line in self.lines[start:end] if line]
-        is_name_alone = name is not None and all(line in (name.full, "--") or is_sign_off(line) for line in block)
-        facts = [] if is_name_alone else _details(block, self.email, name.full if name else self.name, region)
-        brands = brands_of(host_of(self.email))
-        for fact in facts:
-            if fact.field is Field.WEBSITE:
-                brands += brands_of(fact.value.split("/")[2])
-        is_full = name is not None and names.is_full(name.full)
-        if (
-            (name and not is_name_alone)
-            or facts
-            or (not name and self.lines[start] == "--")
-            or any(has_legal_form(line) or (not name and is_the_domain(words_of(line), brands)) for line in block[:4])
-            or (not self.name and any(is_title(line) or names_a_body(line) for line in block[1:3]))
-        ):
-            phrases = self._phrases(start, anchor, end, name)[:12]
-            if not name and not self.name and _is_unspaced_name(phrases):
-                name, is_full = Name(phrases.pop(0).text), True
-            phrases += _logos(self.lines[max(start - 1, 0) : end], brands)
-            has_details = any(fact.field is not Field.SOCIAL for fact in facts)
-            about = f"block under the name of {self.email}"
-            facts += read_affiliation(Block(about, phrases, brands, bool(name), has_details, is_government(self.email)))
-        if name:
-            line = self.lines[anchor]
-            facts += [Claim(Field.TITLE, name.office, line=line, rule="office_before_name")] if name.office else []
-            strength = Strength.STRONG if is_full else Strength.WEAK
-            facts.append(Claim(Field.NAME, name.full, line=line, strength=strength, rule="scored_signer"))
-        return Signature(facts, start, end)
-
-    def _phrases(self, start: int, anchor: int, end: int, name: Name | None) -> list[Phrase]:
-        """Those under the name, then those above it, without the name itself."""
-        phrases: list[Phrase] = []
-        is_apart = False
-        for at in (*range(anchor, end), *range(start, anchor)):
-            line = self.lines[at]
-            if not line or _RULE.fullmatch(line) or is_sign_off(line) or _QUOTATION.match(line):
-                continue
-            texts = self.signer.phrases_in(line)
-            is_apart = is_apart or (not texts and "[image" not in line and any(map(str.isdigit, line)))
-            for text in texts:
-                if phrases and (
-                    phrases[-1].text.endswith(_UNFINISHED) or (line.startswith("and ") and text == texts[0])
-                ):
-                    text = f"{phrases.pop().text} {text}"
-                own = read_name(text) if name and at <= anchor + 3 else None
-                is_first_name = (
-                    own and at < anchor and " " not in own.full and own.full.isascii() and not names_a_body(text)
-                )
-                if own and name and (is_first_name or _is_same_name(own.full, name.full)):
-                    aside = text.partition("(")[2].rstrip(").）")
-                    text = own.affiliation or (aside if names.is_latin(aside) and not names.is_person(aside) else "")
-                elif (
-                    name
-                    and at == anchor
-                    and len(text) < 5
-                    and not (names.is_latin(text) or is_title(text) or names_a_body(text))
-                ):
-                    text = ""  # the name again, in another script
-                if text:
-                    phrases.append(Phrase(text, line, is_apart=is_apart))
-                    is_apart = False
-        return phrases
+        above = self.lines[start - 1][:_MAX_LINE] if start else ""
+        lines = tuple(line[:_MAX_LINE] for line in self.lines[start : self._end(anchor)])
+        block = SignatureBlock(above if "[image: " in above else "", lines, anchor - start, name)
+        return Signature(read_signature_block(block, self.signer, region), start)
 
     def _end(self, anchor: int) -> int:
         count = own_address = 0
@@ -295,60 +220,6 @@ def _is_signed_alone(lines: Sequence[str], at: int, email: str) -> bool:
     if not any(lines[at + 1 :]):
         return names.is_person(lines[at])
     return email.startswith("".join(word[0] for word in words_of(lines[at])[:3]).ljust(2)) and is_title(lines[at + 1])
-
-
-def _is_unspaced_name(phrases: Sequence[Phrase]) -> bool:
-    """A Chinese or Korean name is in no list, but stands just before the title."""
-    return (
-        len(phrases) > 1
-        and bool(names.UNSPACED_NAME.fullmatch(phrases[0].text))
-        and is_title(phrases[1].text)
-        and not names_a_body(phrases[0].text)
-    )
-
-
-def _is_same_name(text: str, name: str) -> bool:
-    """Not "Lee Consulting" under Kim Lee."""
-    return text == name or (names.same_person(text, name) and names.could_be_person(text))
-
-
-def _logos(lines: Sequence[str], brands: Sequence[str]) -> Iterator[Phrase]:
-    """A logo's description, where it spells out the sender's domain."""
-    for line in lines:
-        for text in _LOGO.findall(line):
-            is_name = not text.islower() and "." not in text[:-1] and len(text.split()) < 5
-            if is_name and repeats_brand(text, brands) and _NOT_A_LOGO.isdisjoint(words_of(text)):
-                yield Phrase(text, line, is_logo=True)
-
-
-def _details(block: Sequence[str], email: str, name: str, region: HomeRegion) -> list[Claim]:
-    """The phones, postal address and links in a few lines."""
-    locale = Locale(text := with_numbers_unwrapped("\n".join(block)), [email], region)
-    block = text.split("\n")
-    brands = brands_of(host_of(email))
-    facts: list[Claim] = []
-    for above, line in zip(["", *block], block, strict=False):
-        facts += (fact for fact in read_phones(line, locale, above) if not _is_anothers_number(line, email, name))
-        facts += read_links(line, brands, any_site=True)
-    facts += [
-        Claim(Field.ADDRESS, address, line=block[at], rule="postal_address") for address, at in postal_addresses(block)
-    ][:1]
-    return facts
-
-
-def _is_anothers_number(line: str, email: str, name: str) -> bool:
-    """As in "Secretary: …", "call my assistant at …" or "On site: Jo Park, …"."""
-    number = NUMBER.search(line)
-    lead = line[: number.start()] if number else ""
-    label, _, rest = lead.partition(":")
-    if _OTHERS_LINE.search(lead) or (name and not is_role(email) and _SERVICE_DESK.search(lead)):
-        return True
-    called = _CALLED.search(lead)
-    other = read_name(called[1] if called else (rest or label).partition(",")[0].strip())
-    if not other or not (called or names.is_person(other.full)) or is_place(other.full):
-        return False
-    is_ours = names.same_person(other.full, name) or names.spells(email, other.full)
-    return not is_ours and not repeats_brand(other.full, brands_of(host_of(email)))
 
 
 def _is_unfinished(line: str, *, is_known_prose: bool) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from gmail_ingest.base.folding import fold
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
-from gmail_ingest.extract.fields.cues import Score, record, score
+from gmail_ingest.extract.fields.cues import SENDERS_REMEMBERED, Score, record, score
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
 from gmail_ingest.extract.fields.phrases import is_legal_form
 from gmail_ingest.extract.fields.titles import is_title
@@ -128,6 +129,9 @@ class Signer:
             brand=names.is_brand(email, name),
             shared_mailbox=is_role(email) and not shares_given_name,
         )
+
+
+signer_of = lru_cache(maxsize=SENDERS_REMEMBERED)(Signer)
 
 
 def is_handle(shown: str, email: str) -> bool:

@@ -1,13 +1,18 @@
 """Scores: sums of the named cues in lexicon/data/cues.toml."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from gmail_ingest.extract.lexicon.words import read_toml
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+SENDERS_REMEMBERED = 2048  # Each writes again and again, with one From line and one signature.
 WEIGHTS: dict[str, dict[str, int]] = read_toml("cues")
 
 
@@ -58,8 +63,14 @@ def recorded_decisions() -> Iterator[list[Decision]]:
         _decisions.reset(token)
 
 
-def is_recording() -> bool:
-    return _decisions.get() is not None
+def remembered_by_sender(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For what a sender repeats in each message. An explanation reads afresh, so that it sees the decisions."""
+    remembered = cast("Callable[Arguments, Result]", lru_cache(maxsize=SENDERS_REMEMBERED)(read))
+
+    def recall(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return (remembered if _decisions.get() is None else read)(*arguments, **options)
+
+    return recall
 
 
 def record(about: str, candidates: Iterable[Score], *chosen: Score | None) -> None:

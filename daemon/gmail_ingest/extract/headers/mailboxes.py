@@ -59,7 +59,7 @@ def is_on_platform(email: str) -> bool:
     return _is_within(host_of(email), _MACHINE_DOMAINS)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def is_machine(email: str) -> bool:
     """No one reads it, or it is no address at all."""
     if not _USABLE.fullmatch(email) or _FILE_NAME.search(email) or _MACHINE_HOST.search(email) or is_on_platform(email):
@@ -114,12 +114,12 @@ def is_placeholder(email: str) -> bool:
     return bool(_PLACEHOLDER.match(email)) or not has_known_ending(host_of(email))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def local_words(email: str) -> list[str]:
     return _LETTERS.findall(fold(email.rpartition("@")[0].partition("+")[0]))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def is_role(email: str) -> bool:
     return _ROLES.occurs_in(local_words(email))
 
@@ -132,7 +132,7 @@ def share_a_site(email: str, other: str) -> bool:
     )
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def brands_of(domain: str) -> tuple[str, ...]:
     """The words of a domain that may repeat an organization's name. They confirm a name and never supply one."""
     if not organization_domain(domain):

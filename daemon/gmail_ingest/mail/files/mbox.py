@@ -18,7 +18,7 @@ _DATED = re.compile(
 # For a file whose first separator has no date.
 _UNDATED = re.compile(rb"\n\r?\nFrom [^\n]{0,300}\n(?=[\w-]{1,80}:)")
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*From )")
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 100_000  # Larger ones are mapped afresh for each read, which takes longer than the reading.
 _SEPARATOR_BYTES = 1000  # at most
 
 

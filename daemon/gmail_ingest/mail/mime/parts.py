@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import stringzilla
 from propcache.api import cached_property
 
-from gmail_ingest.mail.header_block import BLANK_LINE
+from gmail_ingest.mail.header_block import find_blank_line
 from gmail_ingest.mail.limits import MAX_HEADER_BYTES, MAX_NESTING, MAX_PART_HEADER_BYTES, MAX_PARTS
 from gmail_ingest.mail.mime.charsets import decode
 from gmail_ingest.mail.mime.headers import Headers, decode_words, parameters
@@ -122,8 +122,8 @@ def read_head(raw: bytes, start: int, end: int, default_type: str = "text/plain"
     """One part's headers, without its children."""
     header_end = body = start
     if _STARTS_WITH_HEADER.match(raw, start, end):
-        if blank := BLANK_LINE.search(raw, start, end):
-            header_end, body = blank.span()
+        if blank := find_blank_line(raw, start, end):
+            header_end, body = blank
         elif leading := _LEADING_HEADERS.match(raw, start, end):
             header_end = body = leading.end()
     elif raw.startswith((b"\n", b"\r\n"), start, end):  # no headers, as in a digest

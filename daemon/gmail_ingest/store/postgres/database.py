@@ -49,6 +49,10 @@ class Database:
         self._pool = _pool(_POOL_SIZE, self._connect_for_pool)
         self._probe_pool = _pool(1, self._connect_for_pool)
 
+    @property
+    def is_yet_to_be_made(self) -> bool:
+        return self._server is not None and not self._server.exists
+
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[Connection]:
         """A connection with no transaction: for reads, and for single statements that touch no contact."""
@@ -172,7 +176,7 @@ class Database:
         return await self.connect()
 
     async def _embedded_place(self, server: embedded.EmbeddedServer) -> dict[str, Any]:
-        if not (self._create or server.exists):
+        if self.is_yet_to_be_made and not self._create:
             raise self._nothing_stored()
         self._state.create()
         await asyncio.to_thread(server.ensure_running)
