@@ -20,7 +20,7 @@ from gmail_ingest.extract.body.columns import column_around
 from gmail_ingest.extract.body.contact_blocks import read_contact_block
 from gmail_ingest.extract.body.directories import MIN_ENTRIES, read_entry
 from gmail_ingest.extract.body.lines import is_prose, phrases_of
-from gmail_ingest.extract.body.offering import is_offered
+from gmail_ingest.extract.body.offering import is_offered, may_have_a_heading
 from gmail_ingest.extract.body.rosters import GOES_ON, affiliation_below, affiliation_beside
 from gmail_ingest.extract.cards import at_most, value_of
 from gmail_ingest.extract.fields import names
@@ -57,6 +57,8 @@ def find_mentions(
     text: str, is_wanted: Callable[[str], bool], region: HomeRegion, sender: str, *, headed: bool
 ) -> list[Mention]:
     """With `headed`, only addresses under a heading such as "Media contact" count."""
+    if headed and not may_have_a_heading(text):
+        return []
     occurrences: list[Found] = []
     counts: dict[str, int] = {}
     borders: dict[int, tuple[int, int]] = {}

@@ -2,6 +2,7 @@
 
 import re
 
+from gmail_ingest.base.text import holds_any
 from gmail_ingest.extract.body.lines import SENTENCE_END, is_prose
 from gmail_ingest.extract.headers.mailboxes import is_placeholder
 from gmail_ingest.extract.lexicon.words import WordList, words_of
@@ -39,6 +40,11 @@ _CUT_SHORT = re.compile(r":[~/]|:[\w-]+/|\.[a-z]\b(?!\.)")  # a shell's prompt, 
 _ACCOUNT_DETAILS = re.compile(r"(?:Subscription [Dd]etails|Your (?:[Pp]rofile|[Aa]ccount)).{0,100}\nE-?mail: $", re.S)
 _GAP_BEFORE_ADDRESS = re.compile(r"(?:(?<=:)|(?<=\bto)|(?<=\bat)) ?\n\s*(?=(?:<?mailto:)?$)")
 _ENDS_IN_A_GAP = re.compile(r"\n\s*+(?:<?mailto:)?$")  # a quick test for the above
+
+
+def may_have_a_heading(text: str) -> bool:
+    """A quick look that spares most letters the reading of their addresses."""
+    return holds_any(text.lower(), ("contact", "kontakt", "quiries"))
 
 
 def is_offered(text: str, found: Found, *, headed: bool) -> bool:
