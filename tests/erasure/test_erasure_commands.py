@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.letters import letter, signed
 from tests.support.storing import tables_holding, take_in
+from tests.support.takeout import takeout
 
 KIM = "kim@acme.example"
 BO = "Bo Chen <bo@globex.example>"
@@ -87,3 +88,10 @@ async def test_polling_into_a_new_database_brings_nobody_back(mail, program, gma
         gmail.mailbox.add(raw, [gmail.rep])
     program.run("run", "--once", DATABASE_URL=(url := postgres.create_database("polled_again")))
     assert set(program.contacts(DATABASE_URL=url)) == {"bo@globex.example"}
+
+
+def test_importing_while_the_database_is_made_brings_nobody_back(mail, program, tmp_path):
+    program.run("contacts", "erase", "--yes", KIM)
+    (tmp_path / "again.mbox").write_bytes(takeout(("Reps", signed()), ("Reps", letter(BO, "Ask Kim Lee"))))
+    program.run("import", "--source", "rep", "again.mbox", DATABASE_URL="")
+    assert set(program.contacts(DATABASE_URL="")) == {"bo@globex.example"}

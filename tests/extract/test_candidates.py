@@ -8,7 +8,7 @@ import pytest
 import gmail_ingest.extract
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
-from gmail_ingest.extract.fields.cues import WEIGHTS
+from gmail_ingest.extract.fields.cues import WEIGHTS, recorded_decisions
 from tests.extract.letters import KIM, OPENING, all_claims, contacts, letter, organization, person, signed
 
 
@@ -302,3 +302,17 @@ def test_the_senders_clock_gives_the_country_where_nothing_else_does(zone, writt
 )
 def test_a_full_name_that_the_address_does_not_spell(sender, signature):
     assert signed(signature, sender) == person("Kim Lee", title="Editor")
+
+
+def test_a_remembered_signature_is_explained_too():
+    raw = letter(f"{OPENING}Kim Lee\nEditor\nAcme")
+    contacts(raw)
+    with recorded_decisions() as decisions:
+        contacts(raw)
+    assert {f"display name of {KIM}", f"block under the name of {KIM}"} <= {decision.about for decision in decisions}
+
+
+def test_a_remembered_signature_follows_the_next_messages_country():
+    signature = "Kim Lee\nEditor\nTel: 020 7946 0958"
+    assert signed(signature, region="GB")["phone"] == ["+442079460958"]
+    assert "phone" not in signed(signature, region="US")

@@ -2,8 +2,10 @@
 
 import email.utils
 import random
+import re
 
 from gmail_ingest.contacts.domains import has_known_ending, registered_domain
+from gmail_ingest.mail.header_block import find_blank_line
 from gmail_ingest.mail.mime import addresses
 from gmail_ingest.mail.mime.headers import Headers
 
@@ -34,3 +36,12 @@ def test_a_header_is_found_by_its_whole_name_alone():
 def test_suffixes_are_known_in_punycode_too():
     assert registered_domain("news.acme.xn--55qx5d.cn") == "acme.xn--55qx5d.cn"
     assert has_known_ending("acme.xn--p1ai")
+
+
+def test_a_blank_line_is_found_as_a_pattern_finds_it():
+    chance = random.Random(1)
+    for _ in range(5000):
+        raw = bytes(chance.choices(b"a\r\n", k=12))
+        start, end = sorted(chance.choices(range(13), k=2))
+        found = re.compile(rb"\n\r?\n").search(raw, start, end)
+        assert find_blank_line(raw, start, end) == (found and found.span())

@@ -6,14 +6,15 @@ from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import remembered_by_sender
 from gmail_ingest.extract.fields.name_parsing import Name, read_name
+from gmail_ingest.extract.fields.phrases import OFFICE_OF
 from gmail_ingest.extract.lexicon.words import read_table, words_of
 
 # Each way to write an office, with the name that it has in "Office of …".
 _OFFICES = read_table("elected_offices")
 _SHORT_FORMS = {"Rep": "Representative", "Sen": "Senator", "Gov": "Governor", "Cllr": "Councillor"}
 _SHORT_FORM = re.compile(rf"\b({'|'.join(_SHORT_FORMS)})\b\.?")
-_OFFICE_OF = re.compile(
-    r"^(?:The )?Office of (?:the )?|(?:['’]s)?(?: (?:Press|Office|News|(?:e-?)?Newsletter|Updates?))+$", re.I
+_AROUND_NAME = re.compile(
+    rf"{OFFICE_OF.pattern}|(?:['’]s)?(?: (?:Press|Office|News|(?:e-?)?Newsletter|Updates?))+$", re.I
 )
 _LETTERS_AFTER = re.compile(r",? (MP|MSP|MEP)$")
 _CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Representative", "senate.gov": "Senator"}
@@ -23,11 +24,11 @@ _DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: t
 @remembered_by_sender
 def read_legislator(shown: str, email: str) -> Name | None:
     """The member whom a display name shows, with their office spelled out."""
-    name = read_name(_OFFICE_OF.sub("", shown))
+    name = read_name(_AROUND_NAME.sub("", shown))
     if name is None or not names.could_be_person(name.full):
         return None
     if letters := _LETTERS_AFTER.search(shown):
-        bare = read_name(_OFFICE_OF.sub("", shown[: letters.start()]))
+        bare = read_name(_AROUND_NAME.sub("", shown[: letters.start()]))
         return bare._replace(office=letters[1]) if bare and names.is_person(bare.full, email) else None
     office = _SHORT_FORM.sub(lambda short: _SHORT_FORMS[short[1]], name.office)
     if words_of(office)[-1:] and words_of(office)[-1] in _OFFICES and not office.lower().startswith("former"):

@@ -44,7 +44,7 @@ _OFFICE = (
 )
 _OFFICEHOLDER = re.compile(rf"{_OFFICE} ((?:[A-ZÀ-Þ][\w.'’-]* ?){{1,4}})")
 _PARLIAMENTARIAN = re.compile(r"(?:[A-ZÀ-Þ][\w.'’-]+ ){2,4}(?:MP|MSP|MEP|MLA|TD)")
-_OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?")
+OFFICE_OF = re.compile(r"^(?:The )?Office of (?:the )?")
 
 
 def has_legal_form(phrase: str) -> bool:
@@ -79,7 +79,7 @@ def names_an_officeholder(phrase: str) -> bool:
 
 
 def names_an_office(phrase: str) -> bool:
-    return names_an_officeholder(_OFFICE_OF.sub("", phrase))
+    return names_an_officeholder(OFFICE_OF.sub("", phrase))
 
 
 def sentence_words(phrase: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from stringzilla import contains
 
+from gmail_ingest.base.text import holds_any
 from gmail_ingest.mail.mime.headers import ENCODED_WORD, decode_words
 
 MAX_ADDRESS_LENGTH = 254
@@ -119,7 +120,7 @@ def _join_bare_ats(text: str) -> str:
 
 
 def _may_be_spelled(text: str) -> bool:
-    if contains(text, " dot") or contains(text, " DOT"):
+    if holds_any(text, (" dot", " DOT")):
         return True
     return any(_BRACKETED_AT[mark].search(text) for mark in filter(text.__contains__, _BRACKETED_AT))
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from stringzilla import contains, count
 
+from gmail_ingest.base.text import holds_any
 from gmail_ingest.mail.limits import HTML_MANY_TAGS, HTML_PIECE_CHARACTERS, HTML_PIECE_TAGS, MAX_NESTING
 
 # Marks that stand in for elements until the lines are cut. All count as white space, so none outlasts that.
@@ -59,7 +60,7 @@ def html_to_text(html: str, *, for_display: bool = False) -> str:
     """For display, what is hidden is left out, and a blank line ends each paragraph."""
     lines: list[str] = []
     html = _NO_CHARACTER.sub("", html) if contains(html, "&#") else html
-    html = _EMPTY_TITLE.sub("", html) if contains(html, "<title/") or contains(html, "<title /") else html
+    html = _EMPTY_TITLE.sub("", html) if holds_any(html, ("<title/", "<title /")) else html
     for piece in _pieces(html):
         marked = _marked(piece, for_display)
         depth = 0
