@@ -10,6 +10,7 @@ BENCHMARKS = {
     "quota": "polling:quota",
     "idle": "polling:idle",
     "backlog": "polling:backlog",
+    "real-mail": "importing:polled",
     "large-mail": "polling:large_mail",
     "takeout": "polling:after_a_takeout",
     "message": "pipeline:per_message",

@@ -15,7 +15,7 @@ import mailparser
 
 from benchmarks.commands import Cost, timed, timed_command, timed_import, write_mbox
 from benchmarks.harness import Figure, fresh_program, mailbox_for, p95, query
-from benchmarks.polling import invented
+from benchmarks.polling import LATENCY, NO_QUOTA, fetch_times, invented, megabytes_after_pages, rate
 from tests.support.letters import CORPUS
 from tests.support.waiting import wait_for
 
@@ -132,6 +132,25 @@ def at_scale(few=20_000, many=200_000):
         measured = f"{rates[0]:,.0f}/s at {few:,}, {rates[1]:,.0f}/s at {many:,}"
         yield Figure(name, measured, "within 20%", rates[1] >= 0.8 * rates[0])
         yield Figure(f"  memory for {gigabytes:.1f} GB", f"{megabytes:.0f} MB", "under 400 MB", megabytes < 400)
+
+
+def polled(messages=3300):
+    """Real mail fills the parser's caches and loads libraries that invented mail does not."""
+    if not ARCHIVE.exists():
+        yield SKIPPED
+        return
+    with fresh_program() as program, mailbox_for(program, latency=LATENCY) as gmail:
+        for number, raw in enumerate(real_mail(messages, new_senders=True)):
+            gmail.mailbox.add(raw, [gmail.newsletter if number % 2 else gmail.rep])
+        daemon = program.start(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)
+        megabytes, deadline = 0, time.monotonic() + 900
+        while daemon.total("processed") + daemon.total("quarantined") < messages:
+            assert time.monotonic() < deadline
+            time.sleep(1)
+            megabytes = max(megabytes, megabytes_after_pages(daemon) if daemon.total("added") else 0)
+        pace = rate(fetch_times(gmail))
+    yield Figure(f"Most memory over {messages:,} real messages", f"{megabytes:.0f} MB", "under 160 MB", megabytes < 160)
+    yield Figure("  at a 100 ms delay", f"{pace:.2f} messages/s", "9.7 or more", pace >= 9.7)
 
 
 def beside_the_daemon(messages=44_000):

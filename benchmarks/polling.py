@@ -50,16 +50,20 @@ async def fetch_then_sleep(settings, gmail_ids):
     gmail.close()
 
 
+def megabytes_after_pages(daemon):
+    for page in ("/", "/contacts", "/contacts/1", "/organizations", "/messages", "/messages/1"):
+        daemon.request("GET", page).raise_for_status()
+    return resident_megabytes(daemon.process.pid)
+
+
 def pace():
     with fresh_program() as program, mailbox_for(program, latency=LATENCY) as gmail:
         program.environment.update(NEWSLETTER_RATE_LIMIT_MS="100", GMAIL_QUOTA_UNITS_PER_MINUTE=NO_QUOTA)
         gmail_ids = fill(gmail, 500)
         daemon = program.start()
         wait_for(lambda: len(gmail.calls) >= 500 and daemon.total("processed") == 500, 120)
-        cpu = [sum(process.cpu_times()[:2]) for process in our_processes(daemon.process.pid)]
-        for page in ("/", "/contacts", "/contacts/1", "/organizations", "/messages", "/messages/1"):
-            daemon.request("GET", page).raise_for_status()
-        megabytes = resident_megabytes(daemon.process.pid)
+        cpu = sum(our_processes(daemon.process.pid)[0].cpu_times()[:2])
+        megabytes = megabytes_after_pages(daemon)
         daemon.stop()
         times = fetch_times(gmail)
         gmail.calls.clear()
@@ -69,7 +73,7 @@ def pace():
     yield Figure("100 ms delay, 300 ms latency", f"{rate(times):.2f} messages/s", "9.7 or more", rate(times) >= 9.7)
     yield Figure("  in the busiest 10 s", f"{busiest:.1f} messages/s", "10 or less", busiest <= 10)
     yield Figure("  a loop that fetches, then sleeps", f"{loop:.2f} messages/s; ours is {rate(times) / loop:.1f}x")
-    yield Figure("  CPU for 500 messages, with the start", f"{cpu[0]:.1f} s, and {sum(cpu[1:]):.1f} s in its parser")
+    yield Figure("  CPU for 500 messages, with the start, without the parser", f"{cpu:.1f} s")
     yield Figure("  memory with its parser, after some pages", f"{megabytes:.0f} MB", "under 160 MB", megabytes < 160)
 
 

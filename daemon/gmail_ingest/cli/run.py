@@ -14,11 +14,14 @@ from gmail_ingest.cli.common import current_settings, settings_options
 def command(once: bool) -> None:
     """Poll the two labels and keep the contact list, until stopped."""
     _load_structlog_without_rich()
+    sys.modules.setdefault("pydantic.v1", None)  # type: ignore[arg-type]  # FastAPI loads 2 MB to look for old models.
     import asyncio
 
     from gmail_ingest.service import daemon
+    from gmail_ingest.service.heap import share_one_heap
     from gmail_ingest.service.logs import configure_logs
 
+    share_one_heap()
     settings = current_settings()
     daemon.check_set_up(settings)
     configure_logs(settings)

@@ -20,11 +20,11 @@ from gmail_ingest.polling.feed import why_nothing_to_poll
 from gmail_ingest.polling.gmail_access import sign_in
 from gmail_ingest.polling.poller import Poller
 from gmail_ingest.service import systemd
+from gmail_ingest.service.heap import return_free_memory
 from gmail_ingest.service.housekeeping import (
     catch_up_on_erasures,
     keep_erasures,
     keep_house,
-    return_free_memory,
     tidy,
     upgrade_stored_mail,
 )

@@ -1,7 +1,6 @@
 """Chores that keep the database up to date, and from growing without need."""
 
 import asyncio
-import ctypes
 from datetime import timedelta
 
 import structlog
@@ -22,7 +21,6 @@ from gmail_ingest.store.runs.roll_up import roll_up
 log = structlog.get_logger()
 
 _BATCH = 2000
-_TRIM_SECONDS = 5
 _RETRY_SECONDS = 60
 _ERASURE_SECONDS = 600
 _CATCH_UP_SECONDS = 600
@@ -36,14 +34,6 @@ async def keep_house(settings: Settings, database: Database) -> None:
         except Exception as error:
             log.warning("housekeeping_postponed", error=Problem.of(error).text)
         await asyncio.sleep(min(settings.reconcile_interval_seconds, 3600))
-
-
-async def return_free_memory() -> None:
-    """glibc keeps what large answers and messages have freed, which comes to over 10 MB."""
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
-    while trim:
-        await asyncio.sleep(_TRIM_SECONDS)
-        trim(0)
 
 
 async def upgrade_stored_mail(database: Database, parsers: Parsers) -> None:

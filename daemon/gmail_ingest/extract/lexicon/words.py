@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +46,14 @@ def read_table(name: str) -> dict[str, str]:
 
 
 class LongWordList:
-    """Tens of thousands of words in a tenth of a set's memory: one string for each three opening letters."""
+    """Tens of thousands of words in a tenth of a set's memory: one string for each two opening letters."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        groups = groupby(sorted(words), key=itemgetter(slice(3)))
+        groups = groupby(sorted(words), key=lambda word: word[:2])
         self._groups = {opening: f",{','.join(group)}," for opening, group in groups}
 
     def __contains__(self, word: str) -> bool:
-        return f",{word}," in self._groups.get(word[:3], "")
+        return f",{word}," in self._groups.get(word[:2], "")
 
 
 class WordList:

@@ -28,6 +28,7 @@ Result = TypeVar("Result")
 
 SECONDS_PER_MESSAGE = 60
 _CRASHES_TO_BLAME = 3
+_ANSWERS_OF_A_WORKER = 300  # Its caches and the libraries that rare mail loads would go on growing.
 _BYTES_IN_HAND = 24_000_000
 
 
@@ -58,6 +59,7 @@ class _Worker:
                 pass_fds=[far_end.fileno()],
             )
         self._has_answered = False
+        self.answers = 0
 
     def ask(self, request: Sequence[Job] | WorkerCall) -> Any:
         try:
@@ -160,7 +162,11 @@ class Parsers:
             except BaseException:
                 worker.stop()
                 raise
-            self._idle.append(worker)
+            worker.answers += 1
+            if worker.answers < _ANSWERS_OF_A_WORKER:
+                self._idle.append(worker)
+            else:
+                worker.stop()
             return answer
 
 
