@@ -119,6 +119,51 @@ def test_what_authors_say_of_their_work(text, title, employer):
 
 
 @pytest.mark.parametrize(
+    ("email", "lines", "title", "employer"),
+    [
+        ("klee77@gmail.com", "Owner, Redwood Design", "Owner", "Redwood Design"),
+        (KIM, "Founder & CEO\nRedwood Design", "Founder & CEO", "Redwood Design"),
+        (KIM, "Product Owner, Redwood Design", "Product Owner, Redwood Design", None),
+        ("klee77@gmail.com", "Brightwell Engineering\nCell: 202-555-0143", None, "Brightwell Engineering"),
+        (KIM, "Brightwell Engineering\nCell: 202-555-0143", None, None),
+        ("klee77@gmail.com", "Radar Engineering\nCell: 202-555-0143", None, None),
+    ],
+)
+def test_a_firm_may_be_named_like_a_department(email, lines, title, employer):
+    contact = contacts(letter(f"Hello.\n\nKim Lee\n{lines}", sender=f"Kim Lee <{email}>"))[email]
+    assert (contact.get("title"), contact.get("organization")) == (title, employer)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Parent, Eastfold Elementary School",
+        "Patient of Dr. Orr, Eastfold General Hospital",
+        "Graduate of Eastfold University",
+        "Eastfold University Class of 1985",
+        "Retired, Tide Systems Inc.",
+        "Harbor Sailing Club Member",
+        "Proud supporter of Dana Orr for Congress",
+        "Vote Dana Orr for Congress",
+        "Donate to Harbor Foundation",
+        "on behalf of Senator Dana Orr",
+        "Call Congress: 202-555-0143",
+        "Call your Senator at 202-555-0143",
+        "My husband's cell: 202-555-0143",
+        "Account No. 202-555-0143",
+    ],
+)
+def test_a_constituents_ties_and_appeals_are_not_their_details(line):
+    assert contacts(letter(f"Hello.\n\nSincerely,\nKim Lee\n{line}"))[KIM] == person("Kim Lee")
+
+
+@pytest.mark.parametrize("title", ["Parent Coordinator", "Patient Advocate", "Graduate Student", "Resident Physician"])
+def test_a_job_may_open_as_a_tie_does(title):
+    contact = contacts(letter(f"Hello.\n\nSincerely,\nKim Lee\n{title}, Eastfold University"))[KIM]
+    assert contact == person("Kim Lee", title=title, organization="Eastfold University")
+
+
+@pytest.mark.parametrize(
     ("shown", "signed", "name"),
     [
         ("Zhang Ruolan", "Ruolan", "Ruolan Zhang"),

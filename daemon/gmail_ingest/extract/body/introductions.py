@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import record
-from gmail_ingest.extract.fields.organizations import score_organization
+from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
 from gmail_ingest.extract.fields.phones import HomeRegion, Locale, read_phones, with_numbers_unwrapped
-from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.fields.phrases import JOBS
+from gmail_ingest.extract.fields.titles import is_bare_title, is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
+from gmail_ingest.extract.lexicon.words import read_entries, words_of
 
+_NOT_ONES_JOB = frozenset(read_entries("not_ones_job"))
 _WORD = r"(?!I\b)[A-Z](?>[\w&-]|['’](?!s\b)){0,30}"
 _BODY = (
     rf"(?:the )?(?P<body>(?:[\w-]+ ){{1,5}}(?i:co[., ]+ltd\b\.?)"
@@ -21,17 +24,34 @@ _BODY = (
 _NAME = r"[^\W\d]+(?: [A-Z][\w'’-]+){0,2}"
 _SELF = r"(?:I(?: am|['’]m)|[Tt]his is|[Mm]y name is)"
 # Each pattern below needs one of these.
-_CLUES = ("I am ", "I'm ", "I’m ", "I work ", "I cover ", "I serve ", "his is ", "y name is ", " here from ", "We are ")
-_I_AM = rf"(?:I(?: am|['’]m)(?: currently| now)?(?: working as)?|I (?:work|serve) as|{_SELF} {_NAME},)"
+_CLUES = ("I ", "I'm ", "I’m ", "his is ", "y name is ", " here", "We are ", "ch bin ", "e suis ", "oy ")
+_I_AM = (
+    rf"(?:I(?: am|['’]m)(?: currently| now)?(?: working as)?|I (?:work|serve) as|{_SELF} {_NAME},"
+    r"|[Ii]ch bin|[Jj]e suis|\b[Ss]oy"
+    r"|As(?= (?:an?|the) [^.]{5,90} [A-Z]\w++, I\b(?![^.]*\byour?\b)))"  # not "As the chair of Finance, I urge you"
+)
+_AT = r"(?:at|with|for|from|in|bei(?:m| der)?|für|chez|au|pour|en|para)"
 _BEFORE_LEGAL_FORM = r"(?: \S+){0,5} (?i:co|inc|llc|ltd|gmbh)\b"
-_ACTIVITY = r"(?: (?:working|writing|covering|reporting|based)(?: \w+){0,3}?)?"
-_JOB = rf"{_I_AM} (?:the |an? )?(?:new )?(?P<title>[\w -]{{3,50}}?){_ACTIVITY}"
-_WITH_A_JOB = re.compile(rf"{_JOB} (?:at|with|for|from|in) {_BODY}")
-_JOB_OF = re.compile(rf"{_JOB} of {_BODY}")
+_ARTICLE = r"(?:the|an?|der|die|l[ae]|el|un[ae]?)"
+_DOING = r"working|writing|covering|reporting|based"
+_JOB = rf"{_I_AM} (?P<article>{_ARTICLE} )?(?:new )?(?P<title>[\w -]{{3,50}}?)(?: (?:{_DOING})(?: \w+){{0,3}}?)?"
+_WITH_A_JOB = re.compile(rf"{_JOB} {_AT} {_BODY}")
+_JOB_OF = re.compile(rf"{_JOB} (?:of|del?) {_BODY}")
+_JOB_AFTER_THE_BODY = re.compile(
+    rf"(?:{_I_AM}|I(?: have|['’]ve)? (?:just|recently) joined) {_BODY}(?:['’]s| as(?: an?| the| its| their)?)"
+    rf" (?:new )?(?P<title>[\w -]{{3,50}}?)(?=[.,]| (?:and|{_DOING})\b)"
+)
+_JOB_ALONE = re.compile(
+    rf"I(?:(?<=^I)|(?<=[.,!?:] I)|(?<= and I))(?: am|['’]m) an? "
+    rf"(?P<title>[\w -]{{3,50}}?)(?=[.,]| (?:and|who|{_DOING})\b)"
+)
 _WITHOUT_A_JOB = re.compile(
     rf"(?:(?:{_SELF} |(?=[A-Z]\w+ here ))(?P<name>{_NAME}),?(?: here)? (?:from|with)|I work (?:at|for)"
-    rf"|I cover [\w ]{{3,30}}? for|We are(?= [A-Z]\w+{_BEFORE_LEGAL_FORM})) {_BODY}"
+    rf"|I (?:(?:cover|report on) [\w ]{{3,30}}?|write|report) for|We are(?= [A-Z]\w+{_BEFORE_LEGAL_FORM})) {_BODY}"
 )
+# Any wording will do where the domain bears the name out.
+_AT_A_BODY = re.compile(rf" (?:{_AT}|of|joined) {_BODY}")
+_OF_ONESELF = re.compile(r"\b(?:I|[Ii]ch|[Jj]e)\b[^.!?]*$")
 _OWN_NAME = re.compile(rf"{_SELF} (([A-Z][a-z]+) [A-Z][a-z]+)(?:[,.]| (?:from|with|and|at)\b)")
 _OWN_NUMBER = re.compile(
     r"(?P<words>[Mm](?<=\s.)"  # It begins with the letter, because a search skips quickly to that.
@@ -51,25 +71,48 @@ def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[C
     called = _OWN_NAME.search(opening)
     if called and called[2] == name and names.could_be_person(called[1]):
         yield Claim(Field.NAME, called[1], line=called[0], strength=Strength.FAIR, rule="introduction")
-    found = _WITH_A_JOB.search(opening) or _job_of_a_body(opening, brands)
-    title = found["title"] if found and is_title(found["title"]) else ""
-    if not title:
-        found = _WITHOUT_A_JOB.search(opening)
-        if not found or (found["name"] and found["name"].split()[0].lower() not in f"{name.lower()} {email}"):
-            return
-    assert found
-    employer = score_organization(found["body"], brands).plus(after_at=title, beside_the_title=not title)
-    record(f"introduction by {email}", [employer], employer if employer.passes else None)
-    if employer.passes:
-        facts = [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)]
-        yield from (Claim(*fact, line=found[0], strength=Strength.WEAK, rule="introduction") for fact in facts)
+    for found, title in _workplaces(opening, brands, f"{name.lower()} {email}"):
+        employer = score_organization(found["body"], brands).plus(after_at=title, beside_the_title=not title)
+        record(f"introduction by {email}", [employer], employer if employer.passes else None)
+        if employer.passes:
+            yield from (_said(*fact, found) for fact in [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)])
+            break
+    if (alone := _JOB_ALONE.search(opening)) and is_bare_title(alone["title"]):
+        yield _said(Field.TITLE, alone["title"], alone)
 
 
-def _job_of_a_body(text: str, brands: tuple[str, ...]) -> re.Match[str] | None:
-    """After "of" a field of work is as likely as an employer, so the words must show which it is."""
-    found = _JOB_OF.search(text)
-    is_job = found and "is_a_job" in score_title(found["title"]).cues
-    return found if found and is_job and score_organization(found["body"], brands).passes else None
+def _said(field: Field, value: str, found: re.Match[str]) -> Claim:
+    return Claim(field, value, line=found[0], strength=Strength.WEAK, rule="introduction")
+
+
+def _workplaces(text: str, brands: tuple[str, ...], author: str) -> Iterator[tuple[re.Match[str], str]]:
+    """The surest wordings first, each with its title if it gives one."""
+    if (found := _WITH_A_JOB.search(text)) and _is_ones_job(found):
+        yield found, found["title"]
+    # Here a field of work is as likely as an employer, so the words must show which it is.
+    for found in filter(None, (_JOB_OF.search(text), _JOB_AFTER_THE_BODY.search(text))):
+        if _ends_in_a_job(found["title"]) and _is_ones_job(found) and score_organization(found["body"], brands).passes:
+            yield found, found["title"]
+    if (found := _WITHOUT_A_JOB.search(text)) and (not found["name"] or found["name"].split()[0].lower() in author):
+        yield found, ""
+    for found in _AT_A_BODY.finditer(text) if brands else ():
+        if is_the_domain(words_of(found["body"]), brands) and _OF_ONESELF.search(text, 0, found.start()):
+            yield found, ""
+
+
+def _is_ones_job(found: re.Match[str]) -> bool:
+    """Not another's or a past one: "I am trying to reach the editor at", "I'm a former editor at"."""
+    words = words_of(found["title"])
+    before_the_job = list(takewhile(lambda word: word not in JOBS, words))
+    if not is_title(found["title"]) or not _NOT_ONES_JOB.isdisjoint(before_the_job):
+        return False
+    if found.groupdict().get("article"):
+        return True
+    return is_bare_title(found["title"]) if words[0].endswith("ing") else _ends_in_a_job(found["title"])
+
+
+def _ends_in_a_job(title: str) -> bool:
+    return "is_a_job" in score_title(title).cues
 
 
 def read_own_numbers(lines: Sequence[str], email: str, region: HomeRegion) -> Iterator[Claim]:

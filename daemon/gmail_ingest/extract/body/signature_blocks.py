@@ -31,7 +31,8 @@ RULE = re.compile(r"[-_=—–*~#+.─━＝＊■□◆◇ ]{2,}|[—–]")
 _LOGO = re.compile(r"\[image: (?:logo (?:of |for )?)?([^\]]+?)(?:[ _-]logo)?\]", re.IGNORECASE)
 _NOT_A_LOGO = frozenset(["icon", "banner", "image", "signature", "website", "facebook", "twitter", "linkedin", "on"])
 _OTHERS_LINE = re.compile(
-    r"(?i)^\W*(?:for )?(?:scheduling|reprints|se[ck]retari?(?:y|at))(?: \(.*\))? ?:|\bmy assistant\b|subscribe"
+    r"(?i)^\W*(?:for )?(?:scheduling|reprints|se[ck]retari?(?:y|at))(?: \(.*\))? ?:|subscribe"
+    r"|\bmy (?:assistant|husband|wife|son|daughter)\b|\bcall (?:your|congress)\b"
 )
 _CALLED = re.compile(r"\b(?:call|contact) ([A-Z][a-z]+ [A-Z][\w ]{2,30}) (?:at|on) $")
 _QUOTATION = re.compile(r"[\"“].{15,}[\"”] ?[-–—~]")  # with its author

@@ -21,6 +21,10 @@ _AGENCY_FOR_CLIENT = re.compile(
     r" \(?(?:for|on behalf of) (?P<client>\w+)"
 )
 _MEMBERS_ROLE = re.compile(r"Member of |(?:Shadow )?Minister\b|(?:Vice )?Chair|Ranking ")
+_OWNER = re.compile(
+    r"(?i)(?:.* (?:&|and) )?(?:(?:co-?)?(?:owner|founder)|proprietor|principal|ceo|managing partner"
+    r"|(?:inhaber|gründer)(?:in)?|fondat(?:eur|rice)|fundadora?)(?: (?:&|and) .*)?"
+)
 _DASH = re.compile(r" [-–] ")
 _DEPARTMENT = frozenset(["department", "field_of_work", "ends_as_a_field", "two_topics"])
 _NO_FIELD = frozenset(["sentence", "place", "label", "number", "building", "a_persons_name", "lower_case"])
@@ -117,6 +121,7 @@ def _as_employer(
     is_on_titles_line = title_at is not None and phrase.line == block.phrases[pieces[title_at].at].line
     is_further_down = title_at is not None and not is_on_titles_line and index > title_at + 2
     below = score_organization(following).cues if following and is_on_titles_line and not is_after_at else ()
+    is_firm_or_field = "ends_as_a_field" in employer.cues
     return employer.plus(
         after_a_department=title_at is not None and not phrase.is_apart and not _DEPARTMENT.isdisjoint(before),
         above_a_department=employer.total < 3 and "department" in below,
@@ -126,6 +131,8 @@ def _as_employer(
         with_a_side_role=follows_title and mark and is_further_down,
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,
+        the_owners_firm=is_firm_or_field and follows_title and _OWNER.fullmatch(pieces[index - 1].text),
+        invented_word=is_firm_or_field and block.is_signature and not block.brands and _opens_with_an_invention(text),
         the_website="web_address" in employer.cues and block.is_signature and not follows_title,
         in_brackets=is_bracketed,
         a_members_name=is_bracketed and block.is_government and text.istitle() and " " not in text,
@@ -137,6 +144,11 @@ def _as_employer(
         in_a_signature=block.is_signature and (block.has_details or title_at is not None),
         far_from_the_name=at > 5,
     )
+
+
+def _opens_with_an_invention(text: str) -> bool:
+    first = text.partition(" ")[0]
+    return first.isalpha() and first.istitle() and not (is_in_dictionary(words_of(first)[0]) or is_place(first))
 
 
 def _whole_title(pieces: Sequence[Piece], title_at: int, employer_at: int | None, line: str) -> str:

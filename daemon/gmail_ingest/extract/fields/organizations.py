@@ -51,6 +51,7 @@ _BOAST = re.compile(
     r" by |\b[Mm]ember of |\b(?:Winner|Award|Awards|Voted|Ranked)\b(?! [A-Z])"
     r"|^(?:(?:Words|Work|Bylines|Published|Featured|Seen) (?:in|at|on)|Formerly|Previously|Ex)\b"
     r"|^An? .* (?:Organization|Employer|Corporation|Agency|Business)$"
+    r"|^Donate to |^Call (?:Congress|[Yy]our)\b|^Capitol Switchboard"
     r"|[ -](?:Internal|Restricted|Confidential|Use Only)$"
 )
 _LEAD_IN = re.compile(r"(?:SOURCE|About|ABOUT|Sent (?:with|via|using)) ")  # The name that follows is another's.

@@ -33,7 +33,14 @@ _MANY_CAMPUSES = re.compile(
     r"(?:University of (?:California|Colorado|Illinois|Maryland|Massachusetts|Nevada|Texas|Wisconsin)"
     r"|California State University|Indian Institute of Technology)$"
 )
-_NO_PRESENT_JOB = re.compile(r"Member, .*(?:Association|Society|Guild)|Former [a-z]|(?:[BM]\.?[AS]\.?|MBA), |📍")
+# A membership, a degree, some other tie, an appeal, or the person for whom the author signs
+_NO_PRESENT_JOB = re.compile(
+    r"Member, .*(?:Association|Society|Guild)|.* (?:Club|Association|Society) Member$|Former [a-z]|📍"
+    r"|(?:[BM]\.?[AS]\.?|MBA), |.* Class of 19\d\d$|Vote (?!Yes|No )\w+ \w+ for "
+    r"|(?i:(?:proud )?(?:parent|mother|father|mom|dad|patient|subscriber|customer|donor|supporter|alumn\w+"
+    r"|retired|retiree)(?:,| of | from )|(?:graduate|resident) of "
+    r"|on behalf of (?:rep|sen|gov|congress|mayor|dr|mr|ms)\w*\.? )"
+)
 _CANDIDACY = re.compile(r"(?i)(?:candidate|nominee) for ")  # The office is not theirs yet.
 
 

@@ -90,5 +90,12 @@ def _is_doer(word: str) -> bool:
     return word.endswith(("er", "or", "ist")) and not (is_ordinary(word) or word in SURNAMES or names_a_body(word))
 
 
+def is_bare_title(phrase: str) -> bool:
+    """A job with at most its rank and field: "freelance health reporter", but not "terrible writer"."""
+    *others, _ = words_of(phrase) or [""]
+    is_job = "is_a_job" in score_title(phrase).cues and is_title(phrase)
+    return is_job and all(word in _RANKS or word in FIELDS_OF_WORK or word in JOBS for word in others)
+
+
 def is_title(phrase: str) -> bool:
     return score_title(phrase).passes
