@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from gmail_ingest.base import clock
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Field
@@ -96,6 +98,25 @@ async def test_hidden_addresses_are_no_news(client, poller, database):
     details = [item["detail"] for item in await this_week(client)]
     assert details == ["hid 1 domain", "edited a contact that is no longer listed"]
     assert "Max" not in (await client.get("/")).text
+
+
+@pytest.mark.parametrize(
+    ("sender", "hidden"),
+    [
+        ("news+ab12@junk.example", "news@junk.example"),
+        ("town.crier@gmail.com", "town.crier@gmail.com"),
+        ("news@out.mail.junk.example", "@mail.junk.example"),
+    ],
+)
+async def test_a_hidden_newsletter_is_no_news_however_its_sender_is_spelt(client, poller, database, sender, hidden):
+    for age in (37, 30, 23):
+        await take_in(database, letter(f"Max Deals <{sender}>", subject=str(age)), day(age), source=Source.NEWSLETTER)
+    await poller.run_once()
+    await act(database, hiding.hide, ["@nk.example", "other@junk.example", "other@gmail.com"])
+    assert len(await this_week(client, type="silent")) == 1
+    await act(database, hiding.hide, [hidden])
+    assert await all_contacts(database) == {}
+    assert await this_week(client, type="silent") == []
 
 
 async def test_a_newsletter_is_silent_only_as_far_as_its_label_has_been_read(client, poller, database, sql):

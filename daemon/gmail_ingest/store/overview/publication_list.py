@@ -31,10 +31,18 @@ _LAST_ISSUE = f"""
     publication_keys JOIN messages ON publication = key AND {IS_ISSUE}
         AND publication_id = publications.id AND messages.received_at = last_issue_at
 """
+# Those that `identity.patterns_for` gives for a message's sender.
+_SENDER_PATTERNS = """(
+    SELECT ARRAY[address, CASE WHEN host IN ('gmail.com', 'googlemail.com')
+                               THEN replace(mailbox, '.', '') || '@gmail.com' ELSE mailbox || '@' || host END]
+        || ARRAY(SELECT array_to_string(labels[n:], '.') FROM generate_subscripts(labels, 1) AS n)
+    FROM lower(sender) AS address, regexp_replace(address, '[+@].*', '') AS mailbox,
+         split_part(address, '@', -1) AS host, string_to_array(host, '.') AS labels
+)"""
 IS_HIDDEN = f"""
     EXISTS (SELECT FROM hidden WHERE reason = 'team') AND EXISTS (
         SELECT FROM {_LAST_ISSUE} JOIN hidden
-        ON pattern IN (lower(sender), split_part(lower(sender), '@', -1), publications.domain) AND reason = 'team'
+        ON pattern = ANY({_SENDER_PATTERNS} || publications.domain) AND reason = 'team'
     )
 """
 # A missing issue means something only where somebody has looked for it.
