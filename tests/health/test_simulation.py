@@ -158,6 +158,21 @@ async def test_a_failed_backup_is_told_with_its_cause_until_one_succeeds(world, 
     assert world.told == [("backup_failed", None, change) for change in ("firing", "recovered")]
 
 
+async def test_the_summary_tells_of_ingestion_beside_an_alert_about_something_else(world):
+    fill_disk(world)
+    await world.run(MINUTE, step=MINUTE)
+    cut_network(world)
+    await world.run(MINUTE, step=MINUTE)
+    assert world.watch.summary().sentence.startswith("The disk is nearly full. Mail is not coming in as it should.")
+    await world.run(15 * MINUTE, step=MINUTE)
+    assert "and 1 other alert. Gmail was last checked" in world.watch.summary().sentence
+    world.gmail.clear_faults()
+    await world.run(MINUTE, step=MINUTE)
+    await world.restart(behind_a_rival=True)
+    await world.run(MINUTE)
+    assert world.watch.summary().sentence.startswith("The disk is nearly full. This daemon is standing by")
+
+
 async def test_a_lasting_fault_is_told_again_at_its_interval(world):
     revoke_token(world)
     await world.run(9 * HOUR, step=10 * MINUTE)

@@ -13,6 +13,8 @@ from gmail_ingest.polling.state import PollingState
 from gmail_ingest.polling.status import poll_overdue
 from gmail_ingest.settings.model import Settings
 
+_STANDING_BY = "This daemon is standing by; only the one that holds the lock knows of the mail."
+
 
 @dataclass(frozen=True)
 class HealthSummary:
@@ -30,18 +32,20 @@ def summarize(
     seconds = age(checked, now) or 0
     lately = f"Gmail was last checked {spoken(seconds)} ago" if checked else "Gmail has not been checked yet"
     problem = next(filter(None, map(polling.problem_of, feeds)), None)
+    failing = problem and f"Mail is not coming in as it should. {problem.text}"
     if alerts:
         level: Literal["warning", "critical"] = "warning" if alerts[0].severity == Severity.WARNING else "critical"
         others = f", and {counted(len(alerts) - 1, 'other alert')}" if len(alerts) > 1 else ""
-        return HealthSummary(level, f"{alerts[0].description.rstrip('.')}{others}. {lately}.", alerts[0].page)
+        # An alert about the disk or a backup says nothing of the mail.
+        is_untold = problem and not any(problem.text in alert.message for alert in alerts)
+        mail = failing if is_untold else _STANDING_BY if polling.standing_by else f"{lately}."
+        return HealthSummary(level, f"{alerts[0].description.rstrip('.')}{others}. {mail}", alerts[0].page)
     if database_error:
         return HealthSummary("warning", database_error, "/ingestion/health")
-    if problem:
-        return HealthSummary("warning", f"Mail is not coming in as it should. {problem.text}", "/ingestion/feeds")
+    if failing:
+        return HealthSummary("warning", failing, "/ingestion/feeds")
     if polling.standing_by:
-        return HealthSummary(
-            "unknown", "This daemon is standing by; only the one that holds the lock knows of the mail."
-        )
+        return HealthSummary("unknown", _STANDING_BY)
     if polling.control.paused:
         return HealthSummary("unknown", f"Ingestion is paused. {lately}.")
     if poll_overdue(settings, polling, now):
