@@ -139,3 +139,9 @@ async def test_the_list_that_the_webhook_sends_is_not_deleted(poller):
     async with serving(poller) as client:
         await client.put("/api/lists/Press", params={"tag": "press"})
         assert refusal(await client.delete("/api/lists/Press")) == (409, "conflict")
+
+
+@pytest.mark.parametrize("moment", ["2025-07-06T00:00+13:00", "2025-07-06T09:00+05:30:15"])
+async def test_a_saved_list_is_worded_with_the_day_that_was_given(client, moment):
+    (await client.put("/api/lists/Recent", params={"lastSeenSince": moment})).raise_for_status()
+    assert "last seen since 2025-07-06" in (await client.get("/contacts?list=Recent")).text

@@ -1,6 +1,7 @@
 """Working in the contact list."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from playwright.sync_api import expect
 from gmail_ingest.store.contacts import listing
 from gmail_ingest.web.pages import contact_list_pages
 from tests.support.browser import PHONE, button, follow, notice, press
+from tests.support.letters import letter
+from tests.support.storing import START, take_in
 from tests.support.team_list import add_people
 
 
@@ -71,6 +74,28 @@ def test_controls_rows_and_address_stay_one_query(page, people):
     assert exported(page)[0] == "Ann O'Brien"
     follow(page, "Ann O'Brien")
     expect(page.get_by_role("heading", level=1)).to_have_text("Ann O'Brien")
+
+
+@pytest.mark.parametrize(("zone", "hours"), [("America/Los_Angeles", -7), ("Asia/Kolkata", 5.5)])
+def test_a_date_filter_means_the_day_that_the_rows_show(open_tab, console, zone, hours):
+    midnight = (datetime(2025, 7, 6, tzinfo=UTC) - timedelta(hours=hours) - START) / timedelta(days=1)
+    for sender, days in (("Al Roy <al@acme.example>", -0.01), ("Bo Roy <bo@acme.example>", 0.01)):
+        console.run(take_in(console.database, letter(sender), midnight + days))
+    page = open_tab(timezone_id=zone)
+    page.goto("/contacts")
+    page.get_by_text("Filters", exact=True).click()
+    since = page.get_by_label("Heard from since", exact=True)
+    since.fill("2025-07-06")
+    expect(page.locator("#count")).to_contain_text("1 contact · last seen since 2025-07-06")
+    expect(page.locator("[data-name='Last seen']")).to_have_text("Jul 6, 2025")
+    page.reload()
+    expect(since).to_have_value("2025-07-06")
+    assert exported(page) == ["Bo Roy"]
+    page.get_by_text("Save as a list").click()
+    page.get_by_label("Name of the list").fill("Recent")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Recent")
+    expect(page.locator("#count")).to_have_text("1 contact · last seen since 2025-07-06")
 
 
 def test_save_use_delete_and_restore_a_list(page, people):

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Path, Query
@@ -28,7 +28,10 @@ def moment(text: object) -> datetime | None:
         return None
     try:
         time = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+\2", str(text).strip()))
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        in_utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        # A filter is worded with the day in its own zone. A saved list's JSON holds offsets of whole minutes alone.
+        offset = time.utcoffset()
+        return time if offset and not offset % timedelta(minutes=1) else in_utc
     except (ValueError, OverflowError):
         raise ValueError("write YYYY-MM-DD, or a time such as 2027-01-31T09:00Z") from None
 

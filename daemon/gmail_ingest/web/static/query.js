@@ -8,10 +8,19 @@ const USES_THE_QUERY = 'a[href^="/api/"], a[data-in-place], form:not([data-insta
 const controls = () => document.querySelector("form[data-instant]");
 let typing = null;
 
+// Rows show their dates in the browser's zone, so a chosen day begins there too. A bare date would be taken as UTC.
+function startOf(day) {
+  const minutes = -Math.round(new Date(`${day}T00:00`).getTimezoneOffset());
+  const offset = new Date(Math.abs(minutes || 0) * 60_000).toISOString().slice(11, 16);
+  return minutes ? `${day}T00:00${minutes < 0 ? "-" : "+"}${offset}` : day;
+}
+
 function addressOfControls() {
   const [form, query] = [controls(), new URLSearchParams(location.search)];
   for (const name of ["cursor", "answer", ...[...form.elements].map((control) => control.name)]) query.delete(name);
-  for (const [name, value] of new FormData(form)) if (value) query.append(name, value);
+  for (const [name, value] of new FormData(form)) {
+    if (value) query.append(name, form.elements[name].type === "date" ? startOf(value) : value);
+  }
   return location.pathname + (String(query) ? `?${query}` : "");
 }
 
