@@ -181,3 +181,12 @@ def test_what_is_typed_before_the_scripts_have_come_is_kept_and_searched_for(con
     expect(page.get_by_text("pat1@acme.example")).to_have_count(0)
     expect(page.get_by_text("kim@acme.example")).to_be_visible()
     expect(search).to_have_value("kim")
+
+
+def test_the_header_fits_a_narrow_phone_whatever_the_name(open_tab, console):
+    page = open_tab(console.add_user("Alexandra Richardson", "editor"), **PHONE)
+    for width in (320, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.goto("/contacts")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert button(page, "Sign out").bounding_box()["y"] < page.locator(".brand").bounding_box()["y"] + 10
