@@ -69,6 +69,39 @@ async def test_renaming_and_joining_are_taken_back_exactly(client, database):
     assert await organizations(client, q="globex initech") == {}
 
 
+async def test_a_page_from_before_a_join_does_not_rename_the_other_organization(client, database):
+    for name in ("acme", "globex"):
+        await claimed(database, f"al@{name}.example", organization=name.title())
+    acme, globex = (item["id"] for item in (await organizations(client)).values())
+    await client.post(f"/api/organizations/{acme}/join", json={"domain": "globex.example"})
+    form = {"name": "Globex Ltd", "seen": ""}
+    page = await client.post(f"/organizations/{globex}/rename", data=form, follow_redirects=True)
+    assert [item["name"] for item in (await organizations(client)).values()] == ["Acme"]
+    assert "nothing was renamed" in page.text
+
+
+async def test_a_saved_list_names_its_organization(client, database):
+    await claimed(database, "al@acme.example", organization="Acme")
+    await client.put(
+        "/api/lists/Theirs", params={"organizationId": (await organizations(client))["acme.example"]["id"]}
+    )
+    assert "<bdi>of Acme</bdi>" in (await client.get("/contacts?list=Theirs")).text
+
+
+async def test_each_page_says_that_mail_is_being_read_again(client, database, sql):
+    await add_a_week_of_news(database)
+    await sql.execute("INSERT INTO rereading (after_id, until_id) VALUES (0, 9)")
+    for path in (
+        "/",
+        "/contacts/do-not-mail",
+        "/organizations",
+        "/organizations/1",
+        "/publications",
+        "/publications/1",
+    ):
+        assert "This is not complete yet" in (await client.get(path)).raise_for_status().text, path
+
+
 async def test_an_erased_person_is_in_no_organization(client, environment, database, sql):
     await take_in(database, letter("Kim Leeward <kim@leeward.example>"))
     await take_in(database, letter("Al Roy <al@acme.example>"))

@@ -94,6 +94,18 @@ def test_nothing_is_up_to_date_while_gmail_is_not_checked(page, console, gmail, 
     expect(page.locator("h1")).to_contain_text("Unknown" if cause == "pause" else "Warning")
 
 
+def test_sentences_about_waiting_mail_stand_apart(page, console, gmail, start_polling):
+    start_polling()
+    wait_for(lambda: rep_feed(console)["completeness"]["listedAt"])
+    console.poller.control.set_delay(10_000)
+    fill(gmail, range(5))
+    wait_for(lambda: rep_feed(console)["waiting"])
+    page.goto("/messages?q=ferry")
+    expect(page.locator("#unfetched")).to_contain_text("to be fetched. Mail that")
+    page.goto("/ingestion/feeds")
+    expect(page.locator("#feed-rep .verdict")).to_contain_text(re.compile(r"to be fetched\.\s+\d more came since"))
+
+
 def test_health_warns_from_the_first_failed_poll(page, console, gmail, start_polling):
     gmail.fail(Fault.UNAVAILABLE, times=None)
     start_polling()

@@ -83,3 +83,12 @@ def test_an_issue_leads_to_its_publication(page, console):
     page.goto(f"/messages/{issue['id']}")
     follow(page, "Acme Weekly")
     expect(page).to_have_url(f"/publications/{publication['id']}")
+
+
+def test_the_chart_of_waits_dates_an_issue_as_the_list_does(open_tab, console):
+    console.run(add_a_week_of_news(console.database))
+    page = open_tab(timezone_id="Pacific/Auckland")
+    page.goto("/publications/1")
+    date = page.locator("#issues time").first
+    expect(date).to_contain_text(",")
+    assert page.locator("rect.processed title").last.text_content().endswith(f"until {date.inner_text()}")

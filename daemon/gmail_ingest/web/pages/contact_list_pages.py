@@ -49,7 +49,11 @@ async def contact_list(
             "newest_id": await stored.newest_id(db),
             "lists": await saved_lists.every(db),
             "tags": await listing.tags_in_use(db),
-            "organization": wanted.organization_id and await memberships.name_of(db, wanted.organization_id),
+            "rewordings": {
+                f"of organization {number}": f"of {name}"
+                for number in filter(None, (layer.organization_id for layer in wanted.layers))
+                if (name := await memberships.name_of(db, number))
+            },
         }
 
     around = await daemon.read(surroundings)

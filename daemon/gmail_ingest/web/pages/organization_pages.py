@@ -54,6 +54,7 @@ async def show(request: Request, daemon: Daemon, organization_id: Id, q: Search 
         people=await contacts.search(daemon, wanted, cursor, _PEOPLE_SHOWN),
         people_for_phones=PEOPLE_FOR_PHONES,
         now=clock.now(),
+        rereading=await daemon.read(rereading.remaining),
     )
 
 
@@ -62,6 +63,9 @@ async def show(request: Request, daemon: Daemon, organization_id: Id, q: Search 
 async def rename(
     request: Request, daemon: Daemon, user: CurrentUser, organization_id: Id, name: Typed = "", seen: Typed = ""
 ) -> Response:
+    if (kept := await organizations.get_organization(daemon, organization_id)).id != organization_id:
+        said = f"It has become part of {kept.name} since you saw it, so nothing was renamed."
+        return go_to(request, f"{router.prefix}/{kept.id}", said, tone="warn")
     renamed = await organizations.rename_organization(daemon, user, organization_id, Renaming(name=name, seen=seen))
     here, now_named = f"{router.prefix}/{renamed.id}", renamed.team_name or ""
     if now_named == seen:

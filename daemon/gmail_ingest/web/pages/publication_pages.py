@@ -67,4 +67,5 @@ async def show(
         now=clock.now(),
         weighed=publications.ISSUES_WEIGHED,
         most_named=publications.MOST_NAMED,
+        rereading=await daemon.read(rereading.remaining),
     )

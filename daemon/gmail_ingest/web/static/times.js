@@ -22,4 +22,7 @@ export function localize(root) {
   for (const title of root.querySelectorAll("[data-time]")) {
     title.textContent = `From ${localTime(title.dataset.time)}: ${title.dataset.text}`;
   }
+  for (const title of root.querySelectorAll("[data-until]")) {
+    title.textContent = `${title.dataset.text}, until ${localTime(title.dataset.until, "date")}`;
+  }
 }
