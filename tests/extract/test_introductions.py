@@ -1,4 +1,4 @@
-"""What authors say of their work in a letter's opening."""
+"""What authors say of their work and their number outside a signature."""
 
 import pytest
 
@@ -62,6 +62,7 @@ def test_any_wording_will_do_if_the_domain_bears_it_out(text):
         "As the chair of the Senate Budget Committee, I urge you to act.",
         "As the director of Harbor Foundation told me, I should write.",
         "I'm a terrible writer, so forgive me.",
+        "If I work for Tide Ltd, do I qualify?",
         "If I'm a manager, do I qualify?",
         "Ich bin kein Mitarbeiter bei Tide GmbH.",
         "Je suis en contact avec le directeur de Tide SA.",
@@ -69,3 +70,21 @@ def test_any_wording_will_do_if_the_domain_bears_it_out(text):
 )
 def test_anothers_job_or_a_past_one_is_not_the_authors(text):
     assert work(text, AT_HOME) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_theirs"),
+    [
+        ("I can be reached at {}.", True),
+        ("Feel free to give me a call at {}.", True),
+        ("You can reach me by phone at {}.", True),
+        ("My new number is {}.", True),
+        ("Sie erreichen mich unter {}.", True),
+        ("Vous pouvez me joindre au {}.", True),
+        ('The voicemail said "call me at {}".', False),
+        ("He wrote: call me at {}.", False),
+    ],
+)
+def test_a_number_in_the_text(text, is_theirs):
+    (contact,) = contacts(letter(text.format("+1 202 555 0143"))).values()
+    assert contact.get("phone") == (["+12025550143"] if is_theirs else None)

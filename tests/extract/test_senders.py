@@ -38,6 +38,23 @@ def test_display_names(display, name):
     assert contacts(letter(sender=f"{display} <{KIM}>")) == {KIM: person(name)}
 
 
+@pytest.mark.parametrize(
+    ("display", "local", "name"),
+    [
+        ("Kim Lee Gmail", "kl77", "Kim Lee"),
+        ("Kim Lee Work", "kl77", "Kim Lee"),
+        ("Kim's iPad", "kl77", "Kim"),
+        ("Yahoo Mail", "kl77", None),
+        ("Mom", "kl77", None),
+        ("Mary Ann Work", "mwork77", "Mary Ann Work"),
+        ("Kim and Sam Lee", "kl77", "Kim & Sam Lee"),
+    ],
+)
+def test_a_private_account_is_a_persons_whatever_it_is_called(display, local, name):
+    (contact,) = contacts(letter(sender=f'"{display}" <{local}@gmail.com>')).values()
+    assert (contact["kind"], contact.get("name"), contact.get("organization")) == ("person", name, None)
+
+
 def test_a_full_name_is_stronger_than_a_first_name():
     def name_claim(text):
         claims = all_claims(letter(text, sender=f"Kim <{KIM}>"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gmail_ingest.base.sources import Source
 from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
-from gmail_ingest.extract.authors import describe_author, header_line, is_campaign_address, read_display
+from gmail_ingest.extract.authors import describe_author
 from gmail_ingest.extract.body.automatic_replies import is_marked_automatic, read_departure, reads_as_automatic
 from gmail_ingest.extract.body.forms import form_facts
 from gmail_ingest.extract.body.introductions import read_organization_header
@@ -23,6 +23,7 @@ from gmail_ingest.extract.body.referrals import (
 )
 from gmail_ingest.extract.body.vcards import read_vcards
 from gmail_ingest.extract.cards import ContactDraft, value_of
+from gmail_ingest.extract.display_names import header_line, is_campaign_address, read_display
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.phones import HomeRegion, home_region
 from gmail_ingest.extract.headers.authentication import is_authenticated

@@ -54,12 +54,15 @@ _AT_A_BODY = re.compile(rf" (?:{_AT}|of|joined) {_BODY}")
 _OF_ONESELF = re.compile(r"\b(?:I|[Ii]ch|[Jj]e)\b[^.!?]*$")
 _OWN_NAME = re.compile(rf"{_SELF} (([A-Z][a-z]+) [A-Z][a-z]+)(?:[,.]| (?:from|with|and|at)\b)")
 _OWN_NUMBER = re.compile(
-    r"(?P<words>[Mm](?<=\s.)"  # It begins with the letter, because a search skips quickly to that.
-    r"(?:y (?:cell|mobile|direct|desk|office|phone|number)(?: (?:phone|line|number)){0,2}|(?<=m)e(?: back)?))"
+    r"(?P<words>[MmI](?<!\S.)"  # It begins with the letter, because a search skips quickly to that.
+    r"(?:y (?:new )?(?:cell|mobile|direct|desk|office|phone|number)(?: (?:phone|line|number)){0,2}"
+    r"|(?<=m)e(?: back| a call| a ring| by phone| joindre au)?|ich unter| can (?:also )?be reached))"
     r"(?:\s(?:is|at|on|directly|any ?time)){0,3}:?\s[+(\d][\d ().-]{7,20}(?:(?:x|ext\.? ?)\d{1,5})?"
 )
-_INVITATION = re.compile(r"(?i)(?:call|reach|text|phone|ring|contact)me|my ")
+_INVITATION = re.compile(r"(?i)(?:call|reach|text|phone|ring|contact|give)me|my |me joindre|mich unter|I can ")
 _FAX = re.compile(r"(?i)fax")
+_REPORTED = re.compile(r"\b(?:said|says|wrote|read)\b[,:]? ?[\"“:][^\"”]*$")
+_SUPPOSED = re.compile(r"\b(?:[Ii]f|whether|said|says|thinks?|thought)(?: that)? $")
 
 
 def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[Claim]:
@@ -74,7 +77,7 @@ def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[C
     for found, title in _workplaces(opening, brands, f"{name.lower()} {email}"):
         employer = score_organization(found["body"], brands).plus(after_at=title, beside_the_title=not title)
         record(f"introduction by {email}", [employer], employer if employer.passes else None)
-        if employer.passes:
+        if employer.passes and not _SUPPOSED.search(opening, 0, found.start()):
             yield from (_said(*fact, found) for fact in [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)])
             break
     if (alone := _JOB_ALONE.search(opening)) and is_bare_title(alone["title"]):
@@ -119,8 +122,9 @@ def read_own_numbers(lines: Sequence[str], email: str, region: HomeRegion) -> It
     """From "call me at" or "my cell is"."""
     text = with_numbers_unwrapped("\n".join(lines[:60]))[:4000]
     for found in _OWN_NUMBER.finditer(text):
-        before = text[max(found.start() - 81, 0) : found.start() - 1].rpartition("\n")[2]
-        if _INVITATION.search(before[-30:] + found["words"]) and not _FAX.search(before[-30:]):
+        before = text[max(found.start() - 81, 0) : max(found.start() - 1, 0)].rpartition("\n")[2]
+        is_anothers = _FAX.search(before[-30:]) or _REPORTED.search(before)
+        if _INVITATION.search(before[-30:] + found["words"]) and not is_anothers:
             said = " ".join(found[0].split())
             for fact in islice(read_phones(said, Locale(before + said, [email], region)), 1):
                 yield fact._replace(strength=Strength.FAIR, line=f"{before} {said}", rule="own_number")
