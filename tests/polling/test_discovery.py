@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from gmail_ingest.polling import discovery
 from gmail_ingest.polling.discovery import UnknownLabel
 from gmail_labels.standin import Fault
 from tests.support.ingestion import emails, fates, fetches, has_contacts, run_once, running, totals
@@ -189,3 +190,49 @@ async def test_a_second_label_that_is_taken_off_again_counts_for_nothing(gmail, 
     gmail.mailbox.unlabel(message, gmail.newsletter)
     await run_once(environment)
     assert await fates(sql) == {("rep", message): "processed", ("newsletter", message): "unlabelled"}
+
+
+@pytest.mark.parametrize(("wrong", "right"), [("rep", "newsletter"), ("newsletter", "rep")])
+async def test_new_mail_that_is_moved_before_its_turn_belongs_to_one_feed(gmail, environment, sql, wrong, right):
+    await run_once(environment)
+    message = gmail.mailbox.add(letter(), [getattr(gmail, wrong)])
+    gmail.mailbox.label(message, getattr(gmail, right))
+    gmail.mailbox.unlabel(message, getattr(gmail, wrong))
+    await run_once(environment)
+    assert await fates(sql) == {(right, message): "processed", (wrong, message): "unlabelled"}
+
+
+async def test_a_second_label_that_is_taken_off_many_counts_for_nothing(gmail, environment, sql, monkeypatch):
+    monkeypatch.setattr(discovery, "FEW", 1)
+    messages = [gmail.mailbox.add(numbered(n), [gmail.rep]) for n in range(2)]
+    await run_once(environment)
+    for message in messages:
+        gmail.mailbox.label(message, gmail.newsletter)
+        gmail.mailbox.unlabel(message, gmail.newsletter)
+    await run_once(environment)
+    assert [(await fates(sql))["newsletter", message] for message in messages] == ["unlabelled"] * 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "times", "fate"),
+    [
+        (Fault.BACKEND_ERROR, 1, "unlabelled"),
+        (Fault.TOO_MANY_CONCURRENT, 1, "unlabelled"),
+        (Fault.BACKEND_ERROR, None, "processed"),
+    ],
+)
+async def test_a_second_label_is_taken_unchecked_only_if_gmail_withholds_that_message_alone(
+    gmail, environment, sql, fault, times, fate
+):
+    message, _ = (gmail.mailbox.add(numbered(n), [gmail.rep]) for n in range(2))
+    await run_once(environment)
+    gmail.mailbox.label(message, gmail.newsletter)
+    gmail.mailbox.unlabel(message, gmail.newsletter)
+    gmail.fail(fault, message_id=message, times=times)
+    async with running(environment):
+
+        async def is_settled():
+            return (await fates(sql)).get(("newsletter", message), "waiting") != "waiting"
+
+        await eventually(is_settled)
+    assert (await fates(sql))["newsletter", message] == fate

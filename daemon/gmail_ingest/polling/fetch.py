@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import structlog
 
@@ -17,13 +18,14 @@ from gmail_ingest.ingest.workers.jobs import Job, Parsed, unpack
 from gmail_ingest.mail.fingerprint import fingerprint
 from gmail_ingest.mail.header_block import split_message
 from gmail_ingest.mail.problems import Reason, Unreadable
+from gmail_ingest.polling.gmail_access import with_retries
 from gmail_ingest.polling.large_messages import LargeMessageTurn
 from gmail_ingest.polling.listing import SKIPPING_LABELS
 from gmail_ingest.polling.problems import Held, backoff_seconds
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger, takeout_ids
-from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip, SkippedHeading
+from gmail_ingest.store.ledger.ledger import Entry, Skip, SkippedHeading
 from gmail_ingest.store.messages import dead_letters, texts
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.runs.runs import Outcome
@@ -123,11 +125,9 @@ class Fetch:
     async def _share_with_other_feed(self) -> None:
         entry = self._entry
         assert entry.message_id is not None
-        if entry.priority == Priority.LABELLED:  # By hand, so perhaps by a slip that has since been mended.
-            with suppress(NotFound, Rejected, Transient):
-                if reason := self._reason_to_skip(await self._gmail.message_labels(entry.gmail_id)):
-                    await self._skip(reason)
-                    return
+        if reason := await self._reason_not_to_share():
+            await self._skip(reason)
+            return
         if entry.has_text:
             async with self._database.reading() as connection:
                 packed = await texts.packed(connection, entry.message_id)
@@ -142,6 +142,18 @@ class Fetch:
             async with self._database.writing() as connection:
                 await ledger.settle(connection, entry, entry.message_id, clock.now())
             self._feed.tally.processed += 1
+
+    async def _reason_not_to_share(self) -> Skip | None:
+        """The label may have been a slip, or have been moved since. If Gmail withholds just this message, it counts."""
+        label_ids = None
+        try:
+            with suppress(NotFound):
+                label_ids = await with_retries(partial(self._gmail.message_labels, self._entry.gmail_id))
+        except (Transient, Rejected) as error:
+            if isinstance(error, Throttled) or not await self._others_succeed():
+                raise
+        self._state.outage.end()
+        return None if label_ids is None else self._reason_to_skip(label_ids)
 
     async def _read_stored(self, raw: bytes, *, pack: bool) -> None:
         source = self._entry.source
