@@ -164,6 +164,10 @@ async def test_a_vcard_escapes_and_folds():
     assert card.uid.value == uid_of(KIM | {"email": "new@acme.example", "updatedAt": "2026"}) != uid_of(KIM | {"id": 8})
 
 
+async def test_a_pasted_line_break_joins_no_words_in_a_vcard():
+    assert b"TITLE:Press\\nRadio\\nTV\r\n" in await export("vcard", title="Press\vRadio\u2028TV")
+
+
 async def test_json_lines_hold_the_whole_contact():
     assert json.loads(await export("jsonl")) == KIM
 
@@ -173,6 +177,7 @@ async def test_json_lines_hold_the_whole_contact():
     [
         *(("Kim", "Lee"), ("Kim J.", "Lee"), ("Jan", "van der Berg"), ("Sam", "Okafor Jr."), ("Cher", "")),
         *(("Inés Castaño Vega", ""), ("Dr. Lee", "")),
+        *(("山田 花子", ""), ("김 민수", ""), ("van der Berg", ""), ("Al", "Ortega")),
     ],
 )
 def test_a_name_is_split_only_where_that_is_safe(parts):
@@ -188,6 +193,20 @@ def test_a_name_is_split_only_where_that_is_safe(parts):
         ("3 Mill Lane, London SW1A 0AA, UK", ("3 Mill Lane", "London", "", "SW1A 0AA", "UK")),
         ("Hafenstr. 1, 10115 Berlin, Germany", ("Hafenstr. 1", "Berlin", "", "10115", "Germany")),
         ("Suite 4, 1200 Main Street", ("Suite 4, 1200 Main Street", "", "", "", "")),
+        ("3 Mill Lane, Guildford, Surrey GU1 1AA", ("3 Mill Lane", "Guildford", "Surrey", "GU1 1AA", "")),
+        ("3 Mill Lane, Ely, Cambridgeshire, CB7 4AA, UK", ("3 Mill Lane", "Ely", "Cambridgeshire", "CB7 4AA", "UK")),
+        ("3 Mill Lane, Soho, London W1D 3AA", ("3 Mill Lane, Soho", "London", "", "W1D 3AA", "")),
+        ("3 Mill Lane, London, UK, SW1A 0AA", ("3 Mill Lane", "London", "", "SW1A 0AA", "UK")),
+        ("Calle Mayor 1, 28013 Madrid, España", ("Calle Mayor 1", "Madrid", "", "28013", "España")),
+        *(
+            (whole, (whole, "", "", "", ""))
+            for whole in (
+                "Calle Mayor 1, 28100 Alcobendas, Madrid",
+                "Suite 4, 1200 Elm Avenue NW",
+                "2 Elm Ave, Suite B, Springfield Illinois 62701",
+                "Acme, Main Office, PO Box 12345",
+            )
+        ),
     ],
 )
 def test_an_address_is_split_only_where_its_shape_is_known(address, parts):

@@ -10,7 +10,8 @@ from gmail_ingest.outlets.formats import parts
 UID_PREFIX = "gmail-ingest-"
 
 _PHONE_TYPES = {"mobile": "CELL", "work": "WORK,VOICE", "home": "HOME,VOICE", "": "VOICE"}
-_ESCAPES = {"\\": "\\\\", ",": "\\,", ";": "\\;", "\n": "\\n", "\t": " "}
+_LINE_BREAKS = "\n\v\f\x85\u2028\u2029"  # Text pasted from other programs has the rarer ones.
+_ESCAPES = {"\\": "\\\\", ",": "\\,", ";": "\\;", "\t": " ", **dict.fromkeys(_LINE_BREAKS, "\\n")}
 _SPECIAL = re.compile(r"[\\,;\x00-\x1f\x7f\x85\u2028\u2029\ufffe\uffff]")
 _LINE_BYTES = 75
 
