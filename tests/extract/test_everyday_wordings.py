@@ -228,3 +228,33 @@ def test_whose_address_it_is(text, email, name, employer):
 )
 def test_who_a_newsletters_display_name_is(sender, contact):
     assert list(newsletter(sender=sender).values()) == [contact]
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("Tell Senator Jo Park to vote no: email {}.", "Senator"),
+        ("Please write to Jo Park, our new Director, at {}.", "Director"),
+        ("To apply for the Development Director position, email Jo Park at {}.", None),
+        ("Jo Park, who previously worked at Tide Systems Inc., can be reached at {}.", None),
+    ],
+)
+def test_the_rest_of_the_sentence_is_no_title_or_employer(text, title):
+    contact = newsletter(text.format("jpark@acme.example"))["jpark@acme.example"]
+    assert (contact["name"], contact.get("title"), contact.get("organization")) == ("Jo Park", title, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_offered"),
+    [
+        ("Beware of mail from {}, which is not us.", False),
+        ("Scammers are using the address {} to ask for gift cards.", False),
+        ("Our old address, {}, no longer works.", False),
+        ("Follow us at {} on Mastodon.", False),
+        ("If you get a fake invoice, report it to {}.", True),
+        ("Beware of scams: we only write from {}.", True),
+        ("Please replace our old address with {}.", True),
+    ],
+)
+def test_an_address_that_the_text_warns_of_is_no_contact(text, is_offered):
+    assert ("office@acme.example" in newsletter(text.format("office@acme.example"))) is is_offered

@@ -29,11 +29,19 @@ _COMMAND_BEFORE = re.compile(
 )
 _NO_CONTACT_BEFORE = re.compile(
     r"(?i)(?:(?:^|\n)\W{0,3}(?:dear|hello|hi|hallo|hola|bonjour|(?:sent to|mailed to|recipient|subscriber|account|"
-    r"user ?name|login|skype|msn|paypal|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?"
+    r"user ?name|login|skype|msn|mastodon|paypal|message-id|in-reply-to|references) ?:),? <?(?:mailto:)?"
     r"|(?:action|value)=\"(?:mailto:)?"  # markup that was sent as text
     r"|\w mailing list[ -]{1,3}(?:<|\[ ?)"
     r"|(?:address|e-?mail|name) like:?\s)$"
 )
+# The rest of the sentence must not say where to turn instead.
+_WARNING = re.compile(
+    r"\b(?:[Ss]cammers?|[Ii]mpersonat\w+|[Ss]poofed|[Ff]ake|[Ff]raudulent|[Bb]eware|posing as|pretending to)\b"
+    r"(?:(?!report|forward|contact|send|write|call|tell|notify|know|only|real|\bus\b)[^.!?\n])*"
+    r"\b(?:from|address|account|using|such as)[ ,:(<\"“]+$"
+    r"|\bold (?:e-?mail )?address[ ,(<]+$"
+)
+_ON_A_NETWORK = re.compile(r" on (?:Mastodon|the [Ff]ediverse)")
 _ANOTHER_PURPOSE = re.compile(r"(?i:question|comment|feedback|problem)|@|https?:|\n\W*[A-Z]")
 _TOKEN_END = re.compile(r"[\s<(]")
 _CUT_SHORT = re.compile(r":[~/]|:[\w-]+/|\.[a-z]\b(?!\.)")  # a shell's prompt, or a misprint: kim@acme.ac.u
@@ -53,6 +61,8 @@ def is_offered(text: str, found: Found, *, headed: bool) -> bool:
     if headed and not _HEADING.search(text[max(found.start - 300, 0) : found.start]):
         return False
     if _ACCOUNT_DETAILS.search(before) or _NO_CONTACT_BEFORE.search(before, max(len(before) - 30, 0)):
+        return False
+    if _WARNING.search(before) or _ON_A_NETWORK.match(text, found.end):
         return False
     token = _TOKEN_END.split(before[::-1], 1)[0][::-1]
     if (

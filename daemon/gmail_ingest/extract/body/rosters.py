@@ -25,11 +25,14 @@ _END_OF_ENTRY = re.compile(
     r"|<|\) [a-z]|(?<!\b[A-Z])(?<!Univ)(?<!\b(?:Sr|Jr|St))(?<!Dept|Asst|Prof)\.(?:\s|$)"
 )
 _LEAD = re.compile(
-    r"[.;?!] |\| (?!$)|^\W*(?:or|and) |\b(?:Contact|Call|Ask|E-?mail(?! Marketing)) (?!Cent(?:er|re))"
+    r"[.;?!] |\| (?!$)|^\W*(?:or|and) |, (?:please )?(?:e-?mail|call|ask|see) "
+    r"|\b(?:Contact|Call|Ask|Tell|Urge|Thank|Join|Meet|E-?mail(?! Marketing)) (?!Cent(?:er|re))"
     r"|\b(?:[Yy]?[Oo]ur|the|contact|to|[Mm]y)(?: new)? (?!\w+ committee)"
 )
 _ACADEMIC = re.compile(r"((?:(?:Associate|Assistant|Assoc\.?) )?Professor) $")
-_APPOSITION = re.compile(r"^(?:(?:, (?:who is )?| is )(?:the|an?|our) | is (?=[a-zA-Z -]{3,30} (?:of|at) [A-Z]))")
+_APPOSITION = re.compile(
+    r"^(?:(?:, (?:who is )?| is )(?:the|an?|our) (?:new )?| is (?=[a-zA-Z -]{3,30} (?:of|at) [A-Z]))"
+)
 _BRACKETS = re.compile(r"^\s*\(([^()]*(?:\([^()]*\))?[^()]*)\)?")
 _HONORIFIC = re.compile(r"(?:\b(?:Dr|Prof|Mr|Mr?s)\.? )+$")
 _OPENING = re.compile(r"[ *]*(?:[,|–—(•·/\t]|-(?!\w))| {3}")
