@@ -258,3 +258,16 @@ def test_the_rest_of_the_sentence_is_no_title_or_employer(text, title):
 )
 def test_an_address_that_the_text_warns_of_is_no_contact(text, is_offered):
     assert ("office@acme.example" in newsletter(text.format("office@acme.example"))) is is_offered
+
+
+def test_a_letterhead_ends_above_the_addressee():
+    text = (
+        "Kim Lee\n202-555-0143\n\nThe Honorable Dana Orr\nUnited States Senate\n202-555-0188\n\nDear Senator Orr,\n\n"
+        "I object to the plan that you sent to us last week, and will say so.\n\nSincerely,\nKim Lee"
+    )
+    assert contacts(letter(text))[KIM] == person("Kim Lee", phone=["+12025550143"])
+
+
+def test_whoever_signs_for_another_does_not_get_their_title():
+    text = "Hello.\n\nThanks,\nKim\non behalf of\nSam Pike\nPresident\nHarbor Foundation"
+    assert contacts(letter(text))[KIM] == person("Kim Lee")

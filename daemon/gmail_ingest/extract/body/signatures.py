@@ -29,6 +29,8 @@ _DISCLAIMERS = WordList("disclaimers")
 
 _SIGNED = re.compile(r"([^,.!]{2,35})[,.!]+ *(?:- ?)?(.{2,60})")
 _LISTED = re.compile(r"\W{0,4}([^\d,(<|:]{5,40})[,(<]")
+_GREETINGS = ("Dear ", "Sehr geehrte")
+_FOR_ANOTHER = ("on behalf of", "on behalf of:", "for", "im auftrag von")
 _MAX_BLOCK = 22
 _MAX_LINE = 1000
 _MAX_SEARCHED = 120
@@ -150,9 +152,12 @@ class _Run:
     def _end(self, anchor: int) -> int:
         count = own_address = 0
         stop = self._past_slogan() if self.span.stop - anchor > 1 else self.span.stop
-        for at in range(anchor + 1, stop):
-            line = self.lines[at]
+        below = self.lines[anchor + 1 : stop]
+        is_letterhead = any(line.startswith(_GREETINGS) for line in below)  # The addressee follows it.
+        for at, line in enumerate(below, anchor + 1):
             count += bool(line)
+            if (is_letterhead and not line and count) or self._signs_for_another(at):
+                return at
             label = " ".join(words_of(line.partition(":")[0][:60]))
             is_other = label in _OTHER_PEOPLE and count > 2 and (":" in line or not is_title(line))
             if count > _MAX_BLOCK or is_other or line.startswith(("P.S", "PS:", "PS ", "diff -")):
@@ -191,6 +196,9 @@ class _Run:
             return False
         is_ours = not set(names.name_words(line)).isdisjoint(names.name_words(self.name))
         return not is_ours and not repeats_brand(line, brands_of(host_of(self.email)))
+
+    def _signs_for_another(self, at: int) -> bool:
+        return self.lines[at].lower() in _FOR_ANOTHER and names.is_person("".join(self.lines[at + 1 : at + 2]))
 
     def _heads_another_entry(self, at: int) -> bool:
         """In a committee's list, a role stands above its holder."""
