@@ -25,7 +25,7 @@ from gmail_ingest.polling.problems import Held, backoff_seconds
 from gmail_ingest.polling.resources import Resources
 from gmail_ingest.polling.state import Mailbox, PollingState
 from gmail_ingest.store.ledger import ledger, takeout_ids
-from gmail_ingest.store.ledger.ledger import Entry, Skip, SkippedHeading
+from gmail_ingest.store.ledger.ledger import Entry, Priority, Skip, SkippedHeading
 from gmail_ingest.store.messages import dead_letters, texts
 from gmail_ingest.store.postgres.connection import Connection
 from gmail_ingest.store.runs.runs import Outcome
@@ -103,6 +103,8 @@ class Fetch:
         if reason := self._reason_to_skip(message.label_ids):
             await self._skip(reason, await self._heading(message))
             return
+        if all(feed.label and feed.label.id in message.label_ids for feed in self._state.feeds.values()):
+            self._state.fetched_with_both_labels.append(self._entry.gmail_id)
         source, sent = self._entry.source, "SENT" in message.label_ids
         (parsed,) = await self._parsers.parse([Job(message.raw, source, sent=sent)])
         identity = await asyncio.to_thread(fingerprint, message.raw)
@@ -125,7 +127,7 @@ class Fetch:
     async def _share_with_other_feed(self) -> None:
         entry = self._entry
         assert entry.message_id is not None
-        if reason := await self._reason_not_to_share():
+        if self._is_label_in_doubt() and (reason := await self._reason_not_to_share()):
             await self._skip(reason)
             return
         if entry.has_text:
@@ -143,8 +145,16 @@ class Fetch:
                 await ledger.settle(connection, entry, entry.message_id, clock.now())
             self._feed.tally.processed += 1
 
+    def _is_label_in_doubt(self) -> bool:
+        """It may have been a slip, or have been moved since. Asking costs as much quota as a fetch."""
+        entry = self._entry
+        if entry.priority == Priority.LABELLED:
+            return True
+        is_from_a_takeout = entry.imported and entry.priority >= Priority.BACKLOG
+        return not is_from_a_takeout and entry.gmail_id not in self._state.fetched_with_both_labels
+
     async def _reason_not_to_share(self) -> Skip | None:
-        """The label may have been a slip, or have been moved since. If Gmail withholds just this message, it counts."""
+        """If Gmail withholds just this message, its label counts."""
         label_ids = None
         try:
             with suppress(NotFound):

@@ -1,5 +1,6 @@
 """What polling knows at this moment. Polling writes it; health and the console read it. No I/O."""
 
+from collections import deque
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from gmail_ingest.polling.problems import Outage, Problem
 from gmail_ingest.polling.wakeup import Wakeup
 from gmail_ingest.settings.model import Settings
 from gmail_ingest.store.runs.runs import RunStatus
+
+_BOTH_LABELS_REMEMBERED = 5000
 
 
 class Mailbox(NamedTuple):
@@ -29,6 +32,7 @@ class PollingState:
         self.poll_problem: Problem | None = None
         self.outage = Outage()
         self.backlog_deferred = False  # It has had its share of today's download allowance.
+        self.fetched_with_both_labels: deque[str] = deque(maxlen=_BOTH_LABELS_REMEMBERED)
 
     @property
     def enabled_feeds(self) -> list[Feed]:

@@ -45,6 +45,7 @@ class Entry(NamedTuple):
     message_id: int | None
     message_state: str | None
     sent: bool  # by the mailbox itself
+    imported: bool
     has_text: bool
 
     @property
@@ -182,7 +183,7 @@ async def heads(
     """
     rows = await connection.fetch(
         f"""
-        SELECT head.*, twin.message_id, twin.state, coalesce(twin.sent, false),
+        SELECT head.*, twin.message_id, twin.state, coalesce(twin.sent, false), coalesce(twin.imported, false),
                EXISTS (SELECT FROM message_texts WHERE message_texts.message_id = twin.message_id)
         FROM unnest($2::text[]) AS feed (id),
         LATERAL (
@@ -193,7 +194,7 @@ async def heads(
             ORDER BY {"due_at" if longest_waiting else "priority, due_at"} LIMIT 1
         ) AS head
         LEFT JOIN LATERAL (
-            SELECT id AS message_id, state, sent FROM messages WHERE id = coalesce(
+            SELECT id AS message_id, state, sent, imported FROM messages WHERE id = coalesce(
                 (SELECT min(message_id) FROM ledger WHERE gmail_id = head.gmail_id AND mailbox_id = $1),
                 (SELECT message_id FROM takeout_ids JOIN takeout_checks USING (imported_at)
                  WHERE gmail_id = head.gmail_id AND mailbox_id = $1 AND fetches_left = 0)
