@@ -349,6 +349,18 @@ async def test_a_restore_sends_what_differs(older_backup, crm, database, environ
     assert "same@" not in str(crm.attempts[before:])
 
 
+async def test_an_erasure_outlasts_a_restore_that_loses_the_list(crm, database, environment, program):
+    environment["CONTACT_WEBHOOK_LIST"] = "Press"
+    await backup.write_backup(database, file := io.BytesIO(), clock.now())
+    _, bob = await add(database, "ann", "bob", tag="press")
+    await save_list(database, tags=("press",))
+    await deliver(database, environment)
+    erase(program, "bob")
+    await backup.restore_backup(database, file, clock.now(), replace=True)
+    await deliver(database, environment)
+    assert crm.told(2) == [("erased", bob)]
+
+
 @pytest.mark.parametrize("state_folder", ["kept", "lost"])
 async def test_a_restore_into_an_empty_database(older_backup, crm, environment, postgres, program, state_folder):
     environment["DATABASE_URL"] = postgres.create_database(f"restored_{state_folder}", migrated=True)

@@ -72,12 +72,12 @@ class WebhookBacklog:
         if audience != self._audience:  # The notice of its change may have been spent on the list as it was before.
             self._audience = audience
             self.compare_now()
-        # A list that is misspelt or gone must not empty the receiver, but those who were sent are still erased.
-        if not audience.wanted:
+        if (began := time.monotonic()) >= self.compare_at:
             self.compare_at = math.inf
-        elif (began := time.monotonic()) >= self.compare_at:
-            self.compare_at = math.inf
-            self.behind = await sent_events.due_behind(connection, progress, audience.wanted, _MOST_BEHIND)
+            if audience.wanted:
+                self.behind = await sent_events.due_behind(connection, progress, audience.wanted, _MOST_BEHIND)
+            else:  # A list that is misspelt or gone must not empty the receiver, but erasures are still told.
+                self.behind = await sent_events.due_erasures(connection, progress.id, _MOST_BEHIND)
             self._has_more_behind = len(self.behind) == _MOST_BEHIND
             ended = time.monotonic()
             self._rested_at = ended + max(0.5, (ended - began) * _REST_PER_SECOND_COMPARED)

@@ -91,6 +91,18 @@ async def due_behind(connection: Connection, progress: WebhookProgress, wanted: 
     return [row["contact_id"] for row in rows]
 
 
+async def due_erasures(connection: Connection, webhook_id: int, most: int) -> list[int]:
+    """Those that a restore or a retry has left to be told."""
+    rows = await connection.fetch(
+        """
+        SELECT contact_id FROM webhook_events WHERE webhook_id = $1 AND type = 'contact.erased' AND state = 'due'
+        ORDER BY contact_id LIMIT $2
+        """,
+        *(webhook_id, most),
+    )
+    return [row["contact_id"] for row in rows]
+
+
 async def due_ahead(
     connection: Connection, progress: WebhookProgress, wanted: ContactFilter, most: int
 ) -> tuple[int, datetime | None]:
