@@ -187,6 +187,18 @@ def test_the_export_command_writes_files(program, tmp_path):
     assert written.startswith(b"PK")
     program.run("contacts", "export", "-o", "all.xlsx", "--list", "none such", status=1)
     assert (tmp_path / "all.xlsx").read_bytes() == written and not list(tmp_path.glob(".*unfinished"))
+    fewer = program.run("contacts", "export", "--format", "google", "--output", "google.csv", "--tag", "none")
+    assert "opted out: google-1.csv, google-2.csv." in fewer.stderr
+
+
+def test_an_export_through_a_link_replaces_its_target_only_when_it_is_whole(program, tmp_path):
+    program.run("contacts", "add", "kim@acme.example")
+    (real := tmp_path / "real.csv").write_text("earlier")
+    (link := tmp_path / "link.csv").symlink_to(real)
+    program.run("contacts", "export", "-o", "link.csv", "--list", "none such", status=1)
+    assert real.read_text() == "earlier"
+    program.run("contacts", "export", "-o", "link.csv")
+    assert link.is_symlink() and "kim@acme.example" in real.read_text()
 
 
 @pytest.mark.parametrize("later", [LIST + "new@a.example\n", LIST.rpartition("sam@")[0]], ids=["more", "fewer"])

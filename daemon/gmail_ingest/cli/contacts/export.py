@@ -1,8 +1,10 @@
 """`contacts export`"""
 
+import os
 import sys
-from collections.abc import AsyncGenerator, AsyncIterable
+from collections.abc import AsyncGenerator, AsyncIterable, Iterator
 from contextlib import aclosing
+from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,25 +92,34 @@ async def _write_files(layout: ExportFormat, batches: Batches, path: Path) -> No
     if not layout.most_per_file:
         await _write_file(layout.chunks(batches), path)
         return
-    number = 0
+    written: list[Path] = []
     async for file, more in in_files(layout, batches):
-        number += 1
-        await _write_file(whole(file), path.with_stem(f"{path.stem}-{number}") if more or number > 1 else path)
+        written.append(path.with_stem(f"{path.stem}-{len(written) + 1}") if more or written else path)
+        await _write_file(whole(file), written[-1])
+    if left := [str(file) for file in _earlier_parts(path) if file not in written]:
+        click.echo(f"Not part of this export, and may hold people who have opted out: {', '.join(left)}.", err=True)
+
+
+def _earlier_parts(path: Path) -> Iterator[Path]:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    return filter(Path.is_file, [path, *takewhile(Path.exists, numbered)])
 
 
 async def _write_file(chunks: AsyncIterable[bytes], path: Path) -> None:
     """An export that fails leaves an earlier one of that name whole."""
-    is_special = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
-    unfinished = path if is_special else path.with_name(f".{path.name}.unfinished")
+    is_stream = path.is_symlink() and path.absolute().parts[1] in ("dev", "proc")  # such as /dev/stdout
+    is_special = is_stream or (path.exists() and not path.is_file())
+    target = path if is_special else Path(os.path.realpath(path))
+    unfinished = path if is_special else target.with_name(f".{target.name}.unfinished")
     try:
         with unfinished.open("wb") as file:
             async for chunk in chunks:
                 file.write(chunk)
-        if unfinished != path:
-            unfinished.replace(path)
+        if not is_special:
+            unfinished.replace(target)
     except OSError as error:
         raise Failure(f"{path} cannot be written ({error.strerror}); choose another place.") from None
     finally:
-        if unfinished != path and unfinished.is_file():
+        if not is_special and unfinished.is_file():
             unfinished.unlink()
     click.echo(f"Wrote {path}.", err=True)
