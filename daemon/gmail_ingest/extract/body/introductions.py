@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
+from gmail_ingest.base.text import holds_any
 from gmail_ingest.contacts.claims import Claim, Field, Strength
 from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.fields import names
@@ -23,10 +24,14 @@ _BODY = (
 )
 _NAME = r"[^\W\d]+(?: [A-Z][\w'’-]+){0,2}"
 _SELF = r"(?:I(?: am|['’]m)|[Tt]his is|[Mm]y name is)"
-# Each pattern below needs one of these.
-_CLUES = ("I ", "I'm ", "I’m ", "his is ", "y name is ", " here", "We are ", "ch bin ", "e suis ", "oy ")
+# Each wording of an introduction has one of these.
+_CLUES = (
+    *("I am ", "I'm ", "I’m ", "I work ", "I cover ", "I serve ", "I write ", "I report ", " joined "),
+    *("As a", "As the", "his is ", "y name is ", " here from ", " here with ", "We are "),
+    *("ch bin ", "e suis ", "Soy ", " soy "),
+)
 _I_AM = (
-    rf"(?:I(?: am|['’]m)(?: currently| now)?(?: working as)?|I (?:work|serve) as|{_SELF} {_NAME},"
+    rf"(?=[ITtMmAiJjSs])(?:I(?: am|['’]m)(?: currently| now)?(?: working as)?|I (?:work|serve) as|{_SELF} {_NAME},"
     r"|[Ii]ch bin|[Jj]e suis|\b[Ss]oy"
     r"|As(?= (?:an?|the) [^.]{5,90} [A-Z]\w++, I\b(?![^.]*\byour?\b)))"  # not "As the chair of Finance, I urge you"
 )
@@ -49,7 +54,6 @@ _WITHOUT_A_JOB = re.compile(
     rf"(?:(?:{_SELF} |(?=[A-Z]\w+ here ))(?P<name>{_NAME}),?(?: here)? (?:from|with)|I work (?:at|for)"
     rf"|I (?:(?:cover|report on) [\w ]{{3,30}}?|write|report) for|We are(?= [A-Z]\w+{_BEFORE_LEGAL_FORM})) {_BODY}"
 )
-# Any wording will do where the domain bears the name out.
 _AT_A_BODY = re.compile(rf" (?:{_AT}|of|joined) {_BODY}")
 _OF_ONESELF = re.compile(r"\b(?:I|[Ii]ch|[Jj]e)\b[^.!?]*$")
 _OWN_NAME = re.compile(rf"{_SELF} (([A-Z][a-z]+) [A-Z][a-z]+)(?:[,.]| (?:from|with|and|at)\b)")
@@ -68,13 +72,12 @@ _SUPPOSED = re.compile(r"\b(?:[Ii]f|whether|said|says|thinks?|thought)(?: that)?
 def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[Claim]:
     """From an opening such as "I am the press secretary at Acme" or "This is Kim from Acme"."""
     opening = " ".join(lines[:8])[:600]
-    if not any(map(opening.__contains__, _CLUES)):
-        return
+    worded = opening if holds_any(opening, _CLUES) else ""
     brands = brands_of(host_of(email))
-    called = _OWN_NAME.search(opening)
+    called = _OWN_NAME.search(worded)
     if called and called[2] == name and names.could_be_person(called[1]):
         yield Claim(Field.NAME, called[1], line=called[0], strength=Strength.FAIR, rule="introduction")
-    for found, title in _workplaces(opening, brands, f"{name.lower()} {email}"):
+    for found, title in chain(_workplaces(worded, brands, f"{name.lower()} {email}"), _at_the_domain(opening, brands)):
         employer = score_organization(found["body"], brands).plus(after_at=title, beside_the_title=not title)
         record(f"introduction by {email}", [employer], employer if employer.passes else None)
         if employer.passes and not _SUPPOSED.search(opening, 0, found.start()):
@@ -98,6 +101,10 @@ def _workplaces(text: str, brands: tuple[str, ...], author: str) -> Iterator[tup
             yield found, found["title"]
     if (found := _WITHOUT_A_JOB.search(text)) and (not found["name"] or found["name"].split()[0].lower() in author):
         yield found, ""
+
+
+def _at_the_domain(text: str, brands: tuple[str, ...]) -> Iterator[tuple[re.Match[str], str]]:
+    """Any wording in the first person will do where the domain bears the name out."""
     for found in _AT_A_BODY.finditer(text) if brands else ():
         if is_the_domain(words_of(found["body"]), brands) and _OF_ONESELF.search(text, 0, found.start()):
             yield found, ""
