@@ -44,6 +44,7 @@ async def test_a_message_under_both_labels_is_fetched_once_and_belongs_to_both(g
     both = gmail.mailbox.add(letter(), [gmail.rep, gmail.newsletter])
     bad = gmail.mailbox.add(NO_SENDER, [gmail.rep, gmail.newsletter])
     await run_once(environment)
+    assert sorted(fetches(gmail)) == sorted([both, bad])
     assert sorted(call.message_id for call in gmail.calls if call.message_id) == sorted([both, bad])
     assert await fates(sql) == {
         (feed, gmail_id): fate

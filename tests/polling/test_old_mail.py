@@ -126,6 +126,7 @@ async def test_imported_mail_under_both_labels_is_read_for_the_second_feed(gmail
     import_takeout(fill(gmail, [gmail.rep, gmail.newsletter], range(30)).items())
     await run_once(environment)
     assert await sql.fetchval("SELECT count(*) FROM contacts WHERE feeds = '{newsletter,rep}'") == 30
+    assert len(fetches(gmail)) == 10
     assert len([call for call in gmail.calls if call.message_id]) == 10
 
 

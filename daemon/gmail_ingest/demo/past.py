@@ -88,8 +88,6 @@ async def _settle(connection: Connection, mailbox_id: int, run: Run, outcomes: d
     run.tally.found = await ledger.queue(connection, mailbox_id, run.source, priorities, run.started_at, revived=[])
     run.duration_ms += 1000 * (len(outcomes) - 1)
     for gmail_id, outcome in outcomes.items():
-        entry = Entry(
-            mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0, None, None, False, False, False
-        )
+        entry = Entry(mailbox_id, run.source, gmail_id, Priority.BACKLOG, 0, 0, None, 0)
         await ledger.settle(connection, entry, outcome.message_id, run.started_at)
         run.tally.count(outcome, gmail_id)

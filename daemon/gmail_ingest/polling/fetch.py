@@ -90,7 +90,7 @@ class Fetch:
                 self._skip(Skip.GONE) if entry.last_error == str(error) else self._postpone(str(error), its_fault=False)
             )
         except (Transient, Rejected) as error:
-            if isinstance(error, Throttled) or not await self._others_succeed():
+            if not await self._is_its_own_failure(error):
                 raise
             cause = str(error).rsplit(";", 1)[0]  # Its remedy is to wait, which no dead letter should say.
             await self._blame(Unreadable(Reason.FETCH_FAILED, cause))
@@ -160,7 +160,7 @@ class Fetch:
             with suppress(NotFound):
                 label_ids = await with_retries(partial(self._gmail.message_labels, self._entry.gmail_id))
         except (Transient, Rejected) as error:
-            if isinstance(error, Throttled) or not await self._others_succeed():
+            if not await self._is_its_own_failure(error):
                 raise
         self._state.outage.end()
         return None if label_ids is None else self._reason_to_skip(label_ids)
@@ -219,8 +219,10 @@ class Fetch:
         async with self._database.writing() as connection:
             await ledger.set_unfinished(connection, self._entry, times)
 
-    async def _others_succeed(self) -> bool:
+    async def _is_its_own_failure(self, error: Exception) -> bool:
         """Asks for a message that came before. Only if that works is a failure this message's own."""
+        if isinstance(error, Throttled):
+            return False
         async with self._database.reading() as connection:
             earlier = await ledger.latest_fetched(connection, self._mailbox.id, besides=self._entry.gmail_id)
         if earlier is None:

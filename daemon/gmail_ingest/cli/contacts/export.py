@@ -94,14 +94,18 @@ async def _write_files(layout: ExportFormat, batches: Batches, path: Path) -> No
         return
     written: list[Path] = []
     async for file, more in in_files(layout, batches):
-        written.append(path.with_stem(f"{path.stem}-{len(written) + 1}") if more or written else path)
+        written.append(_part(path, len(written) + 1) if more or written else path)
         await _write_file(whole(file), written[-1])
     if left := [str(file) for file in _earlier_parts(path) if file not in written]:
         click.echo(f"Not part of this export, and may hold people who have opted out: {', '.join(left)}.", err=True)
 
 
+def _part(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}-{number}")
+
+
 def _earlier_parts(path: Path) -> Iterator[Path]:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(1))
+    numbered = (_part(path, number) for number in count(1))
     return filter(Path.is_file, [path, *takewhile(Path.exists, numbered)])
 
 

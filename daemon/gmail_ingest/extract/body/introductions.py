@@ -12,7 +12,7 @@ from gmail_ingest.extract.fields.cues import record
 from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
 from gmail_ingest.extract.fields.phones import HomeRegion, Locale, read_phones, with_numbers_unwrapped
 from gmail_ingest.extract.fields.phrases import JOBS
-from gmail_ingest.extract.fields.titles import is_bare_title, is_title, score_title
+from gmail_ingest.extract.fields.titles import ends_in_a_job, is_bare_title, is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 from gmail_ingest.extract.lexicon.words import read_entries, words_of
 
@@ -83,7 +83,7 @@ def read_introduction(lines: Sequence[str], email: str, name: str) -> Iterator[C
         if employer.passes and not _SUPPOSED.search(opening, 0, found.start()):
             yield from (_said(*fact, found) for fact in [(Field.TITLE, title), (Field.ORGANIZATION, employer.text)])
             break
-    if (alone := _JOB_ALONE.search(opening)) and is_bare_title(alone["title"]):
+    if (alone := _JOB_ALONE.search(worded)) and is_bare_title(alone["title"]):
         yield _said(Field.TITLE, alone["title"], alone)
 
 
@@ -97,7 +97,7 @@ def _workplaces(text: str, brands: tuple[str, ...], author: str) -> Iterator[tup
         yield found, found["title"]
     # Here a field of work is as likely as an employer, so the words must show which it is.
     for found in filter(None, (_JOB_OF.search(text), _JOB_AFTER_THE_BODY.search(text))):
-        if _ends_in_a_job(found["title"]) and _is_ones_job(found) and score_organization(found["body"], brands).passes:
+        if ends_in_a_job(found["title"]) and _is_ones_job(found) and score_organization(found["body"], brands).passes:
             yield found, found["title"]
     if (found := _WITHOUT_A_JOB.search(text)) and (not found["name"] or found["name"].split()[0].lower() in author):
         yield found, ""
@@ -118,11 +118,7 @@ def _is_ones_job(found: re.Match[str]) -> bool:
         return False
     if found.groupdict().get("article"):
         return True
-    return is_bare_title(found["title"]) if words[0].endswith("ing") else _ends_in_a_job(found["title"])
-
-
-def _ends_in_a_job(title: str) -> bool:
-    return "is_a_job" in score_title(title).cues
+    return is_bare_title(found["title"]) if words[0].endswith("ing") else ends_in_a_job(found["title"])
 
 
 def read_own_numbers(lines: Sequence[str], email: str, region: HomeRegion) -> Iterator[Claim]:

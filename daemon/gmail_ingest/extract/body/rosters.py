@@ -17,7 +17,7 @@ from gmail_ingest.extract.fields.name_parsing import Name
 from gmail_ingest.extract.fields.organizations import is_formal, is_government
 from gmail_ingest.extract.fields.phones import is_number_line
 from gmail_ingest.extract.fields.phrases import lower_case_words, names_a_body, names_an_officeholder
-from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.fields.titles import ends_in_a_job, is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 
 _END_OF_ENTRY = re.compile(
@@ -140,7 +140,7 @@ def _title_in_heading(before: str) -> list[Claim]:
         line, heading = above[at], above[at].strip(" *-=#:_\t")
         is_heading = len(heading.split()) < 6 and "," not in heading and not _has_name(heading)
         is_heading = is_heading and lower_case_words(heading) < 2 and not _NO_TITLE.fullmatch(heading)
-        if is_heading and "is_a_job" in score_title(title := _singular(heading)).cues and is_title(title):
+        if is_heading and ends_in_a_job(title := _singular(heading)) and is_title(title):
             opens_entry = at == written[-1] and at > 0 and _ends_an_entry(above[at - 1])
             opens_entry = opens_entry and not any(map(str.isdigit, "".join(above[at + 1 :])))
             is_marked = title != heading or line.rstrip("* ").endswith(":")
@@ -157,7 +157,7 @@ def _ends_an_entry(line: str) -> bool:
 
 
 def _singular(title: str) -> str:
-    return title[:-1] if title[-1:] in ("s", "S") and "is_a_job" in score_title(title[:-1]).cues else title
+    return title[:-1] if title[-1:] in ("s", "S") and ends_in_a_job(title[:-1]) else title
 
 
 def _places_of(name: str, text: str) -> Iterator[int]:

@@ -19,7 +19,7 @@ from gmail_ingest.extract.fields.phrases import (
     sentence_words,
 )
 from gmail_ingest.extract.fields.places import PLACES, is_place
-from gmail_ingest.extract.fields.titles import is_title, score_title
+from gmail_ingest.extract.fields.titles import ends_in_a_job, is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import brands_of
 from gmail_ingest.extract.lexicon.vocabulary import (
     FIELDS_OF_WORK,
@@ -78,11 +78,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_label = _LABELS.issuperset(words) or _LEAD_IN.match(phrase)
     if (is_label and not is_the_domain(words, brands)) or _DEGREE.match(phrase):
         return score("organization", phrase, label=True)
-    if (
-        "is_a_job" in score_title(phrase).cues
-        and is_title(phrase)
-        and not (names_a_body(phrase) or repeats_brand(phrase, brands))
-    ):
+    if ends_in_a_job(phrase) and is_title(phrase) and not (names_a_body(phrase) or repeats_brand(phrase, brands)):
         return score("organization", phrase, a_job=True)
     text = " ".join(words)
     lower = lower_case_words(phrase)

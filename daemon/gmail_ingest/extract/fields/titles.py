@@ -90,10 +90,15 @@ def _is_doer(word: str) -> bool:
     return word.endswith(("er", "or", "ist")) and not (is_ordinary(word) or word in SURNAMES or names_a_body(word))
 
 
+def ends_in_a_job(phrase: str) -> bool:
+    """Its main part does, as in "Senior Editor" and "Director of Research"."""
+    return "is_a_job" in score_title(phrase).cues
+
+
 def is_bare_title(phrase: str) -> bool:
     """A job with at most its rank and field: "freelance health reporter", but not "terrible writer"."""
     *others, _ = words_of(phrase) or [""]
-    is_job = "is_a_job" in score_title(phrase).cues and is_title(phrase)
+    is_job = ends_in_a_job(phrase) and is_title(phrase)
     return is_job and all(word in _RANKS or word in FIELDS_OF_WORK or word in JOBS for word in others)
 
 

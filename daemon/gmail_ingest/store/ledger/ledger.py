@@ -42,11 +42,11 @@ class Entry(NamedTuple):
     last_error: str | None
     unfinished: int
     # If the other feed or a trusted Takeout has brought this message already:
-    message_id: int | None
-    message_state: str | None
-    sent: bool  # by the mailbox itself
-    imported: bool
-    has_text: bool
+    message_id: int | None = None
+    message_state: str | None = None
+    sent: bool = False  # by the mailbox itself
+    imported: bool = False
+    has_text: bool = False
 
     @property
     def key(self) -> tuple[int, str, str]:
