@@ -13,7 +13,8 @@ from gmail_ingest.extract.fields.cues import Score, record, remembered_by_sender
 from gmail_ingest.extract.fields.name_parsing import Name, read_name, without_via
 from gmail_ingest.extract.fields.organizations import is_function, is_the_domain, score_organization
 from gmail_ingest.extract.fields.phrases import ORNAMENT, is_phrase
-from gmail_ingest.extract.fields.titles import is_title
+from gmail_ingest.extract.fields.places import is_place
+from gmail_ingest.extract.fields.titles import is_bare_title, is_title
 from gmail_ingest.extract.headers.mailboxes import (
     brands_of,
     is_free_mail,
@@ -122,7 +123,31 @@ def _read_shown_name(shown: str, email: str) -> Name | None:
         if names.is_person(second.full, email) and names.score_person(second.full, email).total > first:
             is_label = ": " in shown and not score_organization(halves[1], brands_of(host_of(email))).passes
             return second._replace(affiliation="" if is_label else halves[1])
-    return name
+    return (name and _without_job(name, email)) or name
+
+
+def _without_job(name: Name, email: str) -> Name | None:
+    """Parts "Sheriff Kim Lee" and "Kim Lee Realtor". The address tells them from a paper such as the Lee Reporter."""
+    if name.office or names.could_be_person(name.full):
+        return None
+    if is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
+        return None
+    words = name.full.split()
+    for cut in range(1, len(words)):
+        front, back = " ".join(words[:cut]), " ".join(words[cut:])
+        for person, job in ((back, front), (front, back)):
+            is_surname = person is back and " " not in person and names.is_surname(person)
+            if (is_surname or names.is_person(person)) and is_bare_title(job) and _is_theirs(email, person):
+                affiliation = " at ".join(filter(None, (job, name.affiliation)))
+                return name._replace(full=person, affiliation=affiliation, has_honorific=True)
+    return None
+
+
+def _is_theirs(email: str, person: str) -> bool:
+    if " " in person and is_place(person):
+        return False  # Santa Fe Reporter
+    is_private = is_free_mail(email) and " " in person and names.name_words(person)[0] in COMMON_GIVEN_NAMES
+    return is_private or names.spells(email, person)
 
 
 def _is_shared(email: str, name: Name | None, in_newsletter: bool) -> bool:

@@ -9,9 +9,9 @@ from gmail_ingest.contacts.domains import host_of
 from gmail_ingest.extract.body.lines import phrases_of
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import SENDERS_REMEMBERED, Score, record, score
-from gmail_ingest.extract.fields.name_parsing import Name, read_name
+from gmail_ingest.extract.fields.name_parsing import HONORIFICS, Name, read_name
 from gmail_ingest.extract.fields.phrases import is_legal_form
-from gmail_ingest.extract.fields.titles import is_title
+from gmail_ingest.extract.fields.titles import is_bare_title, is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
@@ -85,7 +85,7 @@ class Signer:
         return None
 
     def phrases_in(self, line: str) -> list[str]:
-        """A line may run from the name straight into the title, or in Japanese from the title into the name."""
+        """A line may run from the name straight into the title, or from the title into the name."""
         if self._unspaced and (found := self._unspaced.search(line)):
             return [*phrases_of(line[: found.start()]), found[0], *phrases_of(line[found.end() :])]
         label, _, named = line.partition(": ")
@@ -97,6 +97,10 @@ class Signer:
             opening = rest.split()[:3]
             if is_title(" ".join(opening)) or squeeze(opening[0]) in FIELDS_OF_WORK:
                 return [self.shown, *phrases_of(rest)]
+        if " " in self.shown and plain.endswith(f" {self.shown}"):
+            job = plain.removesuffix(self.shown).strip()
+            if job.istitle() and job[-1].isalpha() and squeeze(job) not in HONORIFICS and is_bare_title(job):
+                return [self.shown, job]
         return phrases_of(line)
 
     def _score(self, name: str, after_sign_off: bool) -> Score:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
+from gmail_ingest.extract.fields.ended_jobs import without_ended_jobs
 from gmail_ingest.extract.fields.organizations import is_the_domain, repeats_brand, score_organization
 from gmail_ingest.extract.fields.phrases import names_a_body, names_an_office
 from gmail_ingest.extract.fields.pieces import Piece, pieces_of
@@ -24,6 +25,14 @@ _MEMBERS_ROLE = re.compile(r"Member of |(?:Shadow )?Minister\b|(?:Vice )?Chair|R
 _OWNER = re.compile(
     r"(?i)(?:.* (?:&|and) )?(?:(?:co-?)?(?:owner|founder)|proprietor|principal|ceo|managing partner"
     r"|(?:inhaber|gründer)(?:in)?|fondat(?:eur|rice)|fundadora?)(?: (?:&|and) .*)?"
+)
+_AGENCY = re.compile(
+    r"(?:Department|Ministry) of |(?:U\.S\.|United States|National|Federal) .+ (?:Service|Office|Bureau|Board|Survey)$"
+    r"|(?:.+ Community Board|(?!City|County|Council|Senate|House|Assembly|School|Congressional|Legislative)"
+    r"[A-Z]\w+ (?:Region|District)) \d\d?$"
+)
+_CREDITS = re.compile(
+    r"Bylines:|(?:Words|Work|Bylines|Published|Featured|Seen|As [Ss]een|As [Ff]eatured) (?:in|at|on)\b"
 )
 _DASH = re.compile(r" [-–] ")
 _DEPARTMENT = frozenset(["department", "field_of_work", "ends_as_a_field", "two_topics"])
@@ -49,11 +58,12 @@ class Block(NamedTuple):
 
 
 def read_affiliation(block: Block) -> list[Claim]:
-    own = (at for at in range(len(block.phrases)) if not _describes_the_member(block.phrases, at))
+    own = (at for at in range(len(block.phrases)) if not _is_about_others(block.phrases, at))
     pieces = [piece for at in own for piece in pieces_of(block.phrases[at].text, at, block.brands)]
+    pieces = without_ended_jobs(pieces, block.brands)
     if not pieces:
         return []
-    titles = [_as_title(piece, index, block) for index, piece in enumerate(pieces)]
+    titles = [_as_title(pieces, index, block) for index in range(len(pieces))]
     passing = [index for index, title in enumerate(titles) if title.passes]
     # Of several jobs, people name the main one first. A later one wins only if the first is doubtful.
     options: list[int | None] = [*passing[:1], *(index for index in passing[1:2] if titles[passing[0]].margin < 1)]
@@ -71,13 +81,15 @@ def read_affiliation(block: Block) -> list[Claim]:
             Claim(Field.TITLE, _whole_title(pieces, title_at, employer_at, line), line=line, rule="scored_title")
         )
     if employer_at is not None:
-        text, line = _employer(pieces[employer_at].text, block.brands), block.phrases[pieces[employer_at].at].line
+        text, line = _employer(pieces[employer_at].text, block), block.phrases[pieces[employer_at].at].line
         facts.append(Claim(Field.ORGANIZATION, text, line=line, rule="scored_organization"))
     return facts
 
 
-def _describes_the_member(phrases: Sequence[Phrase], at: int) -> bool:
-    """Staff give their legislator's seat or chair under the office's name."""
+def _is_about_others(phrases: Sequence[Phrase], at: int) -> bool:
+    """Writers list where they were published. Staff give their legislator's seat or chair under the office's name."""
+    if any(_CREDITS.match(before.text) and before.line == phrases[at].line for before in phrases[: at + 1]):
+        return True
     return bool(_MEMBERS_ROLE.match(phrases[at].text)) and any(names_an_office(above.text) for above in phrases[:at])
 
 
@@ -85,12 +97,18 @@ def _has_words_for_it(candidate: Score) -> bool:
     return candidate.role != "title" or bool(score_title(candidate.text).cues)
 
 
-def _as_title(piece: Piece, index: int, block: Block) -> Score:
+def _as_title(pieces: Sequence[Piece], index: int, block: Block) -> Score:
+    piece = pieces[index]
     title = score_title(piece.text)
     if not title.cues or block.phrases[piece.at].is_logo:
         return title._replace(cues=(), total=0)
     is_brand = not title.passes and repeats_brand(piece.text, block.brands)
-    return title.plus(under_the_name=index == 0 and not is_brand, far_from_the_name=piece.at > 4)
+    is_first = index == 0 and not is_brand and not (title.cues == ("trade",) and _is_before_a_state(pieces, index))
+    return title.plus(under_the_name=is_first, far_from_the_name=piece.at > 4)
+
+
+def _is_before_a_state(pieces: Sequence[Piece], index: int) -> bool:
+    return any(is_us_state(after.text) and after.at == pieces[index].at for after in pieces[index + 1 : index + 2])
 
 
 def _reading(
@@ -126,8 +144,8 @@ def _as_employer(
         after_a_department=title_at is not None and not phrase.is_apart and not _DEPARTMENT.isdisjoint(before),
         above_a_department=employer.total < 3 and "department" in below,
         in_the_address=mark and employer.total < 3 and ("place" in before or "building" in before),
-        agency=block.is_government and text.startswith(("Department of ", "Ministry of ")),
-        a_town=not mark and employer.total < 2 and is_us_state(following) and pieces[index + 1].at == at,
+        agency=block.is_government and _AGENCY.match(text),
+        a_town=not mark and employer.total < 2 and _is_before_a_state(pieces, index),
         with_a_side_role=follows_title and mark and is_further_down,
         labelled=_COMPANY_LABEL.match(phrase.line),
         after_at=is_after_at,
@@ -179,8 +197,9 @@ def _agency(text: str, brands: tuple[str, ...]) -> str:
     return found[1] if repeats_brand(found[1], brands) and not is_one_name else ""
 
 
-def _employer(text: str, brands: tuple[str, ...]) -> str:
-    """Acme, from "Acme Cloud Platform Team" and "Acme Partners for Tide"."""
+def _employer(text: str, block: Block) -> str:
+    """Acme, from "Acme Cloud Platform Team" and "Acme Partners for Tide". A town's agency keeps its whole name."""
+    brands = block.brands
     name, _, aside = text.removesuffix(")").rpartition(" (")
     text = name if name and text.endswith(")") and "Univ" in name and is_place(aside) else _CLASS_YEAR.sub("", text)
     if agency := _agency(text, brands):
@@ -195,6 +214,6 @@ def _employer(text: str, brands: tuple[str, ...]) -> str:
         return text
     for end in range(min(len(parts) - 2, 3), 0, -1):
         name = " ".join(parts[:end])
-        if is_the_domain(words_of(name), brands) and parts[end].lower() not in JOINING_WORDS:
-            return name
+        if is_the_domain(words_of(name), brands) and JOINING_WORDS.isdisjoint(map(str.lower, parts[end - 1 : end + 1])):
+            return text if block.is_government and not name.isupper() else name
     return text

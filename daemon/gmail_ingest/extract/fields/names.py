@@ -122,6 +122,11 @@ def is_person(name: str, email: str = "") -> bool:
     return could_be_person(name) and score_person(name, email).passes
 
 
+def is_surname(word: str) -> bool:
+    """Whether a lone word may be one."""
+    return fold(word) in SURNAMES or (could_be_person(word) and not is_in_dictionary(fold(word)))
+
+
 @lru_cache(maxsize=512)
 def spells(email: str, name: str) -> bool:
     """Whether the part before the @ is made from the name: klee, kim.lee, leek, kim, kal."""

@@ -33,32 +33,54 @@ from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 
 _BUILDINGS = WordList("buildings")
 _LABELS = frozenset(read_entries("labels"))
+_HONORIFICS = frozenset(read_entries("honorifics"))
 _FUNCTION_WORDS = frozenset(read_entries("function_words"))
 _FORMAL = frozenset(["legal_form", "university", "public_office", "union_local"])
 _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "laboratory", "center", "program", "college"}
 
+_OFFICIAL = (
+    "(?:Sheriff|Attorney|General|Prosecutor|Defender|Clerk|Recorder|Assessor|Auditor|Treasurer|Comptroller|Coroner|"
+    "Examiner|Marshal|Executive|Governor|Mayor)"
+)
+_STATE_OFFICE = re.compile(
+    r"(.+?) (?:Secretary of State|Attorney General|(?:State )?(?:Treasurer|Comptroller|Auditor))"
+)
 _PUBLIC_OFFICE = re.compile(
     r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
-    r"|[A-Z].* (?:Police|Fire|Health|(?:Sheriff|Attorney|Clerk|Governor|Mayor)['’]s) (?:Department|Office)$"
+    r"|[A-Z].* (?:Police|Fire|Health) (?:Department|Office)$"
+    rf"|(?:[A-Z][\w.]* ){{1,4}}{_OFFICIAL}['’]s (?:Department|Office)$"
+    r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s (?:[A-Z]\w+ )?Office (?:of|for|on) "
+    r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s [A-Z]\w+ Office$"
+    r"|(?:[A-Z]\w+ ){0,2}(?:House|Senate|Assembly) (?:Democratic|Republican|Majority|Minority) (?:Office|Caucus)$"
     r"|(?:U\.?S\.? )?(?:House|Senate|Joint) (?:[A-Z&]\w* ){0,4}(?:Subc|C)ommittee"
     r"|.{5,40}, Member of (?:Congress|Parliament)$"
     r"|(?:Friends of|Citizens for|Committee to (?:Re-?)?[Ee]lect) [A-Z]"
     r"|(?:The )?Office of (?:the )?(?:Governor|Mayor|Attorney General|Speaker|Secretary of)"
-    r"|.+ (?i:for (?:U\.?S\.? |State )?(?:congress|senate|president|governor|mayor|assembly|(?:city )?council|house))$"
+    r"|.+ (?i:for (?:U\.?S\.? |State |County )?(?:congress|senate|president|governor|mayor|assembly|house|sheriff|judge"
+    r"|(?:city |town )?council|school (?:board|committee)|district attorney|attorney general))$"
 )
 _GOVERNMENT_DOMAIN = re.compile(r"\.gov$|[.@](?:gov|govt|gouv|gc)\.\w\w$|[.@]state\.\w\w\.us$")
 _BOAST = re.compile(
     r" by |\b[Mm]ember of |\b(?:Winner|Award|Awards|Voted|Ranked)\b(?! [A-Z])"
-    r"|^(?:(?:Words|Work|Bylines|Published|Featured|Seen) (?:in|at|on)|Formerly|Previously|Ex)\b"
+    r"|^(?:Formerly|Previously|Ex)\b"
     r"|^An? .* (?:Organization|Employer|Corporation|Agency|Business)$"
     r"|^Donate to |^Call (?:Congress|[Yy]our)\b|^Capitol Switchboard"
     r"|[ -](?:Internal|Restricted|Confidential|Use Only)$"
 )
 _LEAD_IN = re.compile(r"(?:SOURCE|About|ABOUT|Sent (?:with|via|using)) ")  # The name that follows is another's.
 _DEGREE = re.compile(r"[BM]\. ?(?:Tech|Sc|Eng|Phil|[AES])\b\.?(?:$| ?\(| in )|Dipl\.")
-_STATION = re.compile(r"[KW][A-Z]{2,3}(?:[- ](?:TV|FM|AM)| \d{1,3}(?:\.\d)?(?: ?(?:TV|FM|AM))?)")
+_STATION = re.compile(
+    r"[KW][A-Z]{2,3}(?:[- ](?:TV|FM|AM) ?\d{0,2}|(?: News| Channel)? \d{1,3}(?:\.\d)?(?: ?(?:TV|FM|AM))?)"
+    r"|(?:ABC|CBS|NBC|FOX|Fox|PBS|Telemundo|Univision) ?\d\d?(?: [A-Z]\w+){0,2}"
+    r"|(?:[A-Z]\w+ )?(?:News|Radio|News[Rr]adio|Channel) \d{1,4}(?:\.\d)?"
+    r"|CBS|NBC|PBS|CNN|CNBC|NPR|BBC|ESPN|C-SPAN"  # Their staff often write from a parent company's domain.
+)
+_BALLOT_CAMPAIGN = re.compile(r"(?:Yes|No) on (?:Prop(?:osition|\.)? |Question |Measure )?(?:\d{1,3}|[A-Z]{1,2})")
 _SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
-_UNION_LOCAL = re.compile(r"[A-Z].* (?:Local|LOCAL|Council|Lodge) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b")
+_UNION_LOCAL = re.compile(
+    r"[A-Z].* (?:Local|LOCAL|Council|Lodge|Chapter|Grange) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b"
+    r"|(?:.*(?:Legion|VFW|AMVETS) Post|(?:.*Scouts?(?: BSA)? )?Troop) #?\d{1,5}$"
+)
 _UNIVERSITY = re.compile(
     r"\buni[vw]ers[iy]t|\buniv\b|\buniversida|大学|大學|대학교|\bpolitecnico|institute of technology"
     r"|^(?:tu|eth|rwth|fh|iit|iiit|nit) [a-z]{4,}$"
@@ -75,7 +97,11 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     words = words_of(phrase)
     if is_garble(phrase):
         return score("organization", phrase, sentence=True)
-    is_label = _LABELS.issuperset(words) or _LEAD_IN.match(phrase)
+    is_label = (
+        _LABELS.issuperset(words)
+        or _LEAD_IN.match(phrase)
+        or (words[0] in _HONORIFICS and phrase.istitle() and len(words) == 1)
+    )
     if (is_label and not is_the_domain(words, brands)) or _DEGREE.match(phrase):
         return score("organization", phrase, label=True)
     if ends_in_a_job(phrase) and is_title(phrase) and not (names_a_body(phrase) or repeats_brand(phrase, brands)):
@@ -84,8 +110,10 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     lower = lower_case_words(phrase)
     in_sentence = sentence_words(phrase)
     is_company = has_legal_form(phrase) and not (words[-1] == "company" and len(words) > 2 and _is_generic(words[:-1]))
-    is_office = bool(_PUBLIC_OFFICE.match(phrase)) or names_an_office(phrase)
+    is_office = bool(_PUBLIC_OFFICE.match(phrase)) or names_an_office(phrase) or is_state_office(phrase)
     is_union = bool(_UNION_LOCAL.match(phrase))
+    is_campaign = bool(_BALLOT_CAMPAIGN.fullmatch(phrase))  # Without a title beside it, it is a slogan.
+    is_station = bool(_STATION.fullmatch(phrase))
     is_university = len(text) > 3 and bool(_UNIVERSITY.search(text)) and not _PART_OF_A_UNIVERSITY.match(text)
     is_university &= len(words) > 1 or not text.isascii()
     is_domain = is_the_domain(words, brands)
@@ -99,7 +127,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_institution = (
         not (is_certain or is_seat) and INSTITUTIONS.occurs_in(words) and (len(words) > 1 or text >= "\u3040")
     )
-    is_institution = is_institution or bool(_STATION.fullmatch(phrase))
+    is_institution = is_institution or is_station
     is_business = not (is_certain or is_institution) and len(words) > 1 and BUSINESSES.occurs_in(words)
     is_unnamed = is_plain and not is_institution
     is_initials = is_unnamed and not repeats and _INITIALS.fullmatch(phrase)
@@ -111,7 +139,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         union_local=is_union and not is_company,
         university=is_university and not is_company,
         institution=is_institution,
-        business=is_business,
+        business=is_business or is_campaign,
         is_the_domain=is_domain,
         repeats_the_domain=repeats,
         coined_word=is_coined and not is_initials,
@@ -132,7 +160,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         lower_case=not (is_domain or is_lone_word)
         and lower > (3 if is_certain else 2 if is_institution else 1 if repeats else 0),
         long=sum(word not in JOINING_WORDS for word in words) > (5 if is_unnamed and not repeats else 8),
-        number=is_plain and _NUMBER.search(phrase),
+        number=is_plain and not (is_station or is_campaign) and _NUMBER.search(phrase),
         web_address=_WEB_ADDRESS.fullmatch(phrase),
         a_job=not (is_domain or is_office)
         and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),
@@ -143,6 +171,11 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         or (not is_office and _BOAST.search(phrase))
         or (words[0] in VERBS and (lower > 0 or "on" in words)),
     )
+
+
+def is_state_office(phrase: str) -> bool:
+    """The Maine Secretary of State is an agency as well as its head."""
+    return bool((found := _STATE_OFFICE.fullmatch(phrase)) and is_place(found[1]))
 
 
 def is_formal(name: str) -> bool:
@@ -226,7 +259,7 @@ def repeats_brand(phrase: str, brands: Sequence[str]) -> bool:
     opens = len(first) > (2 if phrase[:3].isupper() else 3) and first not in FIELDS_OF_WORK and first not in PLACES
     return any(
         brand in words
-        or (len(brand) > 2 and brand == initials)
+        or (brand == initials and (len(brand) > 2 or names_a_body(words[-1])))
         or (len(brand) > 4 and brand in joined)
         or any(len(word) > 4 and brand.endswith(word) and _is_coined(word) for word in words)
         or (opens and brand.startswith(first) and not names_a_body(first))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gmail_ingest.extract.fields.organizations import is_the_domain, score_organization
+from gmail_ingest.extract.fields.organizations import is_state_office, is_the_domain, score_organization
 from gmail_ingest.extract.fields.phrases import (
     JOBS,
     ORNAMENT,
@@ -82,7 +82,7 @@ def pieces_of(phrase: str, at: int, brands: tuple[str, ...]) -> Iterator[Piece]:
 def _led_by_employer(text: str, brands: tuple[str, ...]) -> tuple[str, str] | None:
     """The title and the employer in "Acme Sales Engineer" and "Harbor Gazette reporter"."""
     parts = text.split()
-    for cut in range(1, min(len(parts), 4)) if is_title(text) else ():
+    for cut in range(1, min(len(parts), 4)) if is_title(text) and not is_state_office(text) else ():
         body, role = " ".join(parts[:cut]), " ".join(parts[cut:])
         is_paper = cut > 1 and role.islower() and body.istitle() and names_a_body(parts[cut - 1])
         is_domain = is_the_domain(words_of(body), brands) and not FIELDS_OF_WORK.issuperset(words_of(body))

@@ -18,14 +18,17 @@ from gmail_ingest.extract.fields.phrases import (
 from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
     FIELDS_OF_WORK,
+    GIVEN_NAMES,
     SURNAMES,
     VERBS,
+    is_in_dictionary,
     is_ordinary,
 )
 from gmail_ingest.extract.lexicon.words import LongWordList, read_entries, read_generated, words_of
 
 _DESKS = frozenset(read_entries("desks"))
 _TRADES = LongWordList(read_generated("trades"))
+_DOUBTFUL_TRADES = frozenset(read_entries("trades"))
 _FOREIGN_TRADES = LongWordList(read_generated("foreign_trades"))
 _RANKS = frozenset(read_entries("ranks"))
 _END_OF_MAIN_PART = re.compile(r" (?:of|for|in|at|to|on|de|du|für|I+|IV|Emerit\w+)\b|\s?[,(/–&]| - ")
@@ -34,6 +37,7 @@ _HONOUR = re.compile(
     r"|(?:Gold|Silver|Certified|Trusted|Authori[sz]ed)\b.* Partner$|^Leaders? in |^\w+ Certified |^Contractor$"
 )
 _HEADING = re.compile(r"['’]s? (?:Corner|Message|Note|Report|Letter|Update|Picks?)$| Spotlight$")
+_SOMEBODYS_OFFICE = re.compile(r"['’]s (?:\w+ )?(?:Office|Department)$")
 _ARTICLES = frozenset(["a", "an", "the"])
 
 
@@ -47,7 +51,8 @@ def score_title(phrase: str) -> Score:
     is_doer = len(words) > 1 and words[-2] in FIELDS_OF_WORK and _is_doer(words[-1])
     if not (has_job or is_desk or has_rank or is_doer):
         return score("title", phrase, trade=_names_a_trade(phrase, words))
-    main = words_of(_END_OF_MAIN_PART.split(phrase, 1)[0]) or words
+    main_part = _END_OF_MAIN_PART.split(phrase, 1)[0]
+    main = words_of(main_part) or words
     is_job = main[-1] in JOBS or " ".join(main[-2:]) in JOBS
     is_named = len(words) == 2 and (
         (words[0] in COMMON_GIVEN_NAMES and not is_ordinary(words[0]) and words[0] not in JOBS)
@@ -70,6 +75,7 @@ def score_title(phrase: str) -> Score:
         and not any(map(str.islower, phrase.split())),
         is_a_body=has_legal_form(phrase)
         or names_an_officeholder(phrase)
+        or _SOMEBODYS_OFFICE.search(main_part)
         or words[:2] in (("office", "of"), ("head", "office"), ("executive", "office"))
         or words[0] == "the"
         or ", Member of " in phrase,
@@ -81,7 +87,11 @@ def score_title(phrase: str) -> Score:
 
 def _names_a_trade(phrase: str, words: tuple[str, ...]) -> bool:
     """English puts the trade last, and most other languages first."""
-    if not 0 < len(words) < 6 or not (words[-1] in _TRADES or words[0] in _FOREIGN_TRADES):
+    if not 0 < len(words) < 6:
+        return False
+    if words[-1] in _DOUBTFUL_TRADES or " ".join(words) in _DOUBTFUL_TRADES:  # Precinct Captain, but not Kim Bishop
+        return phrase.istitle() and all(is_in_dictionary(word) and word not in GIVEN_NAMES for word in words[:-1])
+    if not (words[-1] in _TRADES or words[0] in _FOREIGN_TRADES):
         return False
     return not (is_garble(phrase) or names_a_body(phrase) or is_given_and_surname(words) or phrase.endswith("."))
 

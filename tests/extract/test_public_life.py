@@ -1,0 +1,123 @@
+"""People in government, civic groups and local news, and jobs that stand in a name or have ended."""
+
+import pytest
+
+from tests.extract.letters import contacts, letter, newsletter, organization, person, signed
+
+PRIVATE = "Kim Lee <kl77@gmail.com>"
+
+
+def job_of(lines, sender=PRIVATE):
+    contact = signed(f"Kim Lee\n{lines}\n207-555-0142", sender)
+    return contact.get("title"), contact.get("organization")
+
+
+@pytest.mark.parametrize(
+    ("domain", "title", "employer"),
+    [
+        ("harborcounty.gov", "Public Information Officer", "Harbor County Sheriff's Office"),
+        ("harborcounty.gov", None, "Harbor County Sheriff's Office"),
+        ("hcso.example", "Deputy", "Harbor County Sheriff's Office"),
+        ("maine.gov", "Counsel", "Maine Attorney General's Office"),
+        ("maine.gov", "Analyst", "State Treasurer's Office"),
+        ("maine.gov", "Communications Director", "Maine Secretary of State"),
+        ("maine.gov", "Maine Attorney General", None),
+        ("maine.gov", "Director", "Governor's Energy Office"),
+        ("eastfold.gov", "Policy Advisor", "Mayor's Office of Immigrant Affairs"),
+        ("eastfold.gov", "Director", "Eastfold Parks and Recreation"),
+        ("eastfold.gov", "Fire Marshal", "Eastfold Fire Department"),
+        ("legislature.maine.gov", "Press Secretary", "House Republican Office"),
+        ("courts.maine.gov", "Magistrate", "Harbor County Superior Court"),
+        ("noaa.gov", "Meteorologist", "National Tide Service"),
+        ("dot.ca.gov", "Planner", "Tidetrans District 4"),
+        ("cb.nyc.gov", "District Manager", "Eastfold Community Board 6"),
+        ("gmail.com", "Precinct Captain", "Harbor County Democrats"),
+        ("gmail.com", "Commander", "American Legion Post 17"),
+        ("gmail.com", "Campaign Manager", "Yes on 3"),
+        ("gmail.com", "Treasurer", "Orr for Sheriff"),
+        ("gmail.com", "Parish Priest", "St. Anne's Church"),
+        ("everytide.example", "Press Associate", "Everytide for Boat Safety"),
+        ("parent.example", "Assignment Editor", "WZZQ News 8"),
+        ("parent.example", "Anchor", "FOX 23"),
+        ("parent.example", "Producer", "CNN"),
+        ("hp.example", "Stringer", "The Harbor Press"),
+    ],
+)
+def test_a_public_body_keeps_its_whole_name(domain, title, employer):
+    assert job_of("\n".join(filter(None, (title, employer))), f"Kim Lee <klee@{domain}>") == (title, employer)
+
+
+@pytest.mark.parametrize("office", ["General Counsel's Office", "Chief Executive's Office", "Registrar's Office"])
+def test_an_office_within_a_college_is_not_the_employer(office):
+    assert job_of(f"Analyst\n{office}\nEastfold College", "Kim Lee <klee@eastfold.edu>") == (
+        "Analyst",
+        "Eastfold College",
+    )
+
+
+@pytest.mark.parametrize("line", ["Yes on 3", "Bishop, CA", "Social Justice", "Sam Baker"])
+def test_a_slogan_a_town_or_a_name_is_no_job(line):
+    assert signed(f"Kim Lee\n{line}", PRIVATE) == person("Kim Lee")
+
+
+@pytest.mark.parametrize(
+    "line", ["Featured in: CNN | Harbor Gazette", "As seen on CNN, NPR", "Bylines: Tide | Harbor Gazette"]
+)
+def test_where_a_writer_was_published_is_no_employer(line):
+    assert job_of(f"Author\n{line}") == ("Author", None)
+
+
+@pytest.mark.parametrize(
+    ("shown", "email", "name", "title"),
+    [
+        ("Sheriff Kim Lee", "klee@harbor.gov", "Kim Lee", "Sheriff"),
+        ("Coach Quist", "nquist@gmail.com", "Quist", "Coach"),
+        ("Nora Quist Realtor", "homes4u@gmail.com", "Nora Quist", "Realtor"),
+        ("Kim Lee Executive Director", "kim@tide.example", "Kim Lee", "Executive Director"),
+        ("Kim Lee Attorney at Law", "klee@tide.example", "Kim Lee", "Attorney at Law"),
+    ],
+)
+def test_a_job_may_run_into_the_display_name(shown, email, name, title):
+    assert contacts(letter(sender=f"{shown} <{email}>"))[email] == person(name, title=title)
+
+
+@pytest.mark.parametrize(
+    ("shown", "email"),
+    [
+        ("Santa Fe Reporter", "santafereporter@substack.com"),
+        ("Teacher Quist", "quist@teacherquist.example"),
+        ("Kim Lee Reporter", "news@tide.example"),
+    ],
+)
+def test_a_publication_keeps_the_job_in_its_name(shown, email):
+    assert newsletter(sender=f"{shown} <{email}>")[email] == organization(shown)
+
+
+@pytest.mark.parametrize(
+    ("lines", "title"), [("Sheriff Kim Lee", "Sheriff"), ("Professor Kim Lee\nChief Scientist", "Chief Scientist")]
+)
+def test_a_job_may_stand_before_the_signed_name(lines, title):
+    assert signed(f"Best,\n{lines}\n207-555-0142")["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("lines", "title", "employer"),
+    [
+        ("Former Editor, Harbor Gazette", "Former Editor", None),
+        ("Retired Teacher\nEastfold High School", "Retired Teacher", None),
+        ("Ex-Editor at Harbor Gazette", "Ex-Editor", None),
+        ("Editor, Harbor Gazette (retired)", None, None),
+        ("Freelance Writer\nFormer Editor, Harbor Gazette", "Freelance Writer", None),
+        ("Former Editor, Harbor Gazette\nDirector, Tide Foundation", "Director", "Tide Foundation"),
+        ("Director, Tide Foundation\nUS Army (Ret.)", "Director", "Tide Foundation"),
+        ("Consultant | ex-Tidecorp", "Consultant", None),
+        ("Director, Retired Teachers Association", "Director", "Retired Teachers Association"),
+        ("Ex-Offender Program Manager\nTide Foundation", "Ex-Offender Program Manager", "Tide Foundation"),
+    ],
+)
+def test_a_job_that_has_ended_gives_no_employer(lines, title, employer):
+    assert job_of(lines) == (title, employer)
+
+
+def test_an_employer_stays_while_the_address_is_its_own():
+    assert job_of("Retired Professor\nEastfold College", "Kim Lee <klee@eastfold.edu>")[1] == "Eastfold College"
