@@ -71,6 +71,12 @@ def test_where_a_writer_was_published_is_no_employer(line):
     ("shown", "email", "name", "title"),
     [
         ("Sheriff Kim Lee", "klee@harbor.gov", "Kim Lee", "Sheriff"),
+        ("Captain Kim Lee", "klee@harbor.gov", "Kim Lee", "Captain"),
+        ("Police Chief Kim Lee", "klee@harbor.gov", "Kim Lee", "Police Chief"),
+        ("Secretary of State Kim Lee", "klee@harbor.gov", "Kim Lee", "Secretary of State"),
+        ("Mayor Pro Tem Kim Lee", "klee@harbor.gov", "Kim Lee", "Mayor Pro Tem"),
+        ("County Commissioner Kim Lee", "klee@harbor.gov", "Kim Lee", "County Commissioner"),
+        ("Senator-elect Kim Lee", "klee@gmail.com", "Kim Lee", "Senator-elect"),
         ("Coach Quist", "nquist@gmail.com", "Quist", "Coach"),
         ("Nora Quist Realtor", "homes4u@gmail.com", "Nora Quist", "Realtor"),
         ("Kim Lee Executive Director", "kim@tide.example", "Kim Lee", "Executive Director"),
@@ -79,6 +85,27 @@ def test_where_a_writer_was_published_is_no_employer(line):
 )
 def test_a_job_may_run_into_the_display_name(shown, email, name, title):
     assert contacts(letter(sender=f"{shown} <{email}>"))[email] == person(name, title=title)
+
+
+@pytest.mark.parametrize(
+    ("name", "email"), [("Dean Kim Lee", "klee@tide.example"), ("Booker Kim Lee", "booker.lee@tide.example")]
+)
+def test_a_given_name_may_be_a_job(name, email):
+    assert contacts(letter(sender=f"{name} <{email}>"))[email] == person(name)
+
+
+@pytest.mark.parametrize(
+    ("title", "office"),
+    [("Lt. Governor", "Lt. Governor"), ("Vice Mayor", "Vice Mayor"), ("City Councilor", "Councilmember")],
+)
+def test_an_office_is_named_for_its_holders_own_rank(title, office):
+    found = newsletter(sender=f'"{title} Dana Orr" <news@harbor.gov>')["news@harbor.gov"]
+    assert found == person("Dana Orr", title=title, organization=f"Office of {office} Dana Orr")
+
+
+@pytest.mark.parametrize("lead", ["Tide Watch's", "Trooper", "Det."])
+def test_what_leads_to_a_name_in_the_text_is_no_part_of_it(lead):
+    assert newsletter(f"Contact {lead} Ana Cruz at ana@tide.example.")["ana@tide.example"]["name"] == "Ana Cruz"
 
 
 @pytest.mark.parametrize(

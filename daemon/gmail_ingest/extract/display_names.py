@@ -14,7 +14,7 @@ from gmail_ingest.extract.fields.name_parsing import Name, read_name, without_vi
 from gmail_ingest.extract.fields.organizations import is_function, is_the_domain, score_organization
 from gmail_ingest.extract.fields.phrases import ORNAMENT, is_phrase
 from gmail_ingest.extract.fields.places import is_place
-from gmail_ingest.extract.fields.titles import is_bare_title, is_title
+from gmail_ingest.extract.fields.titles import is_bare_title, is_title, score_title
 from gmail_ingest.extract.headers.mailboxes import (
     brands_of,
     is_free_mail,
@@ -128,19 +128,25 @@ def _read_shown_name(shown: str, email: str) -> Name | None:
 
 def _without_job(name: Name, email: str) -> Name | None:
     """Parts "Sheriff Kim Lee" and "Kim Lee Realtor". The address tells them from a paper such as the Lee Reporter."""
-    if name.office or names.could_be_person(name.full):
-        return None
-    if is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
-        return None
     words = name.full.split()
+    is_ranked = len(words) > 2 and _is_a_rank(words[0]) and names.owns(email, " ".join(words[1:]))
+    may_be_all_name = names.could_be_person(name.full) and not is_ranked
+    if name.office or may_be_all_name or is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
+        return None
     for cut in range(1, len(words)):
         front, back = " ".join(words[:cut]), " ".join(words[cut:])
         for person, job in ((back, front), (front, back)):
             is_surname = person is back and " " not in person and names.is_surname(person)
-            if (is_surname or names.is_person(person)) and is_bare_title(job) and _is_theirs(email, person):
+            is_job = is_bare_title(job) or (person is back and not is_surname and _is_a_rank(job))
+            if is_job and (is_surname or names.is_person(person)) and _is_theirs(email, person):
                 affiliation = " at ".join(filter(None, (job, name.affiliation)))
                 return name._replace(full=person, affiliation=affiliation, has_honorific=True)
     return None
+
+
+def _is_a_rank(words: str) -> bool:
+    """Captain and Police Chief stand before a name. Dean may be a part of it."""
+    return score_title(words).plus(under_the_name=True).passes and fold(words.split()[-1]) not in COMMON_GIVEN_NAMES
 
 
 def _is_theirs(email: str, person: str) -> bool:

@@ -16,6 +16,7 @@ _SHORT_FORM = re.compile(rf"\b({'|'.join(_SHORT_FORMS)})\b\.?")
 _AROUND_NAME = re.compile(
     rf"{OFFICE_OF.pattern}|(?:['’]s)?(?: (?:Press|Office|News|(?:e-?)?Newsletter|Updates?))+$", re.I
 )
+_RANK = re.compile(r"(?:^State|Lt\.?|Lieutenant|Vice|Deputy) ")
 _LETTERS_AFTER = re.compile(r",? (MP|MSP|MEP)$")
 _CHAMBERS = {"house.gov": "Representative", "congressnewsletter.net": "Representative", "senate.gov": "Senator"}
 _DISTRICT_MAILBOX = re.compile(r"[a-z]{2}\d\d([a-z]{2})")  # me09do.outreach@: the state, the district and initials
@@ -49,7 +50,8 @@ def legislator_facts(member: Name, shown: str, line: str, text: str) -> list[Cla
     ):
         name = fuller[1]
     office = _OFFICES.get(words_of(member.office)[-1])
-    holder = f"{'State ' * member.office.startswith('State ')}{office} {name}" if office else f"{name} {member.office}"
+    rank = "".join(_RANK.findall(member.office))
+    holder = f"{rank}{office} {name}" if office else f"{name} {member.office}"
     if wording and (stated := read_name(wording[1])) and stated.office:
         holder = wording[1]
     strength = Strength.STRONG if names.is_full(name) else Strength.WEAK

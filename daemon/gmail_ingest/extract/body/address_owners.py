@@ -77,7 +77,8 @@ def _stretches(run: str) -> list[tuple[int, int]]:
         first, end = at, at + 1
         while end < len(words) and names.is_name_word(words[end]):
             ends_sentence = words[end - 1][-1] == "." and len(words[end - 1]) > 3
-            if ends_sentence or (run[starts[end] - 1] == "\n" and end - first > 1):
+            is_possessive = words[end - 1].endswith(("'s", "’s"))  # Tide Watch's Kim Lee
+            if ends_sentence or is_possessive or (run[starts[end] - 1] == "\n" and end - first > 1):
                 break
             end += 1
         if end - first == 1 and words[first][-1] != ".":

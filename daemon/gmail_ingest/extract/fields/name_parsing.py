@@ -12,14 +12,17 @@ from gmail_ingest.extract.lexicon.words import read_entries, squeeze, words_of
 
 ALSO_NAMES = frozenset(read_entries("also_names"))
 HONORIFICS = frozenset(read_entries("honorifics"))
-_OFFICES = frozenset(read_entries("offices"))
+_OFFICES = frozenset(map(words_of, read_entries("offices")))
 DEGREES = frozenset(read_entries("degrees"))
 PARTICLES = frozenset(read_entries("name_particles"))
 GENERATIONS = frozenset(["jr", "sr", "ii", "iii", "iv"])
 # In another case, some of these are surnames.
 _SHORT_DEGREES = frozenset(["MA", "MS", "BA", "BS", "PE", "MP", "KC", "QC", "PEng", "MEng", "BEng", "CEng"])
-_OFFICE_PREFIXES = frozenset(["us", "state", "former", "lt", "vice", "united", "states"])
-_SPECIAL_WORDS = HONORIFICS | _OFFICES | _OFFICE_PREFIXES | DEGREES | GENERATIONS | {"via", "through", "member", "the"}
+_OFFICE_PREFIXES = frozenset(read_entries("office_prefixes"))
+_OFFICE_OPENINGS = frozenset(office[0] for office in _OFFICES)
+_SPECIAL_WORDS = HONORIFICS.union(
+    _OFFICE_OPENINGS, _OFFICE_PREFIXES, DEGREES, GENERATIONS, ("via", "through", "member", "the")
+)
 
 _PLAIN = re.compile(r"[A-Z][a-z]{1,30}(?: [A-Z][a-z]{1,30}){0,2}")
 _VIA_WORD = r"(?i:via|über|ueber|on behalf of|through)\s"
@@ -144,17 +147,22 @@ def _without_honorifics(words: list[str]) -> tuple[str, list[str]]:
     office = ""
     if len(words) > 2 and words[0].lower() == "the" and (_is_honorific(words[1]) or words[1] == "Right"):
         words = words[2:]
-    for at, word in enumerate(words[:-1]):
-        key = squeeze(word)
-        if key in _OFFICES:
-            office = " ".join([*(w for w in words[:at] if squeeze(w) in _OFFICE_PREFIXES), word.strip("()[]:;*")])
-        elif not _is_honorific(word) and not _leads_to_office(words[at:]):
-            return office, words[at:]
-    return office, words[-1:]
+    while len(words) > 1:
+        if length := _office_length(words[:-1]):
+            office = " ".join(words[:length]).strip("()[]:;*")
+        elif not _is_honorific(words[0]):
+            break
+        words = words[length or 1 :]
+    return office, words
 
 
-def _leads_to_office(words: list[str]) -> bool:
-    return next((key for word in words if (key := squeeze(word)) not in _OFFICE_PREFIXES), "") in _OFFICES
+def _office_length(words: list[str]) -> int:
+    """Of the office that they begin with: two words in "City Councilor", four in "Deputy Secretary of State"."""
+    start = next((at for at, word in enumerate(words) if squeeze(word) not in _OFFICE_PREFIXES), len(words))
+    if start == len(words) or _OFFICE_OPENINGS.isdisjoint(words_of(words[start])[:1]):
+        return 0
+    ends = range(min(start + 3, len(words)), start, -1)
+    return next((end for end in ends if words_of(" ".join(words[start:end]).removesuffix("-elect")) in _OFFICES), 0)
 
 
 def _is_honorific(word: str) -> bool:
