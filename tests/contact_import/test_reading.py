@@ -215,6 +215,17 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_cause(file, cause):
         read(CLEAN, file)
 
 
+@pytest.mark.parametrize(
+    "file",
+    [
+        "BEGIN:VCARD\nEMAIL:kim@acme.example\nCATEGORIES:TV | radio,donor\nEND:VCARD\n",
+        "E-mail 1 - Value,Labels\nkim@acme.example,TV | radio ::: donor\n",
+    ],
+)
+def test_a_bar_within_a_category_or_a_google_label_stays_there(file):
+    assert read(file) == ([{"email": "kim@acme.example", "tag": "TV | radio; donor"}], [])
+
+
 @given(
     st.sampled_from(["N", "adr;TYPE=work,pref", "item1.TEL;CELL", "CATEGORIES", "PHOTO", "NOTE;=", "A.B.C"]),
     st.text(";,: né\\"),

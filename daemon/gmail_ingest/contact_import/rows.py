@@ -157,7 +157,8 @@ def tags_in(cell: str, check: RowCheck | None) -> list[str]:
     if cell.startswith('"') and (quoted := re.findall(r'"([^"]+)"', cell)):  # Mailchimp's
         return quoted
     tags = []
-    for text in split_list(cell):
+    # Where Google's mark parts them, as it does a card's categories, a bar is a part of its tag.
+    for text in cell.split(":::") if ":::" in cell and not check else split_list(cell):
         is_whole = check.had(Field.TAG, text) if check else text != cell
         tags += [text] if is_whole else text.split(";" if ";" in text else ",")
     return [tag for text in tags if (tag := " ".join(text.split()))]
