@@ -29,11 +29,13 @@ def job_of(lines, sender=PRIVATE):
         ("legislature.maine.gov", "Press Secretary", "House Republican Office"),
         ("courts.maine.gov", "Magistrate", "Harbor County Superior Court"),
         ("noaa.gov", "Meteorologist", "National Tide Service"),
-        ("dot.ca.gov", "Planner", "Tidetrans District 4"),
+        ("fema.dhs.gov", "Planner", "FEMA Region 5"),
+        ("co.pg.md.us", "Spokesperson", "Prince George's County Sheriff's Office"),
+        ("gmail.com", "Pastor", "Mt. Zion Missionary Baptist Church"),
+        ("gmail.com", "Chair", "Eastfold School Board"),
         ("cb.nyc.gov", "District Manager", "Eastfold Community Board 6"),
         ("gmail.com", "Precinct Captain", "Harbor County Democrats"),
         ("gmail.com", "Commander", "American Legion Post 17"),
-        ("gmail.com", "Campaign Manager", "Yes on 3"),
         ("gmail.com", "Treasurer", "Orr for Sheriff"),
         ("gmail.com", "Parish Priest", "St. Anne's Church"),
         ("gmail.com", "Députée", "Assemblée nationale"),
@@ -51,6 +53,11 @@ def test_a_public_body_keeps_its_whole_name(domain, title, employer):
     assert job_of("\n".join(filter(None, (title, employer))), f"Kim Lee <klee@{domain}>") == (title, employer)
 
 
+@pytest.mark.parametrize("part", ["Commission District 3", "Select Board", "Yes on Prop 4"])
+def test_a_seat_or_a_slogan_does_not_displace_the_town(part):
+    assert job_of(f"Clerk\n{part}\nTown of Eastfold", "Kim Lee <klee@efme.gov>") == ("Clerk", "Town of Eastfold")
+
+
 @pytest.mark.parametrize("office", ["General Counsel's Office", "Chief Executive's Office", "Registrar's Office"])
 def test_an_office_within_a_college_is_not_the_employer(office):
     assert job_of(f"Analyst\n{office}\nEastfold College", "Kim Lee <klee@eastfold.edu>") == (
@@ -59,7 +66,7 @@ def test_an_office_within_a_college_is_not_the_employer(office):
     )
 
 
-@pytest.mark.parametrize("line", ["Yes on 3", "Bishop, CA", "Social Justice", "Sam Baker"])
+@pytest.mark.parametrize("line", ["Yes on 3", "Bishop, CA", "Social Justice", "Sam Bishop", "Proud Union Dad"])
 def test_a_slogan_a_town_or_a_name_is_no_job(line):
     assert signed(f"Kim Lee\n{line}", PRIVATE) == person("Kim Lee")
 
@@ -92,7 +99,7 @@ def test_a_job_may_run_into_the_display_name(shown, email, name, title):
 
 
 @pytest.mark.parametrize(
-    ("name", "email"), [("Dean Kim Lee", "klee@tide.example"), ("Booker Kim Lee", "booker.lee@tide.example")]
+    ("name", "email"), [("Dean Kim Lee", "klee@tide.example"), ("Deacon Kim Lee", "deacon.lee@tide.example")]
 )
 def test_a_given_name_may_be_a_job(name, email):
     assert contacts(letter(sender=f"{name} <{email}>"))[email] == person(name)
@@ -117,6 +124,7 @@ def test_what_leads_to_a_name_in_the_text_is_no_part_of_it(lead):
     [
         ("Santa Fe Reporter", "santafereporter@substack.com"),
         ("Teacher Quist", "quist@teacherquist.example"),
+        ("Attorney General Consumer Protection", "consumer@harbor.gov"),
         ("Kim Lee Reporter", "news@tide.example"),
     ],
 )
@@ -125,7 +133,12 @@ def test_a_publication_keeps_the_job_in_its_name(shown, email):
 
 
 @pytest.mark.parametrize(
-    ("lines", "title"), [("Sheriff Kim Lee", "Sheriff"), ("Professor Kim Lee\nChief Scientist", "Chief Scientist")]
+    ("lines", "title"),
+    [
+        ("Sheriff Kim Lee", "Sheriff"),
+        ("Professor Kim Lee\nChief Scientist", "Chief Scientist"),
+        ("Sergeant Kim Lee\nPublic Information Officer", "Public Information Officer"),
+    ],
 )
 def test_a_job_may_stand_before_the_signed_name(lines, title):
     assert signed(f"Best,\n{lines}\n207-555-0142")["title"] == title
@@ -141,6 +154,9 @@ def test_a_job_may_stand_before_the_signed_name(lines, title):
         ("Freelance Writer\nFormer Editor, Harbor Gazette", "Freelance Writer", None),
         ("Former Editor, Harbor Gazette\nDirector, Tide Foundation", "Director", "Tide Foundation"),
         ("Director, Tide Foundation\nUS Army (Ret.)", "Director", "Tide Foundation"),
+        ("Director, Tide Foundation, Colonel (Ret.)", "Director", "Tide Foundation"),
+        ("Former Director, Communications, Tide Foundation", "Former Director", None),
+        ("Retired Teacher & Owner\nTide Books LLC", "Retired Teacher & Owner", "Tide Books LLC"),
         ("Consultant | ex-Tidecorp", "Consultant", None),
         ("Director, Retired Teachers Association", "Director", "Retired Teachers Association"),
         ("Ex-Offender Program Manager\nTide Foundation", "Ex-Offender Program Manager", "Tide Foundation"),

@@ -14,7 +14,7 @@ from gmail_ingest.extract.fields.name_parsing import Name, read_name, without_vi
 from gmail_ingest.extract.fields.organizations import is_function, is_the_domain, score_organization
 from gmail_ingest.extract.fields.phrases import ORNAMENT, is_phrase
 from gmail_ingest.extract.fields.places import is_place
-from gmail_ingest.extract.fields.titles import is_bare_title, is_title, score_title
+from gmail_ingest.extract.fields.titles import is_bare_title, is_rank, is_title
 from gmail_ingest.extract.headers.mailboxes import (
     brands_of,
     is_free_mail,
@@ -92,7 +92,11 @@ def read_display(mailbox: NamedAddress, *, in_newsletter: bool, is_post: bool = 
         is_plain = 0 < name.full.count(" ") < 3 and names.is_latin(shown) and not shown.isupper()
         candidate = candidate.plus(posted_to_a_list=is_post and in_newsletter and not is_shared and is_plain)
         record(f"display name of {email}", [candidate], candidate if candidate.passes else None)
-    is_a_desk = is_function(shown) or (is_shared and name and is_role(f"{name.full}@"))
+    is_a_desk = (
+        is_function(shown)
+        or (is_shared and name and is_role(f"{name.full}@"))
+        or (name and name.office and names.is_plain_english(name.full))  # Attorney General Consumer Protection
+    )
     if not name or not candidate or not candidate.passes or is_a_desk:
         is_handle = is_free_mail(email) and shown.islower() and " " not in shown
         if not is_shared and (is_handle or (not in_newsletter and not name and not score_organization(shown).passes)):
@@ -129,7 +133,7 @@ def _read_shown_name(shown: str, email: str) -> Name | None:
 def _without_job(name: Name, email: str) -> Name | None:
     """Parts "Sheriff Kim Lee" and "Kim Lee Realtor". The address tells them from a paper such as the Lee Reporter."""
     words = name.full.split()
-    is_ranked = len(words) > 2 and _is_a_rank(words[0]) and names.owns(email, " ".join(words[1:]))
+    is_ranked = len(words) > 2 and is_rank(words[0]) and names.owns(email, " ".join(words[1:]))
     may_be_all_name = names.could_be_person(name.full) and not is_ranked
     if name.office or may_be_all_name or is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
         return None
@@ -137,16 +141,11 @@ def _without_job(name: Name, email: str) -> Name | None:
         front, back = " ".join(words[:cut]), " ".join(words[cut:])
         for person, job in ((back, front), (front, back)):
             is_surname = person is back and " " not in person and names.is_surname(person)
-            is_job = is_bare_title(job) or (person is back and not is_surname and _is_a_rank(job))
+            is_job = is_bare_title(job) or (person is back and not is_surname and is_rank(job))
             if is_job and (is_surname or names.is_person(person)) and _is_theirs(email, person):
                 affiliation = " at ".join(filter(None, (job, name.affiliation)))
                 return name._replace(full=person, affiliation=affiliation, has_honorific=True)
     return None
-
-
-def _is_a_rank(words: str) -> bool:
-    """Captain and Police Chief stand before a name. Dean may be a part of it."""
-    return score_title(words).plus(under_the_name=True).passes and fold(words.split()[-1]) not in COMMON_GIVEN_NAMES
 
 
 def _is_theirs(email: str, person: str) -> bool:

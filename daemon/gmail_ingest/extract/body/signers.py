@@ -11,7 +11,7 @@ from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.cues import SENDERS_REMEMBERED, Score, record, score
 from gmail_ingest.extract.fields.name_parsing import HONORIFICS, Name, read_name
 from gmail_ingest.extract.fields.phrases import is_legal_form
-from gmail_ingest.extract.fields.titles import is_bare_title, is_title
+from gmail_ingest.extract.fields.titles import is_rank, is_title
 from gmail_ingest.extract.headers.mailboxes import brands_of, is_role, local_words
 from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
@@ -81,7 +81,7 @@ class Signer:
             )
             record(f"name of {self.email} in the text", [candidate], candidate if candidate.passes else None)
             if candidate.passes:
-                return name
+                return name._replace(office=name.office or self._rank_in(line))
         return None
 
     def phrases_in(self, line: str) -> list[str]:
@@ -97,11 +97,13 @@ class Signer:
             opening = rest.split()[:3]
             if is_title(" ".join(opening)) or squeeze(opening[0]) in FIELDS_OF_WORK:
                 return [self.shown, *phrases_of(rest)]
-        if " " in self.shown and plain.endswith(f" {self.shown}"):
-            job = plain.removesuffix(self.shown).strip()
-            if job.istitle() and job[-1].isalpha() and squeeze(job) not in HONORIFICS and is_bare_title(job):
-                return [self.shown, job]
-        return phrases_of(line)
+        return [self.shown] if self._rank_in(line) else phrases_of(line)
+
+    def _rank_in(self, line: str) -> str:
+        """Sergeant, from "Sergeant Kim Lee"."""
+        rank, name, rest = line.strip("*").rpartition(f" {self.shown}")
+        is_plain = " " in self.shown and name and not rest and rank.istitle() and rank[-1].isalpha()
+        return rank if is_plain and squeeze(rank) not in HONORIFICS and is_rank(rank) else ""
 
     def _score(self, name: str, after_sign_off: bool) -> Score:
         email, shown = self.email, self.shown

@@ -28,8 +28,7 @@ _OWNER = re.compile(
 )
 _AGENCY = re.compile(
     r"(?:Department|Ministry) of |(?:U\.S\.|United States|National|Federal) .+ (?:Service|Office|Bureau|Board|Survey)$"
-    r"|(?:.+ Community Board|(?!City|County|Council|Senate|House|Assembly|School|Congressional|Legislative)"
-    r"[A-Z]\w+ (?:Region|District)) \d\d?$"
+    r"|(?:.+ Community Board|[A-Z]{3,5} Region) \d\d?$"
 )
 _CREDITS = re.compile(
     r"Bylines:|(?:Words|Work|Bylines|Published|Featured|Seen|As [Ss]een|As [Ff]eatured) (?:in|at|on)\b"
@@ -89,7 +88,7 @@ def read_affiliation(block: Block) -> list[Claim]:
 def _is_about_others(phrases: Sequence[Phrase], at: int) -> bool:
     """Writers list where they were published. Staff give their legislator's seat or chair under the office's name."""
     if any(_CREDITS.match(before.text) and before.line == phrases[at].line for before in phrases[: at + 1]):
-        return True
+        return not is_title(phrases[at].text.partition(",")[0])
     return bool(_MEMBERS_ROLE.match(phrases[at].text)) and any(names_an_office(above.text) for above in phrases[:at])
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from gmail_ingest.extract.fields.organizations import repeats_brand
 from gmail_ingest.extract.fields.phrases import names_a_body
 from gmail_ingest.extract.fields.pieces import Piece
-from gmail_ingest.extract.fields.titles import is_bare_title, is_title
+from gmail_ingest.extract.fields.titles import is_bare_title, is_rank, is_title
 
 _IN_FRONT = re.compile(r"(?i)(?:former|retired|ehemaliger?|ancien(?:ne)?|antigu[oa]) ")
+_TWO_PARTS = re.compile(r" (?:&|and|Volunteer|Members?) ")  # Programmes for the retired have staff.
 _BEHIND = re.compile(r"(?i)(?:^|\()(?:retired|ret\.?|former)\)?$| a\. ?D\.?$")
 
 
@@ -26,19 +27,25 @@ def _ended(pieces: list[Piece], brands: tuple[str, ...]) -> Iterator[int]:
     for index, piece in enumerate(pieces):
         if _is_ended_title(piece.text):
             yield index
-            for place, employer in enumerate(pieces[index + 1 : index + 2], index + 1):
-                if not is_title(employer.text) and not repeats_brand(
-                    employer.text, brands
-                ):  # They still write from it.
-                    yield place
+            # Whoever writes from its domain has not quite left.
+            yield from (at for at in _employer_of(pieces, index) if not repeats_brand(pieces[at].text, brands))
         elif piece.text.startswith("ex-"):
             yield index
         elif _BEHIND.search(piece.text):  # Editor, Harbor Gazette (retired)
-            yield from (place for place in range(index + 1) if pieces[place].at == piece.at)
+            is_a_rank = is_rank(_BEHIND.sub("", piece.text))
+            yield from (at for at in range(index * is_a_rank, index + 1) if pieces[at].at == piece.at)
+
+
+def _employer_of(pieces: list[Piece], title_at: int) -> list[int]:
+    """The rest of the title's phrase, or else what follows it."""
+    following = range(title_at + 1, len(pieces))
+    rest = [at for at in following if pieces[at].at == pieces[title_at].at]
+    return rest or [at for at in following[:1] if not is_title(pieces[at].text)]
 
 
 def _is_ended_title(text: str) -> bool:
-    """Not "Retired Teachers Association", nor "Ex-Offender Program Manager"."""
+    """Not "Retired Teachers Association", "Retired Teacher & Owner" or "Ex-Offender Program Manager"."""
     if text[:3].lower() == "ex-":
         return is_bare_title(text[3:])
-    return bool(_IN_FRONT.match(text) or _BEHIND.search(text)) and is_title(text) and not names_a_body(text.split()[-1])
+    is_marked = (_IN_FRONT.match(text) and not _TWO_PARTS.search(text)) or _BEHIND.search(text)
+    return bool(is_marked) and is_title(text) and not names_a_body(text.split()[-1])

@@ -48,7 +48,7 @@ _STATE_OFFICE = re.compile(
 _PUBLIC_OFFICE = re.compile(
     r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
     r"|[A-Z].* (?:Police|Fire|Health) (?:Department|Office)$"
-    rf"|(?:[A-Z][\w.]* ){{1,4}}{_OFFICIAL}['’]s (?:Department|Office)$"
+    rf"|[A-Z].* {_OFFICIAL}['’]s (?:Department|Office)$"
     r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s (?:[A-Z]\w+ )?Office (?:of|for|on) "
     r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s [A-Z]\w+ Office$"
     r"|(?:[A-Z]\w+ ){0,2}(?:House|Senate|Assembly) (?:Democratic|Republican|Majority|Minority) (?:Office|Caucus)$"
@@ -72,13 +72,13 @@ _DEGREE = re.compile(r"[BM]\. ?(?:Tech|Sc|Eng|Phil|[AES])\b\.?(?:$| ?\(| in )|Di
 _STATION = re.compile(
     r"[KW][A-Z]{2,3}(?:[- ](?:TV|FM|AM) ?\d{0,2}|(?: News| Channel)? \d{1,3}(?:\.\d)?(?: ?(?:TV|FM|AM))?)"
     r"|(?:ABC|CBS|NBC|FOX|Fox|PBS|Telemundo|Univision) ?\d\d?(?: [A-Z]\w+){0,2}"
-    r"|(?:[A-Z]\w+ )?(?:News|Radio|News[Rr]adio|Channel) \d{1,4}(?:\.\d)?"
+    r"|(?:[A-Z][a-z]+ )?(?:News|Radio|News[Rr]adio) \d{1,4}(?:\.\d)?"
     r"|CBS|NBC|PBS|CNN|CNBC|NPR|BBC|ESPN|C-SPAN"  # Their staff often write from a parent company's domain.
 )
-_BALLOT_CAMPAIGN = re.compile(r"(?:Yes|No) on (?:Prop(?:osition|\.)? |Question |Measure )?(?:\d{1,3}|[A-Z]{1,2})")
+_NAMED_BOARD = re.compile(r"[A-Z].* (?:(?:School|Select) Board|Board of (?:Education|Selectmen|Supervisors))")
 _SEAT = re.compile(r"(?:\w+ )?(?:Senate|House|Assembly|Council|Congressional|Legislative) District\b")
 _UNION_LOCAL = re.compile(
-    r"[A-Z].* (?:Local|LOCAL|Council|Lodge|Chapter|Grange) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b"
+    r"[A-Z].* (?:Local|LOCAL|Council|Lodge|Grange) \d{1,5}[A-Z]{0,3}\b|\d{2,4}[A-Z]{0,2} ?[A-Z]{4}\b"
     r"|(?:.*(?:Legion|VFW|AMVETS) Post|(?:.*Scouts?(?: BSA)? )?Troop) #?\d{1,5}$"
 )
 _UNIVERSITY = re.compile(
@@ -112,7 +112,6 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_company = has_legal_form(phrase) and not (words[-1] == "company" and len(words) > 2 and _is_generic(words[:-1]))
     is_office = bool(_PUBLIC_OFFICE.match(phrase)) or names_an_office(phrase) or is_state_office(phrase)
     is_union = bool(_UNION_LOCAL.match(phrase))
-    is_campaign = bool(_BALLOT_CAMPAIGN.fullmatch(phrase))  # Without a title beside it, it is a slogan.
     is_station = bool(_STATION.fullmatch(phrase))
     is_university = len(text) > 3 and bool(_UNIVERSITY.search(text)) and not _PART_OF_A_UNIVERSITY.match(text)
     is_university &= len(words) > 1 or not text.isascii()
@@ -127,7 +126,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_institution = (
         not (is_certain or is_seat) and INSTITUTIONS.occurs_in(words) and (len(words) > 1 or text >= "\u3040")
     )
-    is_institution = is_institution or is_station
+    is_institution = is_institution or is_station or bool(_NAMED_BOARD.fullmatch(phrase))
     is_business = not (is_certain or is_institution) and len(words) > 1 and BUSINESSES.occurs_in(words)
     is_unnamed = is_plain and not is_institution
     is_initials = is_unnamed and not repeats and _INITIALS.fullmatch(phrase)
@@ -139,7 +138,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         union_local=is_union and not is_company,
         university=is_university and not is_company,
         institution=is_institution,
-        business=is_business or is_campaign,
+        business=is_business,
         is_the_domain=is_domain,
         repeats_the_domain=repeats,
         coined_word=is_coined and not is_initials,
@@ -160,7 +159,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
         lower_case=not (is_domain or is_lone_word)
         and lower > (3 if is_certain else 2 if is_institution else 1 if repeats else 0),
         long=sum(word not in JOINING_WORDS for word in words) > (5 if is_unnamed and not repeats else 8),
-        number=is_plain and not (is_station or is_campaign) and _NUMBER.search(phrase),
+        number=is_plain and not is_station and _NUMBER.search(phrase),
         web_address=_WEB_ADDRESS.fullmatch(phrase),
         a_job=not (is_domain or is_office)
         and (is_title(phrase) or {"is_a_job", "honour"}.issubset(score_title(phrase).cues)),

@@ -36,6 +36,7 @@ _MANY_CAMPUSES = re.compile(
 # A membership, a degree, some other tie, an appeal, or the person for whom the author signs
 _NO_PRESENT_JOB = re.compile(
     r"Member, .*(?:Association|Society|Guild)|.* (?:Club|Association|Society) Member$|Former [a-z]|📍"
+    r"|Proud \w+ (?:Dad|Mom|Parent|Member)$"
     r"|who (?:\w+ly )?(?:was|worked|served|retired|left|studied|used to) "
     r"|(?:[BM]\.?[AS]\.?|MBA), |.* Class of 19\d\d$|Vote (?!Yes|No )\w+ \w+ for "
     r"|(?i:(?:proud )?(?:parent|mother|father|mom|dad|patient|subscriber|customer|donor|supporter|alumn\w+"

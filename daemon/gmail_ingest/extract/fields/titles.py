@@ -19,6 +19,7 @@ from gmail_ingest.extract.lexicon.vocabulary import (
     COMMON_GIVEN_NAMES,
     FIELDS_OF_WORK,
     GIVEN_NAMES,
+    JOINING_WORDS,
     SURNAMES,
     VERBS,
     is_in_dictionary,
@@ -37,7 +38,7 @@ _HONOUR = re.compile(
     r"|(?:Gold|Silver|Certified|Trusted|Authori[sz]ed)\b.* Partner$|^Leaders? in |^\w+ Certified |^Contractor$"
 )
 _HEADING = re.compile(r"['’]s? (?:Corner|Message|Note|Report|Letter|Update|Picks?)$| Spotlight$")
-_SOMEBODYS_OFFICE = re.compile(r"['’]s (?:\w+ )?(?:Office|Department)$")
+_SOMEBODYS_OFFICE = re.compile(r"(\w+)['’]s (?:\w+ )?(?:Office|Department)$")
 _ARTICLES = frozenset(["a", "an", "the"])
 
 
@@ -75,7 +76,7 @@ def score_title(phrase: str) -> Score:
         and not any(map(str.islower, phrase.split())),
         is_a_body=has_legal_form(phrase)
         or names_an_officeholder(phrase)
-        or _SOMEBODYS_OFFICE.search(main_part)
+        or _is_an_officials_office(main_part)
         or words[:2] in (("office", "of"), ("head", "office"), ("executive", "office"))
         or words[0] == "the"
         or ", Member of " in phrase,
@@ -83,6 +84,11 @@ def score_title(phrase: str) -> Score:
         or sentence_words(phrase)
         or (len(words) > 2 and words[1] in _ARTICLES and " A. " not in phrase),
     )
+
+
+def _is_an_officials_office(phrase: str) -> bool:
+    found = _SOMEBODYS_OFFICE.search(phrase)
+    return bool(found and (found[1].lower() in JOBS or found[1] == "General"))
 
 
 def _names_a_trade(phrase: str, words: tuple[str, ...]) -> bool:
@@ -110,6 +116,13 @@ def is_bare_title(phrase: str) -> bool:
     *others, _ = words_of(phrase) or [""]
     is_job = ends_in_a_job(phrase) and is_title(phrase)
     return is_job and all(word in _RANKS or word in FIELDS_OF_WORK or word in JOBS for word in others)
+
+
+def is_rank(phrase: str) -> bool:
+    """A job as it stands before a name: Captain, Police Chief. Dean may be a part of the name."""
+    title, words = score_title(phrase).plus(under_the_name=True), words_of(phrase)
+    is_whole = not {"is_a_job", "trade"}.isdisjoint(title.cues) and JOINING_WORDS.isdisjoint(words)
+    return title.passes and is_whole and words[-1] not in COMMON_GIVEN_NAMES
 
 
 def is_title(phrase: str) -> bool:
