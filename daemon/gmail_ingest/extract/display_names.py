@@ -1,7 +1,7 @@
 """What a display name says: whether a person writes, their name, and their organization."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gmail_ingest.base.folding import fold
@@ -132,20 +132,29 @@ def _read_shown_name(shown: str, email: str) -> Name | None:
 
 def _without_job(name: Name, email: str) -> Name | None:
     """Parts "Sheriff Kim Lee" and "Kim Lee Realtor". The address tells them from a paper such as the Lee Reporter."""
+    if name.office or is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
+        return None
     words = name.full.split()
     is_ranked = len(words) > 2 and is_rank(words[0]) and names.owns(email, " ".join(words[1:]))
-    may_be_all_name = names.could_be_person(name.full) and not is_ranked
-    if name.office or may_be_all_name or is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
+    if names.could_be_person(name.full) and not is_ranked:
         return None
+    for person, job in _people_and_jobs(words):
+        if _is_theirs(email, person):
+            affiliation = " at ".join(filter(None, (job, name.affiliation)))
+            return name._replace(full=person, affiliation=affiliation, has_honorific=True)
+    return None
+
+
+def _people_and_jobs(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Each way to read the words as a name and a job."""
     for cut in range(1, len(words)):
         front, back = " ".join(words[:cut]), " ".join(words[cut:])
-        for person, job in ((back, front), (front, back)):
-            is_surname = person is back and " " not in person and names.is_surname(person)
-            is_job = is_bare_title(job) or (person is back and not is_surname and is_rank(job))
-            if is_job and (is_surname or names.is_person(person)) and _is_theirs(email, person):
-                affiliation = " at ".join(filter(None, (job, name.affiliation)))
-                return name._replace(full=person, affiliation=affiliation, has_honorific=True)
-    return None
+        if " " not in back and is_bare_title(front) and names.is_surname(back):  # Coach Lee
+            yield back, front
+        if (is_bare_title(front) or is_rank(front)) and names.is_person(back):
+            yield back, front
+        if is_bare_title(back) and names.is_person(front):
+            yield front, back
 
 
 def _is_theirs(email: str, person: str) -> bool:

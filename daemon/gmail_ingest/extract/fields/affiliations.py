@@ -87,7 +87,7 @@ def read_affiliation(block: Block) -> list[Claim]:
 
 def _is_about_others(phrases: Sequence[Phrase], at: int) -> bool:
     """Writers list where they were published. Staff give their legislator's seat or chair under the office's name."""
-    if any(_CREDITS.match(before.text) and before.line == phrases[at].line for before in phrases[: at + 1]):
+    if any(before.line == phrases[at].line and _CREDITS.match(before.text) for before in phrases[: at + 1]):
         return not is_title(phrases[at].text.partition(",")[0])
     return bool(_MEMBERS_ROLE.match(phrases[at].text)) and any(names_an_office(above.text) for above in phrases[:at])
 

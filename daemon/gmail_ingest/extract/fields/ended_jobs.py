@@ -32,8 +32,9 @@ def _ended(pieces: list[Piece], brands: tuple[str, ...]) -> Iterator[int]:
         elif piece.text.startswith("ex-"):
             yield index
         elif _BEHIND.search(piece.text):  # Editor, Harbor Gazette (retired)
-            is_a_rank = is_rank(_BEHIND.sub("", piece.text))
-            yield from (at for at in range(index * is_a_rank, index + 1) if pieces[at].at == piece.at)
+            yield index
+            if not is_rank(_BEHIND.sub("", piece.text)):  # "Colonel (Ret.)" says nothing of the job before it.
+                yield from (at for at in range(index) if pieces[at].at == piece.at)
 
 
 def _employer_of(pieces: list[Piece], title_at: int) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from gmail_ingest.extract.fields.cues import Score, score
+from gmail_ingest.extract.fields.name_parsing import HONORIFICS
 from gmail_ingest.extract.fields.phrases import (
     BUSINESSES,
     DEPARTMENTS,
@@ -33,7 +34,6 @@ from gmail_ingest.extract.lexicon.words import WordList, read_entries, words_of
 
 _BUILDINGS = WordList("buildings")
 _LABELS = frozenset(read_entries("labels"))
-_HONORIFICS = frozenset(read_entries("honorifics"))
 _FUNCTION_WORDS = frozenset(read_entries("function_words"))
 _FORMAL = frozenset(["legal_form", "university", "public_office", "union_local"])
 _FIELD_WORDS = FIELDS_OF_WORK | JOINING_WORDS | {"group", "office", "lab", "laboratory", "center", "program", "college"}
@@ -47,10 +47,8 @@ _STATE_OFFICE = re.compile(
 )
 _PUBLIC_OFFICE = re.compile(
     r"(?:U\.?S\.?|United States|State|Federal|[A-Z]\w+(?: [A-Z]\w+)?) (?:Department|Dept\.?) of "
-    r"|[A-Z].* (?:Police|Fire|Health) (?:Department|Office)$"
-    rf"|[A-Z].* {_OFFICIAL}['’]s (?:Department|Office)$"
-    r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s (?:[A-Z]\w+ )?Office (?:of|for|on) "
-    r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s [A-Z]\w+ Office$"
+    rf"|[A-Z].* (?:Police|Fire|Health|{_OFFICIAL}['’]s) (?:Department|Office)$"
+    r"|(?:[A-Z][\w.]* ){0,3}(?:Governor|Mayor)['’]s (?:(?:[A-Z]\w+ )?Office (?:of|for|on) |[A-Z]\w+ Office$)"
     r"|(?:[A-Z]\w+ ){0,2}(?:House|Senate|Assembly) (?:Democratic|Republican|Majority|Minority) (?:Office|Caucus)$"
     r"|(?:U\.?S\.? )?(?:House|Senate|Joint) (?:[A-Z&]\w* ){0,4}(?:Subc|C)ommittee"
     r"|.{5,40}, Member of (?:Congress|Parliament)$"
@@ -100,7 +98,7 @@ def score_organization(phrase: str, brands: tuple[str, ...] = ()) -> Score:
     is_label = (
         _LABELS.issuperset(words)
         or _LEAD_IN.match(phrase)
-        or (words[0] in _HONORIFICS and phrase.istitle() and len(words) == 1)
+        or (words[0] in HONORIFICS and phrase.istitle() and len(words) == 1)
     )
     if (is_label and not is_the_domain(words, brands)) or _DEGREE.match(phrase):
         return score("organization", phrase, label=True)
