@@ -36,7 +36,7 @@ MANY_VALUED = (*NUMBERS, Field.SOCIAL, Field.TAG)
 PERSON, ORGANIZATION = "person", "organization"
 REPLY_TO = "Reply-To header"  # a place
 SAME_MAILBOX = "same mailbox"  # the place of an opt-out by the address in its label, which differs in a plus tag
-PASSED_ON = ("forwarded message", "attached message")  # places
+PASSED_ON = ("forwarded message", "attached message", "digest")  # places
 OWNER = "owner"  # "Paid for by", an imprint or a copyright line
 
 

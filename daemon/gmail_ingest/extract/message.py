@@ -9,6 +9,7 @@ from gmail_ingest.contacts.claims import Authority, Claim, Field, Strength
 from gmail_ingest.contacts.identity import identity_key, untagged_key
 from gmail_ingest.extract.authors import describe_author
 from gmail_ingest.extract.body.automatic_replies import is_marked_automatic, read_departure, reads_as_automatic
+from gmail_ingest.extract.body.digests import read_digest
 from gmail_ingest.extract.body.forms import form_facts
 from gmail_ingest.extract.body.introductions import read_organization_header
 from gmail_ingest.extract.body.mentions import find_mentions, too_many_contacts
@@ -64,6 +65,7 @@ class _Letter(NamedTuple):
     subject: str
     text: str
     is_forwarded: bool = False
+    is_in_a_digest: bool = False
 
 
 class _Origin(NamedTuple):
@@ -153,8 +155,12 @@ class _Extractor:
     def _read(self, letter: _Letter) -> ContactDraft | None:
         """Adds the contacts of one letter, and returns its author's."""
         mailbox, place, _, form, may_sign = letter.author
-        lines, forward, has_list_footer = divide(letter.text, letter.subject)
+        posts = [] if letter.is_in_a_digest else read_digest(letter.text)
+        lines, forward, has_list_footer = divide("" if posts else letter.text, letter.subject)
         author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
+        earlier = self.cards.get(identity_key(mailbox.email)) if letter.is_in_a_digest else None
+        if earlier and earlier.authority is letter.authority:  # People sign some of their posts and not others.
+            author = earlier
         if form:
             author.add(form_facts(form, self.region), place)
         written = [] if letter.author.is_notice and not form else lines  # The service wrote the rest.
@@ -168,13 +174,17 @@ class _Extractor:
             is_post=self.envelope.is_discussion,
             foot=letter.text[-_FOOT:] if is_staged else "",
         )
+        if posts:  # Its Reply-To is the list.
+            is_contact = not letter.author.is_relayed and self._admit(author, letter)
+            self._read_posts(posts)
+            return author if is_contact else None
         is_contact = self._admit(author, letter)
         if forward and self.forwards < _MAX_FORWARDS:
             self.forwarded_to |= {untagged_key(email) for email in forward.recipients - {forward.author.email}}
             self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
         known = set(self.cards)
         if self.is_newsletter:
-            is_answer = self.envelope.is_discussion and self.envelope.is_reply
+            is_answer = letter.is_in_a_digest or (self.envelope.is_discussion and self.envelope.is_reply)
             text = letter.text if (forward is None and not is_answer) or is_staged else "\n".join(lines)
             # A publisher's own mailing says how to unsubscribe too.
             is_posted = has_list_footer and (self.envelope.is_from_a_list or letter.is_forwarded)
@@ -214,6 +224,13 @@ class _Extractor:
             self.forwarded_publication = list_id or publication_key(mailbox)
         author = Authorship(mailbox._replace(email=lasting_address(mailbox.email)), place, "forwarded_author")
         self._read(_Letter(author, Authority.UNAUTHENTICATED, subject, text, is_forwarded=True))
+
+    def _read_posts(self, posts: Sequence[Forward]) -> None:
+        authors = {post.author.email for post in posts}
+        self.forwarded_to |= {untagged_key(email) for post in posts for email in post.recipients - authors}
+        for post in posts:
+            author = Authorship(post.author, "digest", "author_in_digest")
+            self._read(_Letter(author, Authority.UNAUTHENTICATED, post.subject, post.text, True, is_in_a_digest=True))
 
     def _read_attached(self, mail: Mail) -> None:
         for attached in mail.attached:

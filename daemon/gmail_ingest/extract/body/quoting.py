@@ -62,13 +62,17 @@ def divide(text: str, subject: str) -> Body:
         forwarded, *below = _END_OF_FORWARD.split(text[end + 1 :], 1)
         if not below and forwarded.partition("\n")[2].lstrip().startswith(">"):
             forwarded, *below = _SIGNATURE_BELOW_QUOTE.split(forwarded, 1)
-        forward = _read_forward(forwarded)
+        forward = read_forward(forwarded)
         lines += [">", *_own_lines(below[0])[0]] if below else []
     elif is_forward(subject) and (quote := text.find("\n>")) >= 0:  # Apple Mail quotes what it forwards.
         inner = _QUOTE_MARK.sub("", text[quote:])
         if (quoted := _HISTORY.search(inner, 0, 2000)) and not inner[: quoted.start()].strip():
-            forward = _read_forward(inner.lstrip())
+            forward = read_forward(inner.lstrip())
     return Body(lines, forward, footer is not None)
+
+
+def quotes_a_message(text: str) -> bool:
+    return bool(_HISTORY.search(f"\n{text}\n")) or ">" in _own_lines(text)[0]
 
 
 def _is_a_journey(text: str, start: re.Match[str]) -> bool:
@@ -123,7 +127,7 @@ def _is_attribution(line: str, above: str) -> bool:
     return bool(_ATTRIBUTION.search(line[-200:]) and ("@" in both or re.search(r"\d", both))) or line.endswith(">:")
 
 
-def _read_forward(text: str) -> Forward | None:
+def read_forward(text: str) -> Forward | None:
     first, _, rest = text.partition("\n")
     if rest.lstrip().startswith(">"):
         text = f"{first}\n{_QUOTE_MARK.sub('', rest)}"

@@ -9,6 +9,7 @@ from propcache.api import cached_property
 from gmail_ingest.contacts.claims import REPLY_TO
 from gmail_ingest.contacts.domains import host_of, registered_domain
 from gmail_ingest.contacts.identity import untagged_key
+from gmail_ingest.extract.body.digests import read_digest
 from gmail_ingest.extract.body.forms import Form, read_form, speaks_of_a_form
 from gmail_ingest.extract.fields import names
 from gmail_ingest.extract.fields.name_parsing import IS_VIA, read_name, without_via
@@ -178,6 +179,8 @@ class _Search:
         if not (self._is_impersonal or self.reply_to or speaks_of_a_form(self.mail.subject, "")):
             return None
         if not (form := read_form(self.mail.text)) or untagged_key(form.sender.email) in self.envelope.recipients:
+            return None
+        if read_digest(self.mail.text):  # Its posts open with "Message:" and "From:" too.
             return None
         email, name = form.sender
         is_worded = speaks_of_a_form(self.mail.subject, self.mail.text)
