@@ -133,6 +133,18 @@ def test_a_publication_keeps_the_job_in_its_name(shown, email):
 
 
 @pytest.mark.parametrize(
+    ("sender", "name"),
+    [
+        ("General Kim Lee <kim.lee@harbor.gov>", "Kim Lee"),
+        ("Sister Nora Quist <nquist@gmail.com>", "Nora Quist"),
+        ("Justice Nora Quist <justice.quist@gmail.com>", "Justice Nora Quist"),
+    ],
+)
+def test_the_address_tells_a_form_of_address_from_a_given_name(sender, name):
+    assert signed("", sender) == person(name)
+
+
+@pytest.mark.parametrize(
     ("lines", "title"),
     [
         ("Sheriff Kim Lee", "Sheriff"),
@@ -151,6 +163,10 @@ def test_a_job_may_stand_before_the_signed_name(lines, title):
         ("Retired Teacher\nEastfold High School", "Retired Teacher", None),
         ("Ex-Editor at Harbor Gazette", "Ex-Editor", None),
         ("Editor, Harbor Gazette (retired)", None, None),
+        ("Editor, Harbor Gazette, 1998-2010", None, None),
+        ("Mayor of Eastfold (1998–2010)\nDirector, Tide Foundation", "Director", "Tide Foundation"),
+        ("President, Tide Foundation, 2026-2099", "President", "Tide Foundation"),
+        ("Director\nTide Foundation (1970-2020)", "Director", "Tide Foundation"),
         ("Freelance Writer\nFormer Editor, Harbor Gazette", "Freelance Writer", None),
         ("Former Editor, Harbor Gazette\nDirector, Tide Foundation", "Director", "Tide Foundation"),
         ("Director, Tide Foundation\nUS Army (Ret.)", "Director", "Tide Foundation"),

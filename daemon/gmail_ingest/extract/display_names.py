@@ -30,6 +30,7 @@ from gmail_ingest.mail.mime.addresses import NamedAddress
 _BRAND_FIRST = re.compile(r"(.+?)(?:\s?[|•⎥│｜¦]\s?| [-–—] |: | \((?=[^()]+\)$))(.+?)\)?")  # Acme | Kim Lee
 _COUPLE = re.compile(r"(\w+) and (\w+) ")  # Kim and Sam Lee
 _ACCOUNT_LABELS = frozenset(read_entries("account_labels"))
+_TITLES_OR_WORDS = frozenset(["Brother", "General", "Justice", "Major", "Sister"])
 _HYPHEN = re.compile(r"(?<=\w)[-_](?=\w)")
 _INITIALS_AND_SURNAME = re.compile(r"[A-Z]{3,4}[a-z]+")  # KALee
 _NO_NAME = re.compile(r"(?i)(?:do\W?not|no)\W?reply|info|admin|mail|www|test|user|news(?:letter)?|contact")
@@ -135,7 +136,10 @@ def _without_job(name: Name, email: str) -> Name | None:
     if name.office or is_role(email) or squeeze(name.full) in brands_of(host_of(email)):
         return None
     words = name.full.split()
-    is_ranked = len(words) > 2 and is_rank(words[0]) and names.owns(email, " ".join(words[1:]))
+    rest = " ".join(words[1:])
+    if words[0] in _TITLES_OR_WORDS and names.is_person(rest) and names.owns(email, rest):
+        return name._replace(full=rest, has_honorific=True)
+    is_ranked = len(words) > 2 and is_rank(words[0]) and names.owns(email, rest)
     if names.could_be_person(name.full) and not is_ranked:
         return None
     for person, job in _people_and_jobs(words):

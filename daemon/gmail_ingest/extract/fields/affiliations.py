@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gmail_ingest.contacts.claims import Claim, Field
 from gmail_ingest.extract.fields.cues import Score, record
-from gmail_ingest.extract.fields.ended_jobs import without_ended_jobs
+from gmail_ingest.extract.fields.ended_jobs import is_a_past_term, without_ended_jobs
 from gmail_ingest.extract.fields.organizations import is_the_domain, repeats_brand, score_organization
 from gmail_ingest.extract.fields.phrases import names_a_body, names_an_office
 from gmail_ingest.extract.fields.pieces import Piece, pieces_of
@@ -57,7 +57,8 @@ class Block(NamedTuple):
 
 
 def read_affiliation(block: Block) -> list[Claim]:
-    own = (at for at in range(len(block.phrases)) if not _is_about_others(block.phrases, at))
+    present = (at for at, phrase in enumerate(block.phrases) if not is_a_past_term(phrase.line))
+    own = (at for at in present if not _is_about_others(block.phrases, at))
     pieces = [piece for at in own for piece in pieces_of(block.phrases[at].text, at, block.brands)]
     pieces = without_ended_jobs(pieces, block.brands)
     if not pieces:

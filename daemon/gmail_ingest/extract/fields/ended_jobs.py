@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gmail_ingest.base import clock
 from gmail_ingest.extract.fields.organizations import repeats_brand
 from gmail_ingest.extract.fields.phrases import names_a_body
 from gmail_ingest.extract.fields.pieces import Piece
@@ -11,6 +12,13 @@ from gmail_ingest.extract.fields.titles import is_bare_title, is_rank, is_title
 _IN_FRONT = re.compile(r"(?i)(?:former|retired|ehemaliger?|ancien(?:ne)?|antigu[oa]) ")
 _TWO_PARTS = re.compile(r" (?:&|and|Volunteer|Members?) ")  # Programmes for the retired have staff.
 _BEHIND = re.compile(r"(?i)(?:^|\()(?:retired|ret\.?|former)\)?$| a\. ?D\.?$")
+_TERM = re.compile(r"(?:, | \()(?:19|20)\d\d ?[-–] ?((?:19|20)\d\d)\)?$")
+
+
+def is_a_past_term(line: str) -> bool:
+    """As in "Mayor of Eastfold, 1998-2010"."""
+    term = _TERM.search(line) if line[-2:-1].isdigit() else None
+    return bool(term and int(term[1]) < clock.now().year and is_title(line[: term.start()].partition(",")[0]))
 
 
 def without_ended_jobs(pieces: list[Piece], brands: tuple[str, ...]) -> list[Piece]:
