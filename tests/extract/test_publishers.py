@@ -109,6 +109,19 @@ def test_a_writer_whose_name_is_in_no_list(display):
     assert contact.get("organization") == (display.partition(" from ")[2] or None)
 
 
+@pytest.mark.parametrize(
+    ("shown", "host", "owner"),
+    [
+        ("Tidecorp News", "tidecorp.example", "Tidecorp"),
+        ("Tide News", "tidenews.example", "Tide News"),
+        ("Buffalo News", "buffalo.example", "Buffalo News"),
+    ],
+)
+def test_a_firms_news_is_not_the_owner_of_its_other_mailboxes(shown, host, owner):
+    found = newsletter(f"Europe\nsales@{host}\n+011.44.20.7946.0143", sender=f"{shown} <list@{host}>")
+    assert found[f"sales@{host}"] == organization(owner, phone=["+442079460143"])
+
+
 def test_a_masthead_gives_names_and_titles_but_not_the_mailers_name():
     text = (
         "Staff Writers\nDana Orr dana@mailer.example\nSam Pike sam@mailer.example\n\n"

@@ -86,6 +86,7 @@ def test_people_and_shared_mailboxes(sender, expected):
     "address",
     [
         "no-reply@acme.example",
+        "donotuse@acme.example",
         "do_not_reply@acme.example",
         "ne-pas-repondre@acme.example",
         "bounce-1234@acme.example",

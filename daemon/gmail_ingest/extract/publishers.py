@@ -97,7 +97,8 @@ def _bodies(publisher: ContactDraft, footer: Sequence[Claim]) -> list[Claim]:
     bodies = [*(fact for fact in own if fact.rule != "display_name"), *stated]
     shown = publisher.facts(Field.DISPLAY_NAME)
     if shown and not names.is_person(shown[0].value) and not is_function(shown[0].value):
-        bodies.append(shown[0]._replace(field=Field.ORGANIZATION, value=_without_publication_words(shown[0].value)))
+        name = _without_publication_words(shown[0].value, brands_of(host_of(publisher.email)))
+        bodies.append(shown[0]._replace(field=Field.ORGANIZATION, value=name))
     return at_most(Strength.WEAK, bodies)
 
 
@@ -168,8 +169,11 @@ def _name_employers(cards: Sequence[ContactDraft], subject: str, text: str) -> N
                     card.add([body], "newsletter text")
 
 
-def _without_publication_words(shown: str) -> str:
-    """Acme, from "Acme Weekly Newsletter"."""
+def _without_publication_words(shown: str, brands: Sequence[str]) -> str:
+    """Acme, from "Acme Weekly Newsletter", and from "Acme News" at acme.example."""
+    brand, _, last = shown.rpartition(" ")
+    if last in ("News", "Sales", "Support") and squeeze(brand) in brands and not is_place(brand):
+        return brand
     words = shown.split()
     while len(words) > 1 and squeeze(words[-1]) in _PUBLICATION_WORDS:
         words.pop()

@@ -105,7 +105,7 @@ class Locale:
     def read(self, number: str, *, labelled: bool, label_regions: Sequence[str] = ()) -> str | None:
         """`label_regions` are named just before the number, as in a list of offices."""
         if "+" in number[:2]:
-            return to_e164(number, "")
+            return to_e164(number.replace("+011", "+"), "")  # Americans add the code that they dial to get abroad.
         if number.lstrip("(").startswith("00") and (labelled or " " in number or "-" in number):
             return to_e164("+" + number.lstrip("(")[2:], "")
         if number.startswith("011") and (labelled or " " in number) and len(number) > 14:
