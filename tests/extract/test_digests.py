@@ -85,6 +85,13 @@ def test_a_reply_that_quotes_a_digest_is_its_authors_alone(opening):
     assert contacts(letter(text, subject="Re: Talk Digest")) == {KIM: SIGNED_KIM}
 
 
+def test_whoever_pastes_a_digest_keeps_their_own_words():
+    text = f"Please remove me from your list.{SIGNATURE}\n\n{digest_text(post(f'Sam Pike <{SAM}>', 'Yes.'))}"
+    found = contacts(letter(text))
+    assert (found[KIM]["title"], Field.OPTED_OUT in found[KIM]) == ("Press Secretary", True)
+    assert found[SAM] == person("Sam Pike")
+
+
 def test_a_forwarded_digest_is_read():
     head = "---------- Forwarded message ---------\nFrom: <talk-request@eastfold.example>\nSubject: Talk Digest"
     text = f"{head}\n\n{digest_text(post(f'Sam Pike <{SAM}>', 'Yes.'))}"

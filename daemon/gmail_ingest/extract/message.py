@@ -155,8 +155,8 @@ class _Extractor:
     def _read(self, letter: _Letter) -> ContactDraft | None:
         """Adds the contacts of one letter, and returns its author's."""
         mailbox, place, _, form, may_sign = letter.author
-        posts = [] if letter.is_in_a_digest else read_digest(letter.text)
-        lines, forward, has_list_footer = divide("" if posts else letter.text, letter.subject)
+        digest = None if letter.is_in_a_digest else read_digest(letter.text)
+        lines, forward, has_list_footer = divide(digest.opening if digest else letter.text, letter.subject)
         author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
         earlier = self.cards.get(identity_key(mailbox.email)) if letter.is_in_a_digest else None
         if earlier and earlier.authority is letter.authority:  # People sign some of their posts and not others.
@@ -174,16 +174,15 @@ class _Extractor:
             is_post=self.envelope.is_discussion,
             foot=letter.text[-_FOOT:] if is_staged else "",
         )
-        if posts:  # Its Reply-To is the list.
-            is_contact = not letter.author.is_relayed and self._admit(author, letter)
-            self._read_posts(posts)
-            return author if is_contact else None
-        is_contact = self._admit(author, letter)
+        is_list = digest is not None and letter.author.rule == "reply_to"
+        is_contact = not is_list and self._admit(author, letter)
+        if digest:
+            self._read_posts(digest.posts)
         if forward and self.forwards < _MAX_FORWARDS:
             self.forwarded_to |= {untagged_key(email) for email in forward.recipients - {forward.author.email}}
             self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
         known = set(self.cards)
-        if self.is_newsletter:
+        if self.is_newsletter and not digest:  # A digest opens with the list's own addresses.
             is_answer = letter.is_in_a_digest or (self.envelope.is_discussion and self.envelope.is_reply)
             text = letter.text if (forward is None and not is_answer) or is_staged else "\n".join(lines)
             # A publisher's own mailing says how to unsubscribe too.
@@ -192,7 +191,7 @@ class _Extractor:
             is_guest = author.is_person and (is_posted or is_answer or is_private)
             with_reply_to = not letter.is_forwarded and not letter.author.is_relayed
             self._read_newsletter(author, text, with_reply_to=with_reply_to, owns_footer=not is_guest)
-        elif not letter.is_forwarded:
+        elif not self.is_newsletter and not letter.is_forwarded:
             self._read_personal(author, mailbox, written, written[: signature_start or None])
         self._name_second_addresses(author, [key for key in self.cards if key not in known])
         return author if is_contact else None

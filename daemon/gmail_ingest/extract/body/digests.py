@@ -1,6 +1,7 @@
 """The posts in a mailing list's plain-text digest, as RFC 1153 lays them out."""
 
 import re
+from typing import NamedTuple
 
 from stringzilla import contains
 
@@ -13,15 +14,20 @@ _ATTACHMENTS = "-------------- next part --------------"  # Mailman's notes on w
 _MAX_POSTS = 200
 
 
-def read_digest(text: str) -> list[Forward]:
-    """Nothing for other mail, or for a reply that quotes a digest."""
+class Digest(NamedTuple):
+    opening: str  # the list's table of contents, and the words of anyone who pasted it
+    posts: list[Forward]
+
+
+def read_digest(text: str) -> Digest | None:
+    """None for other mail, or for a reply that quotes a digest."""
     start = contains(text, "-" * 70) and _END_OF_CONTENTS.search(text)
     if not start or quotes_a_message(text[: start.start()]):
-        return []
+        return None
     written = text[start.end() :].rpartition(_UNDERLINE)[0].rpartition("\n")[0]
     posts = []
     for post in written.split(_END_OF_POST)[:_MAX_POSTS]:
         head, _, body = post.partition("\n\n")
         if (forward := read_forward(head)) and forward.author.email:
             posts.append(forward._replace(text=body.partition(_ATTACHMENTS)[0]))
-    return posts
+    return Digest(text[: start.start()], posts) if posts else None
