@@ -68,7 +68,7 @@ def describe_author(
         signature = find_signature(lines, mailbox.email, display.name, region)
     shown, signed = list(display.facts), signature.facts if signature else []
     signer = value_of(signed, Field.NAME)
-    card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer, display)
+    card.is_person = display.is_person or _is_signers_mailbox(mailbox, signer, display, displayed)
     if not card.is_person:
         is_staffed = bool(display.name) or (signer != "" and signer == displayed)
         signed = list(_of_shared_mailbox(signed, mailbox.email, keeps_title=is_staffed and not in_newsletter))
@@ -108,7 +108,7 @@ def _of_shared_mailbox(signed: Sequence[Claim], email: str, *, keeps_title: bool
             yield fact
 
 
-def _is_signers_mailbox(mailbox: NamedAddress, signer: str, display: Display) -> bool:
+def _is_signers_mailbox(mailbox: NamedAddress, signer: str, display: Display, displayed: str) -> bool:
     """A person may write under a publication's name: Harbor Notes <klee@acme.example>, signed Kim Lee."""
     email = mailbox.email
     if not signer or is_role(email) or names.is_brand(email, signer):
@@ -116,4 +116,4 @@ def _is_signers_mailbox(mailbox: NamedAddress, signer: str, display: Display) ->
     if names.is_full(signer):
         return names.is_person(signer, "" if signer == mailbox.name else email) and names.spells(email, signer)
     is_unnamed = not display.facts and squeeze(signer) in GIVEN_NAMES
-    return is_unnamed or (squeeze(signer) == squeeze(shown_name(mailbox)) and not is_ordinary(squeeze(signer)))
+    return is_unnamed or (squeeze(signer) == squeeze(displayed) and not is_ordinary(squeeze(signer)))

@@ -157,10 +157,7 @@ class _Extractor:
         mailbox, place, _, form, may_sign = letter.author
         digest = None if letter.is_in_a_digest else read_digest(letter.text)
         lines, forward, has_list_footer = divide(digest.opening if digest else letter.text, letter.subject)
-        author = ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
-        earlier = self.cards.get(identity_key(mailbox.email)) if letter.is_in_a_digest else None
-        if earlier and earlier.authority is letter.authority:  # People sign some of their posts and not others.
-            author = earlier
+        author = self._authors_card(letter)
         if form:
             author.add(form_facts(form, self.region), place)
         written = [] if letter.author.is_notice and not form else lines  # The service wrote the rest.
@@ -179,7 +176,7 @@ class _Extractor:
         if digest:
             self._read_posts(digest.posts)
         if forward and self.forwards < _MAX_FORWARDS:
-            self.forwarded_to |= {untagged_key(email) for email in forward.recipients - {forward.author.email}}
+            self._pass_over_recipients([forward])
             self._read_forwarded(forward.author, "forwarded message", forward.subject, forward.text, "")
         known = set(self.cards)
         if self.is_newsletter and not digest:  # A digest opens with the list's own addresses.
@@ -195,6 +192,19 @@ class _Extractor:
             self._read_personal(author, mailbox, written, written[: signature_start or None])
         self._name_second_addresses(author, [key for key in self.cards if key not in known])
         return author if is_contact else None
+
+    def _authors_card(self, letter: _Letter) -> ContactDraft:
+        """In a digest they keep one card, since people sign some of their posts and not others."""
+        mailbox, place = letter.author.mailbox, letter.author.place
+        earlier = self.cards.get(identity_key(mailbox.email)) if letter.is_in_a_digest else None
+        if earlier and earlier.authority is letter.authority:
+            return earlier
+        return ContactDraft(mailbox.email, letter.authority, place, header_line(mailbox), Strength.STRONG)
+
+    def _pass_over_recipients(self, messages: Sequence[Forward]) -> None:
+        """Except those who wrote one of the messages."""
+        authors = {message.author.email for message in messages}
+        self.forwarded_to |= {untagged_key(email) for message in messages for email in message.recipients - authors}
 
     def _is_staged(self, letter: _Letter, forward: Forward | None) -> bool:
         """Campaigns dress their mail as a forward of their own. The small print below it is still the sender's."""
@@ -225,11 +235,11 @@ class _Extractor:
         self._read(_Letter(author, Authority.UNAUTHENTICATED, subject, text, is_forwarded=True))
 
     def _read_posts(self, posts: Sequence[Forward]) -> None:
-        authors = {post.author.email for post in posts}
-        self.forwarded_to |= {untagged_key(email) for post in posts for email in post.recipients - authors}
+        self._pass_over_recipients(posts)
         for post in posts:
             author = Authorship(post.author, "digest", "author_in_digest")
-            self._read(_Letter(author, Authority.UNAUTHENTICATED, post.subject, post.text, True, is_in_a_digest=True))
+            letter = _Letter(author, Authority.UNAUTHENTICATED, post.subject, post.text, is_forwarded=True)
+            self._read(letter._replace(is_in_a_digest=True))
 
     def _read_attached(self, mail: Mail) -> None:
         for attached in mail.attached:
